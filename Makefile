@@ -1,0 +1,83 @@
+# make                the plugin, and each bridge whose SDK is found
+# make install        honours DESTDIR, PREFIX and PLUGINDIR
+# make deps demo      shows values through a real collectd
+# make deps test      runs every test
+# make deps lint      checks format, warnings and static analysis
+#
+# `deps` installs the Debian packages that the other goals on the line need.
+
+VERSION := 0.1.0
+BUILD ?= build
+
+PREFIX ?= /usr
+BINDIR ?= $(PREFIX)/bin
+PLUGINDIR ?= $(PREFIX)/lib/collectd
+BRIDGEDIR ?= $(PREFIX)/libexec/collectd-gpu
+DATADIR ?= $(PREFIX)/share/collectd-gpu
+MANDIR ?= $(PREFIX)/share/man
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wconversion -Wno-missing-field-initializers
+OUR_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DVERSION_TEXT='"$(VERSION)"' -DBRIDGE_DIR='"$(BRIDGEDIR)"'
+OUR_CFLAGS = -std=c11 -pthread -fPIC $(WARNINGS) $(WERROR)
+COMPILE = $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS)
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
+
+# collectd's headers are used if the compiler has them. NAME_LENGTH is for a
+# collectd that was configured --with-data-max-name-len and ships none.
+has_header = $(shell $(CC) $(CPPFLAGS) $(2) -E -include $(1) -x c /dev/null \
+	>/dev/null 2>&1 && echo yes)
+COLLECTD_INCLUDE ?= $(shell $(CC) -print-sysroot 2>/dev/null)/usr/include/collectd
+HEADER_FLAGS := -DHAVE_COLLECTD_HEADERS -DHAVE_CONFIG_H -isystem $(COLLECTD_INCLUDE)
+ifdef NAME_LENGTH
+COLLECTD_FLAGS := -DDATA_MAX_NAME_LEN=$(NAME_LENGTH)
+else ifeq ($(call has_header,collectd/core/daemon/plugin.h,$(HEADER_FLAGS)),yes)
+COLLECTD_FLAGS := $(HEADER_FLAGS)
+endif
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+# Bridges live one level further down, in sources/*/*/, each with a build.mk.
+CORE := $(sort $(wildcard sources/*.c sources/*/*.c) \
+	$(filter-out plugin/collectd.c,$(wildcard plugin/*.c)))
+BOARD := $(sort $(wildcard plugin/board/*.c))
+
+.PHONY: all install clean
+all: $(BUILD)/gpu.so
+
+# The library stays mapped for the sake of a thread that is stuck in the kernel.
+$(BUILD)/gpu.so: $(call objects,$(CORE) plugin/collectd.c) plugin/exports.map
+	$(LINK) -shared -Wl,--version-script=plugin/exports.map,-z,nodelete \
+		-o $@ $(filter %.o,$^)
+
+$(BUILD)/plugin/collectd.o: OUR_CPPFLAGS += $(COLLECTD_FLAGS)
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# Changes only when the flags do, as with a new PREFIX at install time.
+FLAGS := $(COMPILE) $(COLLECTD_FLAGS) $(LDFLAGS)
+$(BUILD)/flags: export FLAGS := $(FLAGS)
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
+FORCE:
+
+install: all
+	install -D -m 644 -t $(DESTDIR)$(PLUGINDIR) $(BUILD)/gpu.so
+	install -D -m 644 -t $(DESTDIR)$(DATADIR) types.db
+	cp -R conf $(DESTDIR)$(DATADIR)/
+
+clean:
+	rm -rf $(BUILD)
+
+include mk/bridges.mk
+include $(sort $(wildcard sources/*/*/build.mk plugin/*/build.mk))
+include mk/test.mk mk/lint.mk
+include $(sort $(wildcard tests/*/build.mk tests/*/*/build.mk packaging/build.mk))
+include mk/deps.mk
+
+-include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)

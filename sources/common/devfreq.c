@@ -1,0 +1,37 @@
+#include "sources/common/devfreq.h"
+
+bool devfreq_find(struct probe *p, char dir[PATH_SIZE], const char *device) {
+  return file_first(p, dir, device, "devfreq", "");
+}
+
+double devfreq_clock(struct probe *p, const char *dir) {
+  return file_number(p, dir, "cur_freq");
+}
+
+double devfreq_limit(struct probe *p, const char *dir) {
+  double limit = file_number(p, dir, "max_freq");
+
+  /* Old kernels print 0 where nobody has set a cap. */
+  return limit == 0 ? devfreq_top(p, dir) : limit;
+}
+
+double devfreq_top(struct probe *p, const char *dir) {
+  const char *line = file_line(p, dir, "available_frequencies");
+  uint64_t top = 0;
+
+  if (!line)
+    return NAN;
+  for (uint64_t clock; take_u64(&line, &clock);)
+    if (clock > top)
+      top = clock;
+  if (!at_end(line))
+    return file_reject(p, FAULT_MALFORMED, "it is not a list of numbers");
+  return top ? (double)top : NAN;
+}
+
+double debugfs_clock(struct probe *p, const char *name) {
+  char dir[PATH_SIZE];
+
+  path_join(dir, DEBUGFS "/clk", name);
+  return file_number(p, dir, "clk_rate");
+}

@@ -1,0 +1,92 @@
+#include "sources/common/ledger.h"
+
+#include "sources/common/parse.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct entry *add_entry(struct ledger *ledger, const char *path,
+                               uint64_t hash) {
+  if (ledger->count == LEDGER_MAX)
+    return NULL;
+
+  struct entry **entries = array_grow(ledger->entry, ledger->count,
+                                      &ledger->capacity, sizeof(void *));
+
+  if (!entries)
+    return NULL;
+  ledger->entry = entries;
+
+  size_t size = strlen(path) + 1;
+  struct entry *entry = calloc(1, sizeof *entry + size);
+
+  if (!entry)
+    return NULL;
+  entry->hash = hash;
+  memcpy(entry->path, path, size);
+  entries[ledger->count++] = entry;
+  return entry;
+}
+
+struct entry *ledger_entry(struct ledger *ledger, const char *path) {
+  uint64_t hash = text_hash(path);
+
+  for (size_t tried = 0; tried < ledger->count; tried++) {
+    if (ledger->next >= ledger->count)
+      ledger->next = 0;
+
+    struct entry *entry = ledger->entry[ledger->next++];
+
+    if (entry->hash == hash && strcmp(entry->path, path) == 0)
+      return entry;
+  }
+  return add_entry(ledger, path, hash);
+}
+
+static void tell(struct ledger *ledger, struct entry *entry,
+                 struct notes *notes, double now) {
+  char text[NOTE_SIZE];
+
+  ledger->vanished |= entry->fault == FAULT_VANISHED;
+  if (entry->fault == FAULT_DENIED || entry->fault == FAULT_UNMOUNTED) {
+    ledger->blocked = (struct cause){entry->fault, entry->path, NULL};
+  } else if (fault_is_failure(entry->fault)) {
+    entry->warned = entry->fault != FAULT_BUSY;
+    snprintf(text, sizeof text, "%s: %s%s%s", entry->path,
+             fault_text(entry->fault), entry->reason ? ": " : "",
+             entry->reason ? entry->reason : "");
+    notes_add(notes, now, entry->warned ? NOTE_WARNING : NOTE_INFO, text);
+  } else if (entry->fault == FAULT_NONE && entry->warned) {
+    entry->warned = false;
+    snprintf(text, sizeof text, "%s: answers again", entry->path);
+    notes_add(notes, now, NOTE_INFO, text);
+  }
+}
+
+bool ledger_settle(struct ledger *ledger, struct notes *notes, double now) {
+  bool failing = false;
+
+  for (size_t i = 0; i < ledger->count; i++) {
+    struct entry *entry = ledger->entry[i];
+
+    if (entry->fault == entry->told)
+      continue;
+    tell(ledger, entry, notes, now);
+    entry->told = entry->fault;
+    failing |= fault_is_failure(entry->fault);
+  }
+  return failing;
+}
+
+void ledger_renew(struct ledger *ledger) {
+  for (size_t i = 0; i < ledger->count; i++)
+    ledger->entry[i]->tried = false;
+}
+
+void ledger_free(struct ledger *ledger) {
+  for (size_t i = 0; i < ledger->count; i++)
+    free(ledger->entry[i]);
+  free(ledger->entry);
+  *ledger = (struct ledger){0};
+}

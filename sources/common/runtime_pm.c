@@ -1,0 +1,44 @@
+#include "sources/common/runtime_pm.h"
+
+enum power runtime_pm_state(struct probe *p, const char *device) {
+  enum { ACTIVE, RESUMING, SUSPENDED, SUSPENDING };
+
+  switch (file_choice(p, device, "power/runtime_status",
+                      NAMES("active", "resuming", "suspended", "suspending",
+                            "unsupported", "error"))) {
+  case ACTIVE:
+  case RESUMING:
+    return POWER_AWAKE;
+  case SUSPENDED:
+  case SUSPENDING:
+    return POWER_ASLEEP;
+  default:
+    return POWER_UNKNOWN;
+  }
+}
+
+enum power runtime_pm_gpu(struct probe *p) {
+  return runtime_pm_state(p, p->gpu->dir);
+}
+
+double runtime_pm_idle_timer(struct probe *p, const char *device) {
+  if (file_choice(p, device, "power/control", NAMES("on", "auto")) == 0)
+    return 0;
+
+  double milliseconds = file_number(p, device, "power/autosuspend_delay_ms");
+
+  /* A driver that does not use autosuspend answers EIO, which is no fault. */
+  if (file_fault(p) == FAULT_IO)
+    file_excuse(p);
+  return milliseconds > 0 ? milliseconds / 1000 : 0;
+}
+
+double runtime_pm_awake_share(struct probe *p, struct runtime_pm *pm,
+                              const char *device) {
+  double suspended = counter_growth(
+      &pm->suspended, file_number(p, device, "power/runtime_suspended_time"));
+  double active = counter_growth(
+      &pm->active, file_number(p, device, "power/runtime_active_time"));
+
+  return percent_of(active, active + suspended);
+}

@@ -1,0 +1,62 @@
+#include "sources/common/soc.h"
+
+void soc_scan(struct probe *p, struct soc *soc, const char *const *zone_types) {
+  const char *chosen = p->settings->thermal_zone;
+
+  devfreq_find(p, soc->devfreq, p->gpu->dir);
+  if (!thermal_find_zone(p, soc->zone, *chosen ? NAMES(chosen) : zone_types) &&
+      *chosen)
+    note(p, NOTE_WARNING, "ThermalZone \"%s\": no zone in %s has this type",
+         chosen, THERMAL_CLASS);
+  cooling_find(p, &soc->cooling, soc->zone);
+}
+
+static double read_clock(struct probe *p, const struct soc *soc) {
+  const char *chosen = p->settings->clock;
+
+  /* The clock that is set says nothing of a GPU that is off. */
+  if (p->power == POWER_ASLEEP && !may_touch(p))
+    return NAN;
+  if (*chosen) {
+    double clock = debugfs_clock(p, chosen);
+
+    if (file_fault(p) == FAULT_ABSENT)
+      note(p, NOTE_WARNING, "Clock \"%s\": there is no such clock in %s/clk",
+           chosen, DEBUGFS);
+    return clock;
+  }
+  if (!soc->devfreq[0] && soc->clock)
+    return debugfs_clock(p, soc->clock);
+  return devfreq_clock(p, soc->devfreq);
+}
+
+double soc_sample(struct probe *p, const struct soc *soc) {
+  if (wanted(p, M_THROTTLED))
+    emit(p, M_THROTTLED, cooling_now(p, &soc->cooling));
+  return emit(p, M_CLOCK_CORE, read_clock(p, soc));
+}
+
+void soc_sample_load(struct probe *p, const struct soc *soc, double busy) {
+  busy = emit(p, M_BUSY, busy);
+
+  double clock = soc_sample(p, soc);
+  double limit = emit(p, M_CLOCK_LIMIT, devfreq_limit(p, soc->devfreq));
+
+  /* A cap that has just come down is briefly below the clock. */
+  double speed = clock > limit ? 1 : clock / limit;
+
+  emit_derived(p, M_BUSY_AT_LIMIT, busy * speed,
+               METRICS(M_BUSY, M_CLOCK_CORE, M_CLOCK_LIMIT));
+}
+
+void soc_read(struct probe *p, struct soc *soc) {
+  emit(p, M_AWAKE_SHARE, runtime_pm_awake_share(p, &soc->pm, p->gpu->dir));
+  if (wanted(p, M_CLOCK_MAX)) {
+    emit(p, M_CLOCK_MAX, devfreq_top(p, soc->devfreq));
+    emit(p, M_CLOCK_LIMIT, devfreq_limit(p, soc->devfreq));
+  }
+  if (wanted(p, M_TEMPERATURE_CORE))
+    emit(p, M_TEMPERATURE_CORE, thermal_celsius(p, soc->zone));
+  if (wanted(p, M_THROTTLED))
+    emit(p, M_THROTTLED, cooling_share(p, &soc->cooling));
+}

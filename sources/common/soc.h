@@ -1,0 +1,35 @@
+/* What the kernel's frameworks know of any GPU on a system-on-chip: its clock,
+ * temperature, throttling and time awake. None of it wakes the GPU. */
+#ifndef GPU_SOC_H
+#define GPU_SOC_H
+
+#include "sources/common/devfreq.h"
+#include "sources/common/runtime_pm.h"
+#include "sources/common/thermal.h"
+
+#define SOC_METRICS                                                            \
+  M_AWAKE_SHARE, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT, M_TEMPERATURE_CORE, \
+      M_THROTTLED
+
+struct soc {
+  char devfreq[PATH_SIZE];
+  char zone[PATH_SIZE];
+  const char *clock; /* in debugfs, for a GPU with no devfreq; may be NULL */
+  struct cooling cooling;
+  struct runtime_pm pm;
+};
+
+/* `zone_types` are the names that the GPU's zone goes by, the likeliest first.
+ * The options Clock and ThermalZone overrule what is found. */
+void soc_scan(struct probe *p, struct soc *soc, const char *const *zone_types);
+
+/* Emits clock and throttling, and returns the clock. */
+double soc_sample(struct probe *p, const struct soc *soc);
+
+void soc_read(struct probe *p, struct soc *soc);
+
+/* For a driver whose load is a window: emits it as a sample of busy, with
+ * soc_sample() and the load that it would be at the clock limit. */
+void soc_sample_load(struct probe *p, const struct soc *soc, double busy);
+
+#endif
