@@ -1,0 +1,167 @@
+/* The only code that knows collectd: its callbacks, and the collector's sink.
+ */
+#ifdef HAVE_COLLECTD_HEADERS
+#include <collectd/core/daemon/plugin.h>
+#else
+#include "plugin/collectd_abi.h"
+#endif
+
+#include "plugin/collector.h"
+#include "sources/common/parse.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static struct options options;
+static struct host host;
+static struct collector *collector;
+static bool misconfigured;
+static cdtime_t read_time; /* all of an interval's values carry the same */
+
+static void dispatch(struct sink *sink, const struct report *report) {
+  value_t value;
+  value_list_t list = {
+      .values = &value, .values_len = 1, .time = read_time, .plugin = "gpu"};
+
+  (void)sink;
+  text_copy(list.plugin_instance, sizeof list.plugin_instance,
+            report->instance);
+  for (size_t i = 0; i < report->values->count; i++) {
+    const struct value *item = &report->values->item[i];
+
+    if (isnan(item->number))
+      continue;
+    value.gauge = item->number;
+    text_copy(list.type, sizeof list.type, catalogue[item->metric].kind->type);
+    metric_name(list.type_instance, item->metric, item->label);
+    plugin_dispatch_values(&list);
+  }
+}
+
+/* collectd fills in the host of a value, but not that of a notification. Its
+ * hostname_g was an array until 5.7 and is a pointer since; 5.8 also brought
+ * hostname_set(), which tells the two apart. */
+extern void hostname_set(const char *name) __attribute__((weak));
+extern const union {
+  const char *pointer;
+  char array[DATA_MAX_NAME_LEN];
+} daemon_host __asm__("hostname_g");
+
+static void notify(int severity, const char *instance, const char *text) {
+  notification_t notification = {
+      .severity = severity, .time = read_time, .plugin = "gpu"};
+
+  if (severity != NOTIF_WARNING) {
+    strcpy(notification.type, "gauge");
+    strcpy(notification.type_instance, "up");
+  }
+  text_copy(notification.host, sizeof notification.host,
+            hostname_set ? daemon_host.pointer : daemon_host.array);
+  text_copy(notification.plugin_instance, sizeof notification.plugin_instance,
+            instance);
+  text_copy(notification.message, sizeof notification.message, text);
+  plugin_dispatch_notification(&notification);
+}
+
+static void tell(struct sink *sink, enum level level, const char *instance,
+                 const char *text) {
+  static const struct {
+    int log, notification;
+  } levels[] = {
+      [NOTE_INFO] = {LOG_INFO, 0},
+      [NOTE_WARNING] = {LOG_WARNING, 0},
+      [NOTE_ERROR] = {LOG_ERR, 0},
+      [NOTE_ALERT] = {LOG_WARNING, NOTIF_WARNING},
+      [NOTE_DOWN] = {LOG_WARNING, NOTIF_FAILURE},
+      [NOTE_RECOVERED] = {LOG_INFO, NOTIF_OKAY},
+  };
+
+  (void)sink;
+  plugin_log(levels[level].log, "gpu plugin: %s%s%s", instance ? instance : "",
+             instance ? ": " : "", text);
+  if (instance && levels[level].notification)
+    notify(levels[level].notification, instance, text);
+}
+
+static struct sink sink = {.report = dispatch, .note = tell};
+
+static const char *as_text(const oconfig_value_t *value, char number[32]) {
+  if (value->type == OCONFIG_TYPE_STRING)
+    return value->value.string;
+  if (value->type == OCONFIG_TYPE_BOOLEAN)
+    return value->value.boolean ? "true" : "false";
+  snprintf(number, 32, "%.15g", value->value.number);
+  return number;
+}
+
+static bool apply(const oconfig_item_t *line) {
+  const char *values[OPTION_VALUES_MAX];
+  char numbers[OPTION_VALUES_MAX][32];
+  char complaint[NOTE_SIZE];
+
+  if (line->children_num > 0 || line->values_num > OPTION_VALUES_MAX) {
+    sink_say(&sink, NOTE_ERROR, NULL,
+             "%s: expected a line of at most %d values, and no block",
+             line->key, OPTION_VALUES_MAX);
+    return false;
+  }
+  for (int i = 0; i < line->values_num; i++)
+    values[i] = as_text(&line->values[i], numbers[i]);
+  if (options_set(&options, line->key, values, (size_t)line->values_num,
+                  complaint))
+    return true;
+  sink_say(&sink, NOTE_ERROR, NULL, "%s", complaint);
+  return false;
+}
+
+/* An error from here would stop the daemon and every other plugin with it, so
+ * it is left to gpu_init(). */
+static int gpu_config(oconfig_item_t *block) {
+  for (int i = 0; i < block->children_num; i++)
+    misconfigured |= !apply(&block->children[i]);
+  return 0;
+}
+
+static int refuse(const char *reason) {
+  sink_say(&sink, NOTE_ERROR, NULL, "not started: %s", reason);
+  return -1;
+}
+
+static int gpu_init(void) {
+  const data_set_t *gauge = plugin_get_ds("gauge");
+
+  if (misconfigured)
+    return refuse("an option in <Plugin gpu> is wrong");
+  if (!gauge)
+    return refuse("collectd's own types.db is not among the TypesDB files");
+  /* With another length of names, every structure is laid out otherwise. */
+  if (gauge->ds_num != 1)
+    return refuse("this collectd was configured --with-data-max-name-len; "
+                  "build the plugin with the same NAME_LENGTH");
+  if (!collector)
+    collector =
+        collector_create(&options, host_init(&host, options.root), &sink);
+  return collector ? 0 : refuse("out of memory");
+}
+
+static int gpu_read(void) {
+  read_time = cdtime();
+  if (collector)
+    collector_read(collector, (double)plugin_get_interval() / 0x1p30);
+  return 0;
+}
+
+static int gpu_shutdown(void) {
+  if (!collector || collector_destroy(collector))
+    options_free(&options);
+  collector = NULL;
+  return 0;
+}
+
+__attribute__((visibility("default"))) void module_register(void) {
+  options_init(&options);
+  plugin_register_complex_config("gpu", gpu_config);
+  plugin_register_init("gpu", gpu_init);
+  plugin_register_read("gpu", gpu_read);
+  plugin_register_shutdown("gpu", gpu_shutdown);
+}

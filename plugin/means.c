@@ -1,0 +1,69 @@
+#include "plugin/means.h"
+
+#include "sources/common/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct mean {
+  struct value value; /* its number is the sum */
+  double highest;
+  unsigned samples;
+};
+
+static struct mean *mean_of(struct means *means, const struct value *value) {
+  for (size_t i = 0; i < means->count; i++)
+    if (means->item[i].value.metric == value->metric &&
+        strcmp(means->item[i].value.label, value->label) == 0)
+      return &means->item[i];
+
+  struct mean *item =
+      array_grow(means->item, means->count, &means->capacity, sizeof *item);
+
+  if (!item)
+    return NULL;
+  means->item = item;
+  item[means->count] = (struct mean){.value = *value};
+  return &item[means->count++];
+}
+
+void means_add(struct means *means, const struct values *sample) {
+  for (size_t i = 0; i < sample->count; i++) {
+    const struct value *value = &sample->item[i];
+    struct mean *mean = mean_of(means, value);
+
+    if (!mean)
+      continue;
+    if (mean->samples == 0) {
+      mean->value = *value;
+      mean->highest = value->number;
+    } else if (!isnan(value->number)) {
+      mean->value.number += value->number;
+      if (value->number > mean->highest)
+        mean->highest = value->number;
+    }
+    if (!isnan(value->number))
+      mean->samples++;
+  }
+}
+
+void means_take(struct means *means, struct values *values, bool peak) {
+  for (size_t i = 0; i < means->count; i++) {
+    struct mean *mean = &means->item[i];
+
+    if (mean->samples)
+      mean->value.number /= mean->samples;
+    values_put(values, &mean->value);
+    if (peak && mean->value.metric == M_BUSY) {
+      mean->value.metric = M_BUSY_PEAK;
+      mean->value.number = mean->highest;
+      values_put(values, &mean->value);
+    }
+  }
+  means->count = 0;
+}
+
+void means_free(struct means *means) {
+  free(means->item);
+  *means = (struct means){0};
+}
