@@ -1,0 +1,293 @@
+#include "plugin/board/board.h"
+
+#include "plugin/board/replay.h"
+#include "sources/common/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { BOARD_LIMIT = 64 << 20 };
+
+static int put(struct node *root, const char *path, enum node_kind kind,
+               const char *content, size_t size) {
+  struct node *node;
+  int error = tree_find(
+      root, path, TREE_CREATE | (kind == NODE_LINK ? 0 : TREE_FOLLOW), &node);
+
+  if (error)
+    return error;
+  if (kind != NODE_DIR && (node->child || node == root))
+    return EISDIR;
+  node->content.size = 0;
+
+  /* A target must stay inside the board wherever that is unpacked. */
+  if (kind == NODE_LINK && *content == '/') {
+    for (const struct node *up = node->parent; up->parent; up = up->parent)
+      if (!buffer_append(&node->content, "../", 3))
+        return ENOMEM;
+    content++;
+    size--;
+  }
+  if (!buffer_append(&node->content, content, size))
+    return ENOMEM;
+  node->kind = kind;
+  node->error = 0;
+  node->blocks = false;
+  return 0;
+}
+
+static int put_link(struct node *root, const char *dir, const char *name,
+                    const char *target) {
+  char path[PATH_SIZE];
+
+  return path_join(path, dir, name)
+             ? put(root, path, NODE_LINK, target, strlen(target))
+             : ENAMETOOLONG;
+}
+
+/* The links that the driver core makes for a device. */
+static int put_device(struct node *root, const struct statement *s) {
+  const char *bus = s->content.data;
+  const char *driver = bus + strlen(bus) + 1;
+  const char *device = s->path.data;
+  const char *address = strrchr(device, '/') + 1;
+  char dir[PATH_SIZE];
+
+  path_format(dir, "/sys/bus/%s/devices", bus);
+
+  int error = put(root, device, NODE_DIR, "", 0);
+
+  if (!error)
+    error = put_link(root, dir, address, device);
+  if (error || strcmp(driver, "-") == 0)
+    return error;
+  path_format(dir, "/sys/bus/%s/drivers/%s", bus, driver);
+  error = put_link(root, dir, address, device);
+  return error ? error : put_link(root, device, "driver", dir);
+}
+
+static int set_fault(struct node *root, const struct statement *s) {
+  struct node *node;
+  int error = tree_find(root, s->path.data, TREE_CREATE | TREE_FOLLOW, &node);
+
+  if (error)
+    return error;
+  node->error = (int)s->number;
+  node->blocks = s->verb == VERB_BLOCK;
+  return 0;
+}
+
+static int take_away(struct node *root, const char *path) {
+  struct node *node;
+  int error = tree_find(root, path, 0, &node);
+
+  if (!error && node == root)
+    return EBUSY;
+  if (!error)
+    tree_remove(node);
+  return error;
+}
+
+static int play(struct node *root, const struct statement *s) {
+  const char *path = s->path.data;
+  const struct buffer *content = &s->content;
+
+  switch (s->verb) {
+  case VERB_DEVICE:
+    return put_device(root, s);
+  case VERB_DIR:
+    return put(root, path, NODE_DIR, "", 0);
+  case VERB_FILE:
+  case VERB_HEX:
+    return put(root, path, NODE_FILE, content->data, content->size);
+  case VERB_RAMP:
+    return put(root, path, NODE_RAMP, content->data, content->size);
+  case VERB_LINK:
+    return put(root, path, NODE_LINK, content->data, content->size);
+  case VERB_ERROR:
+  case VERB_BLOCK:
+  case VERB_MEND:
+    return set_fault(root, s);
+  case VERB_REMOVE:
+    return take_away(root, path);
+  default:
+    return 0;
+  }
+}
+
+static bool play_all(struct node *root, const struct script *script,
+                     char complaint[COMPLAINT_SIZE]) {
+  for (size_t i = 0; i < script->count; i++) {
+    const struct statement *s = &script->statement[i];
+    int error = play(root, s);
+
+    if (error) {
+      snprintf(complaint, COMPLAINT_SIZE, "line %u: %.300s: %s", s->line,
+               s->path.data, strerror(error));
+      return false;
+    }
+  }
+  return true;
+}
+
+static void play_frame(struct board *board) {
+  const struct script *script = &board->script;
+
+  for (; board->next < script->count &&
+         script->statement[board->next].verb != VERB_FRAME;
+       board->next++)
+    play(board->root, &script->statement[board->next]);
+}
+
+static void unlock_changed(struct board *board) {
+  pthread_cond_broadcast(&board->changed);
+  pthread_mutex_unlock(&board->lock);
+}
+
+bool board_step(struct board *board) {
+  if (board->next == board->script.count)
+    return false;
+  pthread_mutex_lock(&board->lock);
+  board->time = board->script.statement[board->next++].number;
+  play_frame(board);
+  unlock_changed(board);
+  return true;
+}
+
+void board_set_time(struct board *board, double time) {
+  pthread_mutex_lock(&board->lock);
+  board->time = time;
+  pthread_mutex_unlock(&board->lock);
+}
+
+bool board_change(struct board *board, const char *text,
+                  char complaint[COMPLAINT_SIZE]) {
+  struct script script = {0};
+  char *copy = strdup(text);
+  bool valid = copy && script_parse(&script, copy, 1, complaint);
+
+  pthread_mutex_lock(&board->lock);
+  valid = valid && play_all(board->root, &script, complaint);
+  unlock_changed(board);
+  script_free(&script);
+  free(copy);
+  return valid;
+}
+
+const char *board_text(const struct board *board, enum verb verb) {
+  for (size_t i = 0; i < board->script.count; i++)
+    if (board->script.statement[i].verb == verb)
+      return board->script.statement[i].content.data;
+  return "";
+}
+
+bool board_options(const struct board *board, struct options *options,
+                   char complaint[NOTE_SIZE]) {
+  for (size_t i = 0; i < board->script.count; i++) {
+    const struct buffer *line = &board->script.statement[i].content;
+    const char *word[OPTION_VALUES_MAX + 1] = {""};
+    size_t count = 0;
+
+    if (board->script.statement[i].verb != VERB_OPTION)
+      continue;
+    for (size_t at = 0; at < line->size && count < COUNT_OF(word); count++) {
+      word[count] = line->data + at;
+      at += strlen(word[count]) + 1;
+    }
+    if (!options_set(options, word[0], word + 1, count - 1, complaint))
+      return false;
+  }
+  return true;
+}
+
+static bool refuse(char complaint[COMPLAINT_SIZE], const char *reason) {
+  text_copy(complaint, COMPLAINT_SIZE, reason);
+  return false;
+}
+
+static bool parse(struct board *board, char *text,
+                  char complaint[COMPLAINT_SIZE]) {
+  const size_t length = sizeof BOARD_HEADER - 1;
+  const char *header;
+  unsigned line = 1;
+
+  while ((header = next_line(&text)) && at_end(header))
+    line++;
+  if (!header || strncasecmp(header, BOARD_HEADER, length - 1) != 0)
+    return refuse(complaint,
+                  "not a board: it must begin with the line \"" BOARD_HEADER
+                  "\"");
+  if (parse_number(header + length - 1) != 1)
+    return refuse(complaint, "this release reads only board format 1");
+  if (!script_parse(&board->script, text, line + 1, complaint))
+    return false;
+  if (!*board_text(board, VERB_ORIGIN))
+    return refuse(complaint, "there is no origin line to say where it is from");
+
+  struct node *trial = tree_create();
+  bool plays = trial && play_all(trial, &board->script, complaint);
+
+  if (trial)
+    tree_remove(trial);
+  return plays;
+}
+
+struct board *board_parse(const char *text, size_t size,
+                          char complaint[COMPLAINT_SIZE]) {
+  if (memchr(text, '\0', size)) {
+    refuse(complaint, "not a board: it is not UTF-8 text");
+    return NULL;
+  }
+
+  struct board *board = malloc(sizeof *board);
+  char *copy = strndup(text, size);
+
+  refuse(complaint, "out of memory");
+  if (board) {
+    *board = (struct board){.machine = replay_machine,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .changed = PTHREAD_COND_INITIALIZER,
+                            .root = tree_create()};
+    if (copy && board->root && parse(board, copy, complaint)) {
+      play_frame(board);
+    } else {
+      board_free(board);
+      board = NULL;
+    }
+  }
+  free(copy);
+  return board;
+}
+
+struct board *board_load(const char *path, char complaint[COMPLAINT_SIZE]) {
+  struct host host;
+  struct machine *machine = host_init(&host, "");
+  struct buffer text = {0};
+  struct board *board = NULL;
+  int error = machine->read(machine, path, BOARD_LIMIT, &text);
+
+  if (error == EFBIG)
+    refuse(complaint, "larger than the limit of 64 MiB");
+  else if (error)
+    refuse(complaint, strerror(error));
+  else
+    board = board_parse(text.data, text.size, complaint);
+  buffer_free(&text);
+  return board;
+}
+
+void board_release(struct board *board) {
+  pthread_mutex_lock(&board->lock);
+  board->closing = true;
+  unlock_changed(board);
+}
+
+void board_free(struct board *board) {
+  if (board->root)
+    tree_remove(board->root);
+  script_free(&board->script);
+  free(board);
+}

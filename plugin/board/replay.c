@@ -1,0 +1,145 @@
+/* Answers the sources' reads from a board's tree. */
+#include "plugin/board/replay.h"
+
+#include "plugin/board/board.h"
+#include "sources/common/bridge.h"
+#include "sources/common/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool append_count(struct buffer *out, double count, bool commas) {
+  char digits[48];
+  int length =
+      snprintf(digits, sizeof digits, "%.0f", count < 1e30 ? count : 0);
+  bool fits = true;
+
+  for (int i = 0; i < length; i++) {
+    if (commas && i > 0 && (length - i) % 3 == 0)
+      fits &= buffer_append(out, ",", 1);
+    fits &= buffer_append(out, &digits[i], 1);
+  }
+  return fits;
+}
+
+/* Replaces each {START+RATE} with START + RATE x time. */
+static bool expand_ramps(const char *text, double time, struct buffer *out) {
+  bool fits = true;
+
+  while (*text) {
+    const char *c = text + 1;
+    double start;
+    double rate;
+    bool ramp = *text == '{' && take_number(&c, &start) && take_text(&c, "+") &&
+                take_number(&c, &rate);
+    bool commas = ramp && take_text(&c, ",");
+
+    if (ramp && take_text(&c, "}")) {
+      fits &= append_count(out, start + rate * time, commas);
+      text = c;
+    } else {
+      fits &= buffer_append(out, text++, 1);
+    }
+  }
+  return fits;
+}
+
+/* With the lock held. */
+static int reach(struct board *board, const char *path, unsigned flags,
+                 struct node **node) {
+  for (;;) {
+    int error = tree_find(board->root, path, flags, node);
+
+    if (error || !(*node)->blocks)
+      return error ? error : (*node)->error;
+    if (board->closing)
+      return EINTR;
+    pthread_cond_wait(&board->changed, &board->lock);
+  }
+}
+
+typedef int copier(const struct node *node, double time, struct buffer *out);
+
+static int copy_out(struct machine *m, const char *path, unsigned flags,
+                    copier *copy, struct buffer *out) {
+  struct board *board = (struct board *)m;
+  struct node *node;
+
+  if (!buffer_append(out, "", 0))
+    return ENOMEM;
+  pthread_mutex_lock(&board->lock);
+
+  int error = reach(board, path, flags, &node);
+
+  if (!error)
+    error = copy(node, board->time, out);
+  pthread_mutex_unlock(&board->lock);
+  return error;
+}
+
+static int copy_file(const struct node *node, double time, struct buffer *out) {
+  const struct buffer *content = &node->content;
+
+  if (node->kind == NODE_DIR)
+    return EISDIR;
+  if (node->kind == NODE_RAMP)
+    return expand_ramps(content->data, time, out) ? 0 : ENOMEM;
+  return buffer_append(out, content->data, content->size) ? 0 : ENOMEM;
+}
+
+static int copy_names(const struct node *node, double time,
+                      struct buffer *out) {
+  (void)time;
+  if (node->kind != NODE_DIR)
+    return ENOTDIR;
+  for (node = node->child; node; node = node->sibling)
+    if (!buffer_append(out, node->name, strlen(node->name) + 1))
+      return ENOMEM;
+  return 0;
+}
+
+static int copy_target(const struct node *node, double time,
+                       struct buffer *out) {
+  return node->kind == NODE_LINK ? copy_file(node, time, out) : EINVAL;
+}
+
+static int replay_read(struct machine *m, const char *path, size_t limit,
+                       struct buffer *content) {
+  int error = copy_out(m, path, TREE_FOLLOW, copy_file, content);
+
+  return !error && content->size > limit ? EFBIG : error;
+}
+
+static int replay_list(struct machine *m, const char *path,
+                       struct buffer *names) {
+  return copy_out(m, path, TREE_FOLLOW, copy_names, names);
+}
+
+static int replay_read_link(struct machine *m, const char *path,
+                            struct buffer *target) {
+  return copy_out(m, path, 0, copy_target, target);
+}
+
+static int replay_ask(struct machine *m, struct bridge *bridge,
+                      const char *request, struct buffer *answer) {
+  char path[PATH_SIZE];
+
+  path_format(path, BOARD_BRIDGES "/%s/%s/%s", bridge->command.name,
+              bridge->command.address, request);
+  return replay_read(m, path, BRIDGE_ANSWER_LIMIT, answer);
+}
+
+static double replay_now(struct machine *m) {
+  struct board *board = (struct board *)m;
+
+  pthread_mutex_lock(&board->lock);
+
+  double time = board->time;
+
+  pthread_mutex_unlock(&board->lock);
+  return time;
+}
+
+const struct machine replay_machine = {
+    replay_read, replay_list, replay_read_link, replay_ask, replay_now};

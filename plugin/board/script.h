@@ -1,0 +1,53 @@
+/* The text of a board, as a list of statements. docs/boards.md has the format.
+ */
+#ifndef GPU_SCRIPT_H
+#define GPU_SCRIPT_H
+
+#include "sources/common/buffer.h"
+
+#define BOARD_HEADER "collectd-gpu board 1"
+
+enum { COMPLAINT_SIZE = 400 };
+
+enum verb {
+  VERB_NAME,
+  VERB_ORIGIN,
+  VERB_OPTION,
+  VERB_FRAME,
+  VERB_IN,
+  VERB_DEVICE,
+  VERB_DIR,
+  VERB_FILE,
+  VERB_HEX,
+  VERB_RAMP,
+  VERB_LINK,
+  VERB_ERROR,
+  VERB_BLOCK,
+  VERB_MEND,
+  VERB_REMOVE,
+};
+
+struct statement {
+  enum verb verb;
+  unsigned line;
+  struct buffer path;    /* absolute */
+  struct buffer content; /* bytes, a target, text, or words each with a NUL */
+  double number;         /* a frame's time, or an errno */
+};
+
+struct script {
+  struct statement *statement;
+  size_t count, capacity;
+};
+
+/* Appends the statements in `text`, which it cuts up. `first_line` numbers its
+ * first line for a complaint. */
+bool script_parse(struct script *script, char *text, unsigned first_line,
+                  char complaint[COMPLAINT_SIZE]);
+
+void script_free(struct script *script);
+
+/* The name of an errno as `error` takes it; EIO for one that it does not. */
+const char *script_error_name(int error);
+
+#endif

@@ -1,0 +1,30 @@
+/* A small file system in memory: what a board holds at one moment. */
+#ifndef GPU_TREE_H
+#define GPU_TREE_H
+
+#include "sources/common/buffer.h"
+
+enum node_kind { NODE_DIR, NODE_FILE, NODE_RAMP, NODE_LINK };
+
+struct node {
+  enum node_kind kind;
+  struct buffer content; /* a file's bytes, or a link's target */
+  int error;             /* what a read of it, or of anything in it, gives */
+  bool blocks;
+  struct node *parent, *child, *sibling;
+  char name[];
+};
+
+enum { TREE_FOLLOW = 1, TREE_CREATE = 2 };
+
+struct node *tree_create(void);
+
+/* Resolves a path as the kernel would; a link at its end only with TREE_FOLLOW.
+ * TREE_CREATE makes what is missing, as directories. Returns 0 or an errno. */
+int tree_find(struct node *root, const char *path, unsigned flags,
+              struct node **found);
+
+/* Frees a node and all that is in it. */
+void tree_remove(struct node *node);
+
+#endif

@@ -1,0 +1,77 @@
+import json
+import os
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import boards
+from daemon import BUILD, Collectd
+
+
+@pytest.fixture
+def scratch(tmp_path_factory):
+    """Makes a new directory at each call."""
+    return lambda: tmp_path_factory.mktemp("t")
+
+
+@pytest.fixture
+def unpacked(scratch):
+    """Gives the root of a board's text, as plain files."""
+    return lambda text: boards.unpack(scratch(), text)
+
+
+@pytest.fixture
+def served(scratch):
+    """Mounts a board's text, and gives its boards.Served."""
+    mounted = []
+
+    def serve(text):
+        mounted.append(boards.Served(scratch(), text))
+        return mounted[-1]
+
+    yield serve
+    for board in mounted:
+        board.close()
+
+
+@pytest.fixture
+def configured(scratch, served):
+    """Gives a Collectd that has not started. It is stopped before any board is unmounted."""
+    daemons = []
+
+    def configure(*args, **kwargs):
+        daemons.append(Collectd(scratch(), *args, **kwargs))
+        return daemons[-1]
+
+    yield configure
+    for daemon in daemons:
+        daemon.stop()
+
+
+@pytest.fixture
+def collectd(configured):
+    """Starts one: collectd(root, options="", interval=0.5, extra="", bridges={}, env={})."""
+    return lambda *args, env=None, **kwargs: configured(*args, **kwargs).start(env)
+
+
+@pytest.fixture(scope="session")
+def catalogue():
+    return json.loads(subprocess.check_output([BUILD / "tools/catalogue"]))
+
+
+@pytest.fixture(scope="session")
+def amd_captures():
+    if not os.environ.get("AMD_CAPTURES"):
+        pytest.skip("AMD_CAPTURES names no folder of captures from real machines")
+    return Path(os.environ["AMD_CAPTURES"])
+
+
+@pytest.fixture(scope="session")
+def amd_machines(amd_captures, tmp_path_factory):
+    """A directory with a filesystem root for each real AMD machine."""
+    directory = tmp_path_factory.mktemp("amd")
+    with tarfile.open(amd_captures / "machines.tar.gz") as archive:
+        archive.extractall(directory)
+    return directory

@@ -1,0 +1,238 @@
+#include "tests/unit/rig.h"
+
+#include "sources/source.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct rig rig;
+
+static pthread_mutex_t hook_lock = PTHREAD_MUTEX_INITIALIZER;
+static double last_read;
+
+static int intercept(const char *path, bool is_file) {
+  pthread_mutex_lock(&hook_lock);
+  buffer_append(&rig.reads, path, strlen(path));
+  buffer_append(&rig.reads, "\n", 1);
+
+  int error = is_file && rig.on_read ? rig.on_read(path) : 0;
+
+  pthread_mutex_unlock(&hook_lock);
+  return error;
+}
+
+static int watched_read(struct machine *m, const char *path, size_t limit,
+                        struct buffer *content) {
+  int error = intercept(path, true);
+
+  m = &rig.board->machine;
+  return error ? error : m->read(m, path, limit, content);
+}
+
+static int watched_list(struct machine *m, const char *path,
+                        struct buffer *names) {
+  intercept(path, false);
+  m = &rig.board->machine;
+  return m->list(m, path, names);
+}
+
+static int plain_read_link(struct machine *m, const char *path,
+                           struct buffer *target) {
+  m = &rig.board->machine;
+  return m->read_link(m, path, target);
+}
+
+static int plain_ask(struct machine *m, struct bridge *bridge,
+                     const char *request, struct buffer *answer) {
+  m = &rig.board->machine;
+  return m->ask(m, bridge, request, answer);
+}
+
+static double plain_now(struct machine *m) {
+  m = &rig.board->machine;
+  return m->now(m);
+}
+
+static bool is_declared(const struct gpu *gpu, enum metric metric) {
+  const struct reader *reader;
+
+  for (size_t i = 0; (reader = reader_at(i)); i++)
+    if (reader_serves(reader, gpu->driver) && reader_gives(reader, metric))
+      return true;
+  return catalogue[metric].group == G_HEALTH;
+}
+
+static void keep_values(struct sink *sink, const struct report *report) {
+  (void)sink;
+  for (size_t i = 0; i < report->values->count; i++) {
+    const struct value *value = &report->values->item[i];
+    struct rig_value *kept = &rig.value[rig.values++];
+    char name[NAME_SIZE];
+
+    metric_name(name, value->metric, value->label);
+    snprintf(kept->identifier, sizeof kept->identifier, "%s/%s-%s",
+             report->instance, catalogue[value->metric].kind->type, name);
+    kept->number = value->number;
+    kept->fault = value->cause.fault;
+    if (report->gpu && !is_declared(report->gpu, value->metric))
+      fail_msg("%s is in no reader's `gives`", kept->identifier);
+  }
+}
+
+static void keep_note(struct sink *sink, enum level level, const char *instance,
+                      const char *text) {
+  static const char *const levels[] = {
+      [NOTE_INFO] = "info",    [NOTE_WARNING] = "warning",
+      [NOTE_ERROR] = "error",  [NOTE_ALERT] = "alert",
+      [NOTE_DOWN] = "failure", [NOTE_RECOVERED] = "okay"};
+  char line[2 * NOTE_SIZE];
+  int length = snprintf(line, sizeof line, "%s %s: %s\n", levels[level],
+                        instance ? instance : "host", text);
+
+  (void)sink;
+  buffer_append(&rig.log, line, (size_t)length);
+}
+
+void rig_set_option(const char *const *words) {
+  char complaint[NOTE_SIZE];
+  size_t count = 0;
+
+  while (words[count + 1])
+    count++;
+  if (!options_set(&rig.options, words[0], words + 1, count, complaint))
+    fail_msg("%s", complaint);
+}
+
+void rig_start(const char *name) {
+  static const char empty[] = BOARD_HEADER "\norigin written by a test\n";
+  char complaint[NOTE_SIZE];
+  char path[PATH_SIZE];
+
+  rig_stop(NULL);
+  snprintf(path, sizeof path, "tests/boards/%s.board", name ? name : "");
+  rig.board = name ? board_load(path, complaint)
+                   : board_parse(empty, strlen(empty), complaint);
+  if (!rig.board)
+    fail_msg("%s: %s", path, complaint);
+  rig.machine = (struct machine){watched_read, watched_list, plain_read_link,
+                                 plain_ask, plain_now};
+  options_init(&rig.options);
+  rig.options.sample_interval = INFINITY;
+  rig.options.timeout = 5;
+  if (!board_options(rig.board, &rig.options, complaint))
+    fail_msg("%s: %s", path, complaint);
+  buffer_append(&rig.log, "", 0);
+  buffer_append(&rig.reads, "", 0);
+}
+
+int rig_stop(void **state) {
+  (void)state;
+  if (!rig.board)
+    return 0;
+  board_release(rig.board);
+  if (rig.collector && !collector_destroy(rig.collector))
+    abort();
+  board_free(rig.board);
+  options_free(&rig.options);
+  buffer_free(&rig.log);
+  buffer_free(&rig.reads);
+  rig.board = NULL;
+  rig.collector = NULL;
+  rig.on_read = NULL;
+  rig.values = 0;
+  memset(&rig.options, 0, sizeof rig.options);
+  return 0;
+}
+
+void rig_change(const char *format, ...) {
+  char complaint[COMPLAINT_SIZE];
+  char *text;
+  va_list arguments;
+
+  va_start(arguments, format);
+  int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+
+  /* Not fail_msg(): a hook calls this on a worker. */
+  if (length < 0 || !board_change(rig.board, text, complaint)) {
+    fprintf(stderr, "rig_change: %s\n", length < 0 ? "no memory" : complaint);
+    abort();
+  }
+  free(text);
+}
+
+static void read_at(double time, double interval) {
+  static struct sink sink = {.report = keep_values, .note = keep_note};
+
+  if (!rig.collector)
+    rig.collector = collector_create(&rig.options, &rig.machine, &sink);
+  board_set_time(rig.board, time);
+  last_read = time;
+  rig.values = 0;
+  pthread_mutex_lock(&hook_lock);
+  rig.reads.size = 0;
+  rig.reads.data[0] = '\0';
+  pthread_mutex_unlock(&hook_lock);
+  collector_read(rig.collector, interval);
+  collector_await_slow(rig.collector);
+}
+
+void rig_read(double seconds) {
+  read_at(rig.collector ? last_read + seconds : 0, seconds);
+}
+
+void rig_step(void) {
+  if (rig.collector && board_step(rig.board))
+    read_at(rig.board->time, rig.board->time - last_read);
+  else
+    rig_read(1);
+}
+
+static const struct rig_value *find(const char *identifier) {
+  static const struct rig_value none = {.number = NAN, .fault = FAULT_ABSENT};
+
+  for (size_t i = 0; i < rig.values; i++)
+    if (strcmp(rig.value[i].identifier, identifier) == 0)
+      return &rig.value[i];
+  return &none;
+}
+
+double rig_number(const char *identifier) { return find(identifier)->number; }
+
+enum fault rig_fault(const char *identifier) { return find(identifier)->fault; }
+
+static size_t count_lines(const char *lines, const char *text) {
+  size_t count = 0;
+
+  for (; *lines && (lines = strstr(lines, text));
+       lines = strchr(lines, '\n') + 1)
+    count++;
+  return count;
+}
+
+size_t rig_logged(const char *text) { return count_lines(rig.log.data, text); }
+
+size_t rig_opened(const char *ending) {
+  char text[PATH_SIZE];
+
+  snprintf(text, sizeof text, "%s\n", ending);
+  pthread_mutex_lock(&hook_lock);
+
+  size_t count = count_lines(rig.reads.data, text);
+
+  pthread_mutex_unlock(&hook_lock);
+  return count;
+}
+
+void rig_check(const char *identifier, double expected, const char *file,
+               int line) {
+  double number = rig_number(identifier);
+
+  if (isnan(expected) ? isnan(number)
+                      : fabs(number - expected) <= 1e-6 * fabs(expected))
+    return;
+  print_error("%s is %.12g (%s), not %.12g. The log:\n%s", identifier, number,
+              fault_text(rig_fault(identifier)), expected, rig.log.data);
+  _fail(file, line);
+}

@@ -1,0 +1,186 @@
+/* GPUs come and go, and keep their names. */
+#include "tests/unit/rig.h"
+
+static void add_card(const char *address, const char *driver, int busy) {
+  rig_change("device pci %s /sys/devices/pci0000:00/%s\n"
+             "file class 0x030000\nfile vendor 0x1002\n"
+             "file gpu_busy_percent %d\n",
+             driver, address, busy);
+}
+
+static void unbind(const char *address) {
+  rig_change("remove /sys/bus/pci/drivers/amdgpu/%s", address);
+}
+
+TEST(a_machine_without_gpus_counts_zero) {
+  rig_start(NULL);
+  rig_read(10);
+  rig_read(10);
+  assert_value("host/count-gpus", 0);
+  assert_int_equal(rig.values, 1);
+  assert_int_equal(rig_logged("no GPU found"), 1);
+}
+
+TEST(gpus_are_numbered_by_address_and_logged_once) {
+  rig_start(NULL);
+  add_card("10000:01:00.0", "amdgpu", 3);
+  add_card("0000:c1:00.0", "amdgpu", 2);
+  add_card("0000:0a:00.0", "amdgpu", 1);
+  rig_read(10);
+  rig_read(10);
+  assert_value("host/count-gpus", 3);
+  assert_value("amd0/percent-busy", 1);
+  assert_value("amd1/percent-busy", 2);
+  assert_value("amd2/percent-busy", 3);
+  assert_int_equal(rig_logged(""), 3);
+  assert_int_equal(rig_logged("amd1: found at 0000:c1:00.0, driver amdgpu"), 1);
+}
+
+TEST(a_late_driver_finds_its_number_free) {
+  rig_start(NULL);
+  add_card("0000:03:00.0", "-", 30);
+  add_card("0000:04:00.0", "amdgpu", 40);
+  rig_read(10);
+  assert_value("host/count-gpus", 1);
+  assert_absent("amd0/gauge-up");
+  assert_value("amd1/percent-busy", 40);
+
+  add_card("0000:03:00.0", "amdgpu", 30);
+  rig_read(10);
+  assert_value("amd0/percent-busy", 30);
+  assert_value("amd1/percent-busy", 40);
+}
+
+TEST(a_platform_gpu_with_no_driver_keeps_its_number) {
+  rig_start("orin-nano-r36");
+  rig_change("device platform - /sys/devices/platform/7000000.gpu\n"
+             "file of_node/compatible \"vendor,other\\0nvidia,ga10b\\0\"");
+  rig_read(10);
+  assert_absent("tegra0/gauge-up");
+  assert_value("tegra1/gauge-up", 1);
+}
+
+TEST(other_functions_of_a_card_take_no_number) {
+  rig_start(NULL);
+  add_card("0000:03:00.1", "snd_hda_intel", 0);
+  rig_change("file /sys/bus/pci/devices/0000:03:00.1/class 0x040300\n"
+             "file /sys/bus/pci/drivers/amdgpu/new_id\n"
+             "link /sys/bus/pci/drivers/amdgpu/module /sys/module/amdgpu");
+  add_card("0000:04:00.0", "amdgpu", 40);
+  rig_read(10);
+  assert_value("host/count-gpus", 1);
+  assert_value("amd0/percent-busy", 40);
+}
+
+TEST(a_gpu_that_is_plugged_in_renames_no_other) {
+  rig_start(NULL);
+  add_card("0000:04:00.0", "amdgpu", 40);
+  for (int i = 0; i < 100; i++)
+    rig_read(10);
+  add_card("0000:03:00.0", "amdgpu", 30);
+  rig_read(60);
+  assert_value("amd0/percent-busy", 40);
+  assert_value("amd1/percent-busy", 30);
+}
+
+TEST(an_unbound_gpu_is_down_and_returns_under_its_name) {
+  rig_start(NULL);
+  add_card("0000:03:00.0", "amdgpu", 30);
+  add_card("0000:04:00.0", "amdgpu", 40);
+  for (int i = 0; i < 100; i++)
+    rig_read(10);
+  unbind("0000:03:00.0");
+  for (int i = 0; i < 3; i++) {
+    rig_read(10);
+    assert_value("amd0/gauge-up", 0);
+    assert_absent("amd0/percent-busy");
+    assert_value("amd1/percent-busy", 40);
+  }
+  assert_value("host/count-gpus", 1);
+
+  add_card("0000:03:00.0", "amdgpu", 35);
+  rig_read(10);
+  assert_value("amd0/gauge-up", 1);
+  assert_value("amd0/percent-busy", 35);
+  assert_int_equal(rig_logged("failure amd0: down"), 1);
+  assert_int_equal(rig_logged("okay amd0: up again"), 1);
+}
+
+TEST(a_failed_search_loses_no_gpu) {
+  rig_start(NULL);
+  add_card("0000:03:00.0", "amdgpu", 30);
+  rig_read(10);
+  rig_change("error /sys/bus/pci/drivers/radeon EIO");
+  rig_read(10);
+  rig_read(10);
+  assert_value("amd0/percent-busy", 30);
+  assert_int_equal(rig_logged("radeon: cannot be read"), 1);
+}
+
+TEST(a_calm_machine_is_searched_once_a_minute) {
+  size_t searches = 0;
+
+  rig_start("amd-navi23");
+  for (int i = 0; i < 30; i++)
+    rig_read(10);
+  for (int i = 0; i < 60; i++) {
+    rig_read(10);
+    searches += rig_opened("/sys/bus/pci/devices");
+  }
+  assert_int_equal(searches, 10);
+}
+
+static void start_three(void) {
+  rig_start(NULL);
+  add_card("0000:03:00.0", "amdgpu", 30);
+  add_card("0000:0a:00.0", "amdgpu", 40);
+  add_card("0000:0b:00.0", "amdgpu", 50);
+}
+
+TEST(device_selects_by_instance_address_or_pattern) {
+  start_three();
+  rig_option("Device", "amd0", "0000:0B:00.0", "amd7");
+  rig_read(10);
+  assert_value("amd0/percent-busy", 30);
+  assert_absent("amd1/gauge-up");
+  assert_value("amd2/percent-busy", 50);
+  assert_int_equal(rig_opened("0000:0a:00.0/gpu_busy_percent"), 0);
+  assert_int_equal(rig_logged("Device \"amd7\" matches no GPU"), 1);
+
+  start_three();
+  rig_option("Device", "/^amd[02]$/");
+  rig_option("IgnoreSelected", "true");
+  rig_read(10);
+  assert_absent("amd0/gauge-up");
+  assert_value("amd1/percent-busy", 40);
+  assert_absent("amd2/gauge-up");
+}
+
+TEST(an_alias_renames_one_gpu_and_never_merges_two) {
+  start_three();
+  rig_option("Alias", "0000:03:00.0", "left");
+  rig_option("Alias", "0000:0b:00.0", "amd1");
+  rig_read(10);
+  assert_value("left/percent-busy", 30);
+  assert_value("amd2/percent-busy", 40);
+  assert_value("amd1/percent-busy", 50);
+  assert_absent("amd0/gauge-up");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      RIG_TEST(a_machine_without_gpus_counts_zero),
+      RIG_TEST(gpus_are_numbered_by_address_and_logged_once),
+      RIG_TEST(a_late_driver_finds_its_number_free),
+      RIG_TEST(a_platform_gpu_with_no_driver_keeps_its_number),
+      RIG_TEST(other_functions_of_a_card_take_no_number),
+      RIG_TEST(a_gpu_that_is_plugged_in_renames_no_other),
+      RIG_TEST(an_unbound_gpu_is_down_and_returns_under_its_name),
+      RIG_TEST(a_failed_search_loses_no_gpu),
+      RIG_TEST(a_calm_machine_is_searched_once_a_minute),
+      RIG_TEST(device_selects_by_instance_address_or_pattern),
+      RIG_TEST(an_alias_renames_one_gpu_and_never_merges_two),
+  };
+
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
