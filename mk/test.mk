@@ -2,7 +2,7 @@
 # needs more than the core names it: UNIT_SOURCES_test_x := a.c b.c
 #
 # System tests are tests/system/test_*.py, with real daemons.
-# AMD_CAPTURES may name a folder of captures from real AMD machines.
+# CAPTURES may name a folder of files from real machines: see docs/development.md.
 
 PYTHON ?= /usr/bin/python3
 PYTEST_FLAGS ?= -n 6
@@ -49,7 +49,7 @@ run-test_%: $(BUILD)/unit/test_%
 test-programs: all $(addprefix $(BUILD)/tools/,unpack serve catalogue)
 
 test-system: test-programs
-	BUILD=$(abspath $(BUILD)) AMD_CAPTURES=$(abspath $(AMD_CAPTURES)) \
+	BUILD=$(abspath $(BUILD)) CAPTURES=$(abspath $(CAPTURES)) \
 		$(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 demo: $(BUILD)/gpu.so $(BUILD)/tools/unpack

@@ -62,10 +62,15 @@ def catalogue():
 
 
 @pytest.fixture(scope="session")
-def amd_captures():
-    if not os.environ.get("AMD_CAPTURES"):
-        pytest.skip("AMD_CAPTURES names no folder of captures from real machines")
-    return Path(os.environ["AMD_CAPTURES"])
+def captures():
+    if not os.environ.get("CAPTURES"):
+        pytest.skip("CAPTURES names no folder of files from real machines")
+    return Path(os.environ["CAPTURES"])
+
+
+@pytest.fixture(scope="session")
+def amd_captures(captures):
+    return captures / "amd"
 
 
 @pytest.fixture(scope="session")
