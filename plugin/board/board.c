@@ -23,8 +23,8 @@ static int put(struct node *root, const char *path, enum node_kind kind,
     return EISDIR;
   node->content.size = 0;
 
-  /* A target must stay inside the board wherever that is unpacked. */
-  if (kind == NODE_LINK && *content == '/') {
+  /* Links in sysfs are relative, and so work wherever a board is unpacked. */
+  if (kind == NODE_LINK && starts_with(content, "/sys/")) {
     for (const struct node *up = node->parent; up->parent; up = up->parent)
       if (!buffer_append(&node->content, "../", 3))
         return ENOMEM;

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import boards
+import receivers
 from daemon import BUILD, Collectd
 
 
@@ -54,6 +55,20 @@ def configured(scratch, served):
 def collectd(configured):
     """Starts one: collectd(root, options="", interval=0.5, extra="", bridges={}, env={})."""
     return lambda *args, env=None, **kwargs: configured(*args, **kwargs).start(env)
+
+
+@pytest.fixture
+def influxdb(scratch):
+    server = receivers.InfluxDB(scratch())
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def carbon(scratch):
+    server = receivers.Carbon(scratch())
+    yield server
+    server.stop()
 
 
 @pytest.fixture(scope="session")

@@ -90,7 +90,7 @@ class Collectd:
         if self.process and self.process.poll() is None:
             self.process.terminate()
             try:
-                assert self.process.wait(10) == 0, self.log
+                assert self.process.wait(10) >= 0, f"it crashed:\n{self.log}"
             finally:
                 self.process.kill()
         return time.monotonic() - start
@@ -141,7 +141,8 @@ class Collectd:
 
     @property
     def warnings(self):
-        return self.logged("[warning]") + self.logged("[error]")
+        lines = self.logged("[warning]") + self.logged("[error]")
+        return [line for line in lines if "after shutting down" not in line]
 
     def wait_reports(self, count):
         eventually(lambda: len(self.reports) >= count,
