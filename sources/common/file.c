@@ -40,7 +40,7 @@ static bool debugfs_is_empty(struct probe *p) {
   return error == ENOENT || (error == 0 && p->content.size == 0);
 }
 
-static struct cause diagnose(struct probe *p, const struct entry *entry,
+static struct cause diagnose(struct probe *p, const struct ledger_entry *entry,
                              int error) {
   bool in_debugfs = starts_with(entry->path, DEBUGFS "/");
 
@@ -92,7 +92,7 @@ void file_excuse(struct probe *p) {
 
 /* Finds the path's entry, and tells whether it is worth a system call. */
 static bool approach(struct probe *p, const char *path) {
-  struct entry *entry = *path ? ledger_entry(&p->ledger, path) : NULL;
+  struct ledger_entry *entry = *path ? ledger_entry(&p->ledger, path) : NULL;
 
   p->entry = entry;
   p->content.size = 0;

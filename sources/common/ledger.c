@@ -6,20 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct entry *add_entry(struct ledger *ledger, const char *path,
-                               uint64_t hash) {
+static struct ledger_entry *add_entry(struct ledger *ledger, const char *path,
+                                      uint64_t hash) {
   if (ledger->count == LEDGER_MAX)
     return NULL;
 
-  struct entry **entries = array_grow(ledger->entry, ledger->count,
-                                      &ledger->capacity, sizeof(void *));
+  struct ledger_entry **entries = array_grow(ledger->entry, ledger->count,
+                                             &ledger->capacity, sizeof(void *));
 
   if (!entries)
     return NULL;
   ledger->entry = entries;
 
   size_t size = strlen(path) + 1;
-  struct entry *entry = calloc(1, sizeof *entry + size);
+  struct ledger_entry *entry = calloc(1, sizeof *entry + size);
 
   if (!entry)
     return NULL;
@@ -29,14 +29,14 @@ static struct entry *add_entry(struct ledger *ledger, const char *path,
   return entry;
 }
 
-struct entry *ledger_entry(struct ledger *ledger, const char *path) {
+struct ledger_entry *ledger_entry(struct ledger *ledger, const char *path) {
   uint64_t hash = text_hash(path);
 
   for (size_t tried = 0; tried < ledger->count; tried++) {
     if (ledger->next >= ledger->count)
       ledger->next = 0;
 
-    struct entry *entry = ledger->entry[ledger->next++];
+    struct ledger_entry *entry = ledger->entry[ledger->next++];
 
     if (entry->hash == hash && strcmp(entry->path, path) == 0)
       return entry;
@@ -44,7 +44,7 @@ struct entry *ledger_entry(struct ledger *ledger, const char *path) {
   return add_entry(ledger, path, hash);
 }
 
-static void tell(struct ledger *ledger, struct entry *entry,
+static void tell(struct ledger *ledger, struct ledger_entry *entry,
                  struct notes *notes, double now) {
   char text[NOTE_SIZE];
 
@@ -68,7 +68,7 @@ bool ledger_settle(struct ledger *ledger, struct notes *notes, double now) {
   bool failing = false;
 
   for (size_t i = 0; i < ledger->count; i++) {
-    struct entry *entry = ledger->entry[i];
+    struct ledger_entry *entry = ledger->entry[i];
 
     if (entry->fault == entry->told)
       continue;

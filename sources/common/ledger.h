@@ -16,7 +16,7 @@
 
 enum { LEDGER_MAX = 2048 };
 
-struct entry {
+struct ledger_entry {
   uint64_t hash;
   enum fault fault, told;
   const char *reason;
@@ -26,7 +26,7 @@ struct entry {
 };
 
 struct ledger {
-  struct entry **entry;
+  struct ledger_entry **entry;
   size_t count, capacity;
   size_t next; /* files come in the same order each time: look here first */
 
@@ -36,7 +36,7 @@ struct ledger {
 };
 
 /* An entry lasts as long as the ledger. NULL if there is no room for it. */
-struct entry *ledger_entry(struct ledger *ledger, const char *path);
+struct ledger_entry *ledger_entry(struct ledger *ledger, const char *path);
 
 /* Logs what has changed since the last call. True if a file has begun to fail.
  */

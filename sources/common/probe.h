@@ -52,8 +52,8 @@ struct probe {
   enum fault barred; /* why the GPU must be left alone, if it must */
   bool emitted;
   struct values *values;
-  struct entry *entry; /* of the file read last, if it has one */
-  enum fault fault;    /* of that file */
+  struct ledger_entry *entry; /* of the file read last, if it has one */
+  enum fault fault;           /* of that file */
   struct ledger ledger;
   struct notes notes;
   struct buffer content;
