@@ -1,0 +1,36 @@
+/* A GPU as KFD, the kernel's side of ROCm, knows it: one node, or one for each
+ * partition. */
+#ifndef GPU_AMD_KFD_TOPOLOGY_H
+#define GPU_AMD_KFD_TOPOLOGY_H
+
+#include "sources/common/file.h"
+
+#define KFD_CLASS "/sys/class/kfd/kfd"
+
+enum { KFD_NODES_MAX = 8 }; /* a partition's number has three bits */
+
+struct kfd_node {
+  unsigned gpu_id; /* as in KFD_CLASS/proc/PID/vram_GPU_ID */
+  unsigned compute_units;
+};
+
+struct kfd_topology {
+  size_t count;
+  struct kfd_node node[KFD_NODES_MAX];
+};
+
+struct kfd_properties {
+  uint64_t domain, location_id;
+  unsigned compute_units; /* 0 for a CPU */
+};
+
+/* For `scan`. Finds all the nodes of p->gpu, or else none. */
+bool kfd_topology_scan(struct probe *p, struct kfd_topology *topology);
+
+/* Parses a node's `properties`, cutting the text up. */
+bool kfd_parse_properties(char *text, struct kfd_properties *properties);
+
+/* Is this the PCI device at `address`, or one of its partitions? */
+bool kfd_node_is_at(uint64_t domain, uint64_t location_id, const char *address);
+
+#endif
