@@ -1,0 +1,49 @@
+/* PowerVR's shader load, through the bridge in pvrscope/.
+ *
+ * The bridge runs on while the GPU sleeps: its figures are means over the
+ * interval, and the DDK powers down after as little as 0.1 s without work. */
+#include "sources/common/bridge.h"
+#include "sources/powervr/powervr.h"
+#include "sources/source.h"
+
+struct pvrscope {
+  struct bridge bridge;
+  size_t gpus;
+};
+
+static const enum metric gives[] = {
+    M_SHADER_PIXEL, M_SHADER_VERTEX, M_SHADER_COMPUTE, M_SHADER_MAX,
+    M_SHADER_MEAN,  M_MEMORY_BUSY,   M_ENGINE,         M_NONE};
+
+static const struct bridge_type type = {.name = "pvrscope", .gives = gives};
+
+static void stop(struct probe *p) {
+  struct pvrscope *scope = p->state;
+
+  bridge_stop(&scope->bridge);
+}
+
+static bool scan(struct probe *p) {
+  struct pvrscope *scope = p->state;
+  size_t gpus = pvr_count_gpus(p);
+
+  if (gpus)
+    scope->gpus = gpus;
+  if (scope->gpus > 1) {
+    stop(p);
+    note(p, NOTE_INFO,
+         "no shader load: PVRScope cannot be told which of several GPUs to "
+         "measure");
+  }
+  return scope->gpus == 1;
+}
+
+static void read_bridge(struct probe *p) {
+  struct pvrscope *scope = p->state;
+
+  bridge_emit(p, &scope->bridge, &type, NULL, "read");
+}
+
+READER(pvrscope, .name = "pvrscope", .drivers = NAMES(PVR_DDK), .gives = gives,
+       .group = G_PVRSCOPE, .state_size = sizeof(struct pvrscope), .scan = scan,
+       .read = read_bridge, .close = stop);
