@@ -8,9 +8,6 @@
 
 #include <pthread.h>
 
-/* Bridges' answers are kept as the files BOARD_BRIDGES/NAME/ADDRESS/REQUEST. */
-#define BOARD_BRIDGES "/bridges"
-
 struct board {
   struct machine machine;
   struct script script;

@@ -121,12 +121,17 @@ static int replay_read_link(struct machine *m, const char *path,
   return copy_out(m, path, 0, copy_target, target);
 }
 
+void replay_bridge_path(char path[PATH_SIZE], const struct bridge *bridge,
+                        const char *request) {
+  path_format(path, "/bridges/%s/%s/%s", bridge->command.name,
+              bridge->command.address, request);
+}
+
 static int replay_ask(struct machine *m, struct bridge *bridge,
                       const char *request, struct buffer *answer) {
   char path[PATH_SIZE];
 
-  path_format(path, BOARD_BRIDGES "/%s/%s/%s", bridge->command.name,
-              bridge->command.address, request);
+  replay_bridge_path(path, bridge, request);
   return replay_read(m, path, BRIDGE_ANSWER_LIMIT, answer);
 }
 

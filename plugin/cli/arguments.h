@@ -1,0 +1,34 @@
+/* The command line. */
+#ifndef GPU_ARGUMENTS_H
+#define GPU_ARGUMENTS_H
+
+#include "plugin/options.h"
+
+enum command { COMMAND_SHOW, COMMAND_EXPLAIN, COMMAND_CAPTURE };
+
+/* An option of the plugin, as KEY and its values. */
+struct setting {
+  const char *word[4];
+  size_t words;
+};
+
+struct arguments {
+  enum command command;
+  const char *file; /* to capture into */
+  const char *root, *board;
+  bool watch, json;
+  double interval;
+  unsigned frames;
+  struct setting setting[OPTION_VALUES_MAX];
+  size_t settings;
+};
+
+/* Exits after --help or --version, and on anything wrong. */
+void arguments_parse(struct arguments *arguments, int argc, char **argv);
+
+/* Prints one line, with only printable text in it, and exits with `status`. */
+_Noreturn void fail(int status, const char *format, ...) PRINTF_LIKE(2);
+
+enum { EXIT_USAGE = 2 };
+
+#endif

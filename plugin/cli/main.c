@@ -1,0 +1,207 @@
+/* The collectd-gpu command: the plugin's collector, with a terminal for a sink.
+ */
+#include "plugin/cli/arguments.h"
+#include "plugin/cli/recorder.h"
+#include "plugin/cli/transcript.h"
+#include "plugin/cli/view.h"
+#include "plugin/collector.h"
+#include "sources/common/parse.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+/* One report to start bridges, one for counters' baselines, one to print. */
+enum { REPORTS_TO_SHOW = 3, FRAMES_TO_CAPTURE = 5 };
+
+/* Static, since a worker that is stuck in the kernel may outlive main(). */
+static struct arguments arguments;
+static struct options options;
+static struct host host;
+static struct board *board;
+static struct recorder recorder;
+static struct view view;
+
+static void set(const char *const *word, size_t words) {
+  char complaint[NOTE_SIZE];
+
+  if (!options_set(&options, word[0], word + 1, words - 1, complaint))
+    fail(EXIT_USAGE, "%s", complaint);
+}
+
+/* In a build directory, the bridges lie beside the command. */
+static void prefer_bridges_beside_us(void) {
+  char path[PATH_SIZE] = "";
+
+  if (readlink("/proc/self/exe", path, PATH_SIZE - 2 * NAME_SIZE) <= 0)
+    return;
+  memcpy(strrchr(path, '/'), "/bridges", sizeof "/bridges");
+  if (access(path, X_OK) == 0)
+    text_copy(options.settings.bridge_dir, PATH_SIZE, path);
+}
+
+static struct machine *configure(void) {
+  char complaint[NOTE_SIZE];
+
+  options_init(&options);
+  prefer_bridges_beside_us();
+  if (arguments.root &&
+      !options_set(&options, "Root", &arguments.root, 1, complaint))
+    fail(EXIT_FAILURE, "%s: no such directory", arguments.root);
+  if (arguments.board) {
+    board = board_load(arguments.board, complaint);
+    if (!board || !board_options(board, &options, complaint))
+      fail(EXIT_FAILURE, "%s: %s", arguments.board, complaint);
+  }
+  for (size_t i = 0; i < arguments.settings; i++)
+    set(arguments.setting[i].word, arguments.setting[i].words);
+
+  /* A board has nothing between its frames. */
+  if (board || arguments.command == COMMAND_CAPTURE)
+    options.sample_interval = INFINITY;
+  return board ? &board->machine : host_init(&host, options.root);
+}
+
+static void write_option(FILE *out, const char *word, size_t size) {
+  fputs("option", out);
+  for (size_t at = 0; at < size; at += strlen(word + at) + 1)
+    transcribe_word(out, word + at);
+  fputc('\n', out);
+}
+
+static void write_heading(FILE *out) {
+  struct utsname system;
+
+  fputs(BOARD_HEADER "\n", out);
+  if (board)
+    fprintf(out, "origin %s\n", board_text(board, VERB_ORIGIN));
+  else if (options.root[0] || uname(&system) != 0)
+    fputs("origin captured by collectd-gpu " VERSION_TEXT " under a root\n",
+          out);
+  else
+    fprintf(out,
+            "origin captured by collectd-gpu " VERSION_TEXT
+            " on Linux %s, %s\n",
+            system.release, system.machine);
+
+  for (size_t i = 0; board && i < board->script.count; i++) {
+    const struct statement *s = &board->script.statement[i];
+
+    if (s->verb == VERB_OPTION)
+      write_option(out, s->content.data, s->content.size);
+  }
+  for (size_t i = 0; i < arguments.settings; i++) {
+    const struct setting *setting = &arguments.setting[i];
+
+    if (strcasecmp(setting->word[0], "Root") == 0)
+      continue;
+    fputs("option", out);
+    for (size_t j = 0; j < setting->words; j++)
+      transcribe_word(out, setting->word[j]);
+    fputc('\n', out);
+  }
+  fputc('\n', out);
+}
+
+static void sleep_for(double seconds) {
+  if (seconds <= 0)
+    return;
+
+  struct timespec time = {.tv_sec = (time_t)seconds};
+
+  time.tv_nsec = (long)((seconds - (double)time.tv_sec) * 1e9);
+  nanosleep(&time, NULL);
+}
+
+/* Waits for the next report's time, in seconds from the first. */
+static double advance(double time, double start) {
+  if (!board) {
+    sleep_for(start + time + arguments.interval - monotonic_seconds());
+    return monotonic_seconds() - start;
+  }
+  if (!board_step(board))
+    board_set_time(board, time + arguments.interval);
+  if (arguments.watch)
+    sleep_for(board->time - time);
+  return board->time;
+}
+
+static unsigned reports_to_make(void) {
+  unsigned frames = 1;
+
+  for (size_t i = 0; board && i < board->script.count; i++)
+    frames += board->script.statement[i].verb == VERB_FRAME;
+  if (arguments.frames)
+    return arguments.frames;
+  if (frames > 1)
+    return frames;
+  return arguments.file && !board ? FRAMES_TO_CAPTURE : REPORTS_TO_SHOW;
+}
+
+static void run(struct machine *machine) {
+  struct collector *collector = collector_create(&options, machine, &view.sink);
+  unsigned reports = arguments.watch ? 2 : reports_to_make();
+  double start = monotonic_seconds();
+  double time = 0;
+  double interval = arguments.interval;
+
+  if (!collector)
+    fail(EXIT_FAILURE, "out of memory");
+  for (;;) {
+    view.printing = reports == 1;
+    if (view.printing && arguments.watch && !view.json)
+      fputs(isatty(STDOUT_FILENO) ? "\033[H\033[J" : "\n", stdout);
+    collector_read(collector, interval);
+    if (fflush(stdout) != 0)
+      fail(EXIT_FAILURE, "cannot write: %s", strerror(errno));
+    if (view.printing && !arguments.watch)
+      break;
+    reports -= !view.printing;
+    collector_await_slow(collector);
+
+    double next = advance(time, start);
+
+    if (arguments.file)
+      next = recorder_next_frame(&recorder, next);
+    interval = next - time;
+    time = next;
+  }
+  if (arguments.file && !recorder_end(&recorder))
+    fprintf(stderr, "collectd-gpu: some files could not be captured\n");
+  if (board)
+    board_release(board);
+  collector_destroy(collector);
+}
+
+static void capture(struct machine *machine) {
+  FILE *out = fopen(arguments.file, "we");
+
+  if (!out)
+    fail(EXIT_FAILURE, "%s: %s", arguments.file, strerror(errno));
+  write_heading(out);
+  if (!recorder_init(&recorder, machine, out))
+    fail(EXIT_FAILURE, "out of memory");
+  run(&recorder.machine);
+  if (ferror(out) || fclose(out) != 0)
+    fail(EXIT_FAILURE, "%s: could not be written in full", arguments.file);
+  fprintf(stderr,
+          "Wrote %s. Serial numbers and process names are replaced; it is "
+          "text, so look it over before you send it.\n",
+          arguments.file);
+}
+
+int main(int argc, char **argv) {
+  arguments_parse(&arguments, argc, argv);
+
+  struct machine *machine = configure();
+
+  view_init(&view, arguments.json, arguments.command == COMMAND_EXPLAIN);
+  if (arguments.command == COMMAND_CAPTURE)
+    capture(machine);
+  else
+    run(machine);
+  return EXIT_SUCCESS;
+}

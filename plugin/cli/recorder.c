@@ -1,0 +1,316 @@
+#include "plugin/cli/recorder.h"
+
+#include "plugin/board/replay.h"
+#include "plugin/cli/transcript.h"
+#include "sources/common/bridge.h"
+#include "sources/common/file.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LINKS_MAX = 40 };
+
+enum how { READ = 'r', LIST = 'l', READ_LINK = 'k', ASK = 'a' };
+
+struct access {
+  enum how how;
+  const char *path;
+  size_t limit;          /* of a READ */
+  struct bridge *bridge; /* and request, of an ASK */
+  const char *request;
+  struct access *next;
+};
+
+/* A statement in the making, for both the file and the copy. */
+struct draft {
+  FILE *file;
+  char *text;
+  size_t size;
+};
+
+static FILE *begin(struct draft *draft) {
+  draft->file = open_memstream(&draft->text, &draft->size);
+  if (!draft->file)
+    abort();
+  return draft->file;
+}
+
+static void commit(struct recorder *r, struct draft *draft) {
+  char complaint[COMPLAINT_SIZE];
+
+  if (fclose(draft->file) != 0 ||
+      !board_change(r->copy, draft->text, complaint))
+    r->lossy = true;
+  else if (r->out)
+    fputs(draft->text, r->out);
+  free(draft->text);
+}
+
+static void state(struct recorder *r, const char *verb, const char *path,
+                  const char *word) {
+  struct draft draft;
+
+  fputs(verb, begin(&draft));
+  transcribe_word(draft.file, path);
+  if (word)
+    transcribe_word(draft.file, word);
+  fputc('\n', draft.file);
+  commit(r, &draft);
+}
+
+static int perform(struct machine *m, const struct access *a,
+                   struct buffer *result) {
+  switch (a->how) {
+  case READ:
+    return m->read(m, a->path, a->limit, result);
+  case LIST:
+    return m->list(m, a->path, result);
+  case READ_LINK:
+    return m->read_link(m, a->path, result);
+  default:
+    return m->ask(m, a->bridge, a->request, result);
+  }
+}
+
+static bool has_name(const struct buffer *names, const char *name) {
+  for (size_t at = 0; at < names->size; at += strlen(names->data + at) + 1)
+    if (strcmp(names->data + at, name) == 0)
+      return true;
+  return false;
+}
+
+/* States `verb` of each name in `these` that is not in `those`. */
+static void state_extra(struct recorder *r, const char *verb, const char *dir,
+                        const struct buffer *these,
+                        const struct buffer *those) {
+  char path[PATH_SIZE];
+
+  for (size_t at = 0; at < these->size; at += strlen(these->data + at) + 1)
+    if (!has_name(those, these->data + at) &&
+        path_join(path, dir, these->data + at))
+      state(r, verb, path, NULL);
+}
+
+/* An entry that is listed but not read stands as an empty directory. */
+static void state_content(struct recorder *r, const struct access *a,
+                          const struct buffer *now, const struct buffer *was) {
+  struct draft draft;
+
+  if (a->how == LIST) {
+    state_extra(r, "remove", a->path, was, now);
+    state_extra(r, "dir", a->path, now, was);
+  } else if (a->how == READ_LINK) {
+    state(r, "link", a->path, now->data);
+  } else {
+    transcribe_file(begin(&draft), a->path, now);
+    commit(r, &draft);
+  }
+}
+
+static void write_down(struct recorder *r, const struct access *a, int error,
+                       const struct buffer *now) {
+  struct buffer was = {0};
+  int old_error = perform(&r->copy->machine, a, &was);
+  bool absent = error == ENOENT || error == ENOTDIR || error == ESRCH;
+
+  if (absent) {
+    if (old_error != ENOENT && old_error != ENOTDIR)
+      state(r, "remove", a->path, NULL);
+  } else if (a->how == READ_LINK && error == EINVAL) {
+    if (!old_error) /* it is no longer a link */
+      state(r, "remove", a->path, NULL);
+  } else if (error) {
+    if (error != old_error)
+      state(r, "error", a->path, script_error_name(error));
+  } else if (old_error || was.size != now->size ||
+             memcmp(was.data, now->data, now->size) != 0) {
+    if (old_error && a->how == LIST) {
+      state(r, "dir", a->path, NULL);
+      perform(&r->copy->machine, a, &was);
+    }
+    state_content(r, a, now, &was);
+  }
+  buffer_free(&was);
+}
+
+static int compare_keys(const void *a, const void *b) { return strcmp(a, b); }
+
+/* With the lock held: is this the first such access in the frame? */
+static bool is_first(struct recorder *r, const struct access *a, bool mark) {
+  char key[PATH_SIZE + 1];
+
+  snprintf(key, sizeof key, "%c%s", a->how, a->path);
+  if (tfind(key, &r->seen, compare_keys))
+    return false;
+
+  char *kept = mark ? strdup(key) : NULL;
+
+  if (kept && !tsearch(kept, &r->seen, compare_keys))
+    free(kept);
+  return true;
+}
+
+/* The source is asked without the lock, since it may never answer. */
+static void copy_once(struct recorder *r, struct access *a) {
+  struct buffer result = {0};
+
+  pthread_mutex_lock(&r->lock);
+  if (is_first(r, a, false)) {
+    a->next = r->pending;
+    r->pending = a;
+    pthread_mutex_unlock(&r->lock);
+
+    int error = perform(r->source, a, &result);
+
+    pthread_mutex_lock(&r->lock);
+    for (struct access **link = &r->pending; *link; link = &(*link)->next)
+      if (*link == a) {
+        *link = a->next;
+        break;
+      }
+    if (!error && !(buffer_append(&result, "", 0) &&
+                    scrub(&r->scrubber, a->path, a->how == READ_LINK, &result)))
+      error = ENOMEM;
+    if (is_first(r, a, true))
+      write_down(r, a, error, &result);
+  }
+  pthread_mutex_unlock(&r->lock);
+  buffer_free(&result);
+}
+
+/* If `real` is a link, copies it and puts its target before `rest`. */
+static bool follow(struct recorder *r, const char *real, char rest[PATH_SIZE]) {
+  struct access access = {READ_LINK, real};
+  struct buffer target = {0};
+  char joined[PATH_SIZE];
+
+  copy_once(r, &access);
+
+  bool is_link = perform(&r->copy->machine, &access, &target) == 0;
+
+  if (is_link) {
+    path_join(joined, target.data, rest);
+    text_copy(rest, PATH_SIZE, joined);
+  }
+  buffer_free(&target);
+  return is_link;
+}
+
+/* Copies the links along a path, and gives the path that has none. */
+static void resolve(struct recorder *r, const char *path, bool follow_last,
+                    char real[PATH_SIZE]) {
+  char rest[PATH_SIZE];
+
+  real[0] = '\0';
+  text_copy(rest, sizeof rest, path);
+  for (unsigned links = 0; rest[strspn(rest, "/")] && links < LINKS_MAX;) {
+    const char *name = rest + strspn(rest, "/");
+    size_t length = strcspn(name, "/");
+    size_t parent = strlen(real);
+    bool up = length == 2 && starts_with(name, "..");
+    bool stay = length == 1 && *name == '.';
+
+    if (up && parent)
+      *strrchr(real, '/') = '\0';
+    else if (!up && !stay)
+      snprintf(real + parent, PATH_SIZE - parent, "/%.*s", (int)length, name);
+    memmove(rest, name + length, strlen(name + length) + 1);
+    if (!up && !stay && (*rest || follow_last) && follow(r, real, rest)) {
+      real[*rest == '/' ? 0 : parent] = '\0';
+      links++;
+    }
+  }
+}
+
+static int record(struct machine *m, struct access a, struct buffer *result) {
+  struct recorder *r = (struct recorder *)m;
+  char real[PATH_SIZE];
+
+  if (a.how != ASK) {
+    resolve(r, a.path, a.how != READ_LINK, real);
+    a.path = real;
+  }
+  copy_once(r, &a);
+  return perform(&r->copy->machine, &a, result);
+}
+
+static int record_read(struct machine *m, const char *path, size_t limit,
+                       struct buffer *content) {
+  return record(m, (struct access){READ, path, limit}, content);
+}
+
+static int record_list(struct machine *m, const char *path,
+                       struct buffer *names) {
+  return record(m, (struct access){LIST, path}, names);
+}
+
+static int record_read_link(struct machine *m, const char *path,
+                            struct buffer *target) {
+  return record(m, (struct access){READ_LINK, path}, target);
+}
+
+static int record_ask(struct machine *m, struct bridge *bridge,
+                      const char *request, struct buffer *answer) {
+  char path[PATH_SIZE];
+
+  replay_bridge_path(path, bridge, request);
+  return record(m, (struct access){ASK, path, 0, bridge, request}, answer);
+}
+
+static double frame_time(struct machine *m) {
+  m = &((struct recorder *)m)->copy->machine;
+  return m->now(m);
+}
+
+bool recorder_init(struct recorder *recorder, struct machine *source,
+                   FILE *out) {
+  static const char empty[] = BOARD_HEADER "\norigin captured\n";
+  char complaint[COMPLAINT_SIZE];
+
+  *recorder =
+      (struct recorder){.machine = {record_read, record_list, record_read_link,
+                                    record_ask, frame_time},
+                        .source = source,
+                        .copy = board_parse(empty, sizeof empty - 1, complaint),
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .out = out};
+  return recorder->copy != NULL;
+}
+
+/* With the lock held. Only the file blocks: the copy must still answer. */
+static void end_frame(struct recorder *r) {
+  for (const struct access *a = r->pending; a; a = a->next) {
+    state(r, "error", a->path, "ETIMEDOUT");
+    fputs("block", r->out);
+    transcribe_word(r->out, a->path);
+    fputc('\n', r->out);
+  }
+  tdestroy(r->seen, free);
+  r->seen = NULL;
+}
+
+double recorder_next_frame(struct recorder *recorder, double time) {
+  char text[32];
+
+  snprintf(text, sizeof text, "%.6f", time);
+  time = parse_number(text);
+  pthread_mutex_lock(&recorder->lock);
+  end_frame(recorder);
+  fprintf(recorder->out, "\nframe %s\n", text);
+  board_set_time(recorder->copy, time);
+  pthread_mutex_unlock(&recorder->lock);
+  return time;
+}
+
+bool recorder_end(struct recorder *recorder) {
+  pthread_mutex_lock(&recorder->lock);
+  end_frame(recorder);
+  recorder->out = NULL;
+
+  bool whole = !recorder->lossy;
+
+  pthread_mutex_unlock(&recorder->lock);
+  return whole;
+}

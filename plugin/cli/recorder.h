@@ -1,0 +1,37 @@
+/* A machine that writes down all that is read from another, as a board.
+ *
+ * The first read of a path in a frame copies it into a board in memory, and
+ * every read is answered from there. So the run that is recorded sees exactly
+ * what a replay will. Later frames hold only what has changed. */
+#ifndef GPU_RECORDER_H
+#define GPU_RECORDER_H
+
+#include "plugin/board/board.h"
+#include "plugin/cli/scrub.h"
+
+#include <stdio.h>
+
+struct recorder {
+  struct machine machine;
+  struct machine *source;
+  struct board *copy;
+
+  pthread_mutex_t lock;   /* over the rest */
+  FILE *out;              /* NULL once the capture has ended */
+  void *seen;             /* a search tree of this frame's accesses */
+  struct access *pending; /* those that the source has not answered */
+  struct scrubber scrubber;
+  bool lossy; /* something could not be written down */
+};
+
+/* The caller has written the board's first lines. False if out of memory. */
+bool recorder_init(struct recorder *recorder, struct machine *source,
+                   FILE *out);
+
+/* Ends a frame and starts one at `time`; returns that time as it is written. */
+double recorder_next_frame(struct recorder *recorder, double time);
+
+/* Ends the last frame. False if anything is missing from the capture. */
+bool recorder_end(struct recorder *recorder);
+
+#endif

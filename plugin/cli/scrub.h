@@ -1,0 +1,17 @@
+/* Takes what is private out of a capture: serial numbers, the names of
+ * processes and control groups, and the paths of their open files. */
+#ifndef GPU_SCRUB_H
+#define GPU_SCRUB_H
+
+#include "sources/common/buffer.h"
+
+/* One name always gets the same stand-in, so that groups stay together. */
+struct scrubber {
+  struct buffer names; /* those seen, each with a NUL */
+};
+
+/* Rewrites a file's content, or a link's target. False if out of memory. */
+bool scrub(struct scrubber *scrubber, const char *path, bool is_link,
+           struct buffer *content);
+
+#endif
