@@ -74,6 +74,8 @@ static void keep_values(struct sink *sink, const struct report *report) {
     snprintf(kept->identifier, sizeof kept->identifier, "%s/%s-%s",
              report->instance, catalogue[value->metric].kind->type, name);
     kept->number = value->number;
+    kept->metric = value->metric;
+    kept->origin = text_hash(value->cause.origin ? value->cause.origin : "");
     kept->fault = value->cause.fault;
     if (report->gpu && !is_declared(report->gpu, value->metric))
       fail_msg("%s is in no reader's `gives`", kept->identifier);
@@ -110,6 +112,7 @@ void rig_start(const char *name) {
   char path[PATH_SIZE];
 
   rig_stop(NULL);
+  last_read = -1;
   snprintf(path, sizeof path, "tests/boards/%s.board", name ? name : "");
   rig.board = name ? board_load(path, complaint)
                    : board_parse(empty, strlen(empty), complaint);
@@ -162,11 +165,15 @@ void rig_change(const char *format, ...) {
   free(text);
 }
 
-static void read_at(double time, double interval) {
+void rig_create_collector(void) {
   static struct sink sink = {.report = keep_values, .note = keep_note};
 
   if (!rig.collector)
     rig.collector = collector_create(&rig.options, &rig.machine, &sink);
+}
+
+static void read_at(double time, double interval) {
+  rig_create_collector();
   board_set_time(rig.board, time);
   last_read = time;
   rig.values = 0;
@@ -179,11 +186,11 @@ static void read_at(double time, double interval) {
 }
 
 void rig_read(double seconds) {
-  read_at(rig.collector ? last_read + seconds : 0, seconds);
+  read_at(last_read >= 0 ? last_read + seconds : 0, seconds);
 }
 
 void rig_step(void) {
-  if (rig.collector && board_step(rig.board))
+  if (last_read >= 0 && board_step(rig.board))
     read_at(rig.board->time, rig.board->time - last_read);
   else
     rig_read(1);

@@ -21,7 +21,9 @@
 struct rig_value {
   char identifier[3 * NAME_SIZE]; /* "amd0/percent-busy" */
   double number;
+  enum metric metric;
   enum fault fault;
+  uint64_t origin; /* text_hash() of the file or bridge */
 };
 
 struct rig {
@@ -52,6 +54,9 @@ void rig_change(const char *format, ...) PRINTF_LIKE(1);
 /* Sets an option, before the first read: rig_option("Collect", "pcie"). */
 #define rig_option(...) rig_set_option(NAMES(__VA_ARGS__))
 void rig_set_option(const char *const *words);
+
+/* The first read does this by itself. */
+void rig_create_collector(void);
 
 /* One report, `seconds` after the last. The first is at time 0. */
 void rig_read(double seconds);

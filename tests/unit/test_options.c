@@ -1,0 +1,71 @@
+/* A wrong option is refused with its name, its value and what is accepted. */
+#include "tests/unit/rig.h"
+
+#include <string.h>
+
+static void check_refusal(const char *const *words, const char *expected) {
+  char complaint[NOTE_SIZE];
+  size_t count = 0;
+
+  while (words[count + 1])
+    count++;
+  assert_false(
+      options_set(&rig.options, words[0], words + 1, count, complaint));
+  if (!starts_with(complaint, words[0]) || !strstr(complaint, expected) ||
+      (count && !strstr(complaint, words[count])))
+    fail_msg("%s", complaint);
+}
+
+TEST(wrong_values_are_refused) {
+  rig_start(NULL);
+  check_refusal(NAMES("Root", "/no/such/place"), "a directory that exists");
+  check_refusal(NAMES("Root", "/dev/null"), "a directory that exists");
+  check_refusal(NAMES("Timeout", "0"), "from 0.01");
+  check_refusal(NAMES("Timeout", "2s"), "seconds");
+  check_refusal(NAMES("Timeout", "1", "2"), "seconds");
+  check_refusal(NAMES("SampleInterval"), "seconds");
+  check_refusal(NAMES("SampleInterval", "true"), "seconds");
+  check_refusal(NAMES("IgnoreSelected", "maybe"), "true or false");
+  check_refusal(NAMES("Device", ""), "bus addresses");
+  check_refusal(NAMES("Device", "/amd[/"), "regular expressions");
+  check_refusal(NAMES("Collect"), "\"load\"");
+  check_refusal(NAMES("Skip", "fan", "health"), "\"load\"");
+  check_refusal(NAMES("Clock", "../../x"), "/sys/kernel/debug/clk");
+  check_refusal(NAMES("BridgeDir", "bridges"), "absolute");
+  check_refusal(NAMES("TopProcesses", "2.5"), "whole number");
+  check_refusal(NAMES("TopProcesses", "33"), "1 to 32");
+  check_refusal(NAMES("ProcessesBy", "pid"), "\"cgroup\"");
+  check_refusal(NAMES("Devise", "amd0"), "there are Root, Device,");
+}
+
+TEST(an_alias_is_a_plain_name_that_no_other_has) {
+  rig_start(NULL);
+  rig_option("Alias", "0000:03:00.0", "left");
+  check_refusal(NAMES("Alias", "0000:04:00.0", "left"), "only once");
+  check_refusal(NAMES("Alias", "0000:03:00.0", "right"), "only once");
+  check_refusal(NAMES("Alias", "0000:04:00.0", "Right GPU"), "[a-z0-9_]");
+  check_refusal(NAMES("Alias", "0000:04:00.0", "host"), "other than");
+  check_refusal(NAMES("Alias", "0000:04:00.0"), "then a name");
+}
+
+TEST(letter_case_does_not_matter_and_the_last_line_wins) {
+  rig_start(NULL);
+  rig_option("skip", "FAN", "Power");
+  rig_option("COLLECT", "power");
+  rig_option("ignoreselected", "Yes");
+  rig_option("processesby", "CGroup");
+  assert_false(rig.options.settings.groups & group_bit(G_FAN));
+  assert_true(rig.options.settings.groups & group_bit(G_POWER));
+  assert_true(rig.options.ignore_selected);
+  assert_true(rig.options.settings.processes_by_cgroup);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      RIG_TEST(wrong_values_are_refused),
+      RIG_TEST(an_alias_is_a_plain_name_that_no_other_has),
+      RIG_TEST(letter_case_does_not_matter_and_the_last_line_wins),
+  };
+
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
