@@ -178,7 +178,9 @@ bool inventory_update(struct inventory *inventory,
 }
 
 void inventory_free(struct inventory *inventory) {
-  for (size_t i = 0; i < inventory->count; i++)
+  for (size_t i = 0; i < inventory->count; i++) {
+    notes_free(&inventory->device[i]->notes);
     free(inventory->device[i]);
+  }
   inventory->count = 0;
 }

@@ -24,6 +24,7 @@ struct device {
   const struct driver *staffed_for;
   atomic_bool resting;
   char model[NAME_SIZE];
+  struct notes notes;   /* of what `reconcile` withholds */
   struct cause blocked; /* a file newly out of reach, for the log */
   const char *trouble;  /* why it is down, or NULL */
 };

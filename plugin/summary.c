@@ -161,9 +161,19 @@ static void merge_others(struct values *values, const struct device *device,
       merge(values, device->post[i]);
       tell_of_delay(device->post[i], device, sink);
     }
-  for (size_t i = 0; i < device->posts; i++)
-    if (device->post[i]->task->reader->reconcile)
-      device->post[i]->task->reader->reconcile(values);
+}
+
+static void reconcile(struct values *values, const struct reader *reader,
+                      struct notes *notes) {
+  bool known[VALUES_MAX];
+  size_t count = values->count;
+
+  for (size_t i = 0; i < count; i++)
+    known[i] = !isnan(values->item[i].number);
+  reader->reconcile(values);
+  for (size_t i = 0; i < count; i++)
+    if (known[i] && values->item[i].cause.fault == FAULT_WITHHELD)
+      note_withheld(notes, monotonic_seconds(), &values->item[i]);
 }
 
 void summarise(struct device *device, const struct settings *settings,
@@ -176,6 +186,10 @@ void summarise(struct device *device, const struct settings *settings,
     merge(values, own);
     merge_others(values, device, sink);
   }
+  for (size_t i = 0; i < device->posts; i++)
+    if (device->post[i]->task->reader->reconcile)
+      reconcile(values, device->post[i]->task->reader, &device->notes);
+  sink_drain(sink, device->instance, &device->notes.queue);
   if (sink->explains)
     add_silent(values, device, settings);
   drop_switched_off(values, settings);

@@ -25,7 +25,7 @@ enum metric {
 
 enum {
   NAME_SIZE = 64,  /* of an instance or a name, with its NUL */
-  LABEL_SIZE = 36, /* of what stands for the "*" in a name */
+  LABEL_SIZE = 32, /* of what stands for the "*" in a name */
 };
 
 enum metric_flag {

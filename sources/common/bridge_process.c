@@ -164,9 +164,12 @@ static int exchange(struct bridge_process *process,
   double deadline = monotonic_seconds() + command->patience;
   int error = process->pid ? 0 : start(process, command);
 
-  /* A late answer is stale, and is only heard out. */
-  if (!error && process->owes)
+  /* A late answer is stale and is only heard out, unless it is a complaint. */
+  if (!error && process->owes) {
     error = listen_until(process, deadline);
+    if (!error && process->heard.data[0] == '!')
+      return 0;
+  }
   if (!error)
     error = send_request(process, request);
   return error ? error : listen_until(process, deadline);

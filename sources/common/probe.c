@@ -88,15 +88,23 @@ double emit_derived(struct probe *p, enum metric metric, double number,
   return put(p, &value);
 }
 
+void note_withheld(struct notes *notes, double now, const struct value *value) {
+  const struct metric_info *info = &catalogue[value->metric];
+  char text[NOTE_SIZE];
+
+  snprintf(text, sizeof text, "no %s-%s: %s", info->kind->type, info->name,
+           value->cause.reason);
+  notes_add(notes, now, NOTE_INFO, text);
+}
+
 void withhold(struct probe *p, enum metric metric, const char *reason) {
-  const struct metric_info *info = &catalogue[metric];
   struct value value = {
       .metric = metric,
       .number = NAN,
       .cause = {FAULT_WITHHELD, p->emitted ? NULL : p->found.origin, reason}};
 
   if (wanted(p, metric))
-    note(p, NOTE_INFO, "no %s-%s: %s", info->kind->type, info->name, reason);
+    note_withheld(&p->notes, probe_now(p), &value);
   put(p, &value);
 }
 

@@ -83,6 +83,9 @@ double emit_derived(struct probe *p, enum metric metric, double number,
  * once. `reason` is a string constant with the cause and, if any, the cure. */
 void withhold(struct probe *p, enum metric metric, const char *reason);
 
+/* The line that withhold() logs, for a value that was withheld otherwise. */
+void note_withheld(struct notes *notes, double now, const struct value *value);
+
 /* Sets the origin (FAULT_NONE), or else the fault, of what is emitted next.
  * The file functions do this by themselves. */
 void probe_blame(struct probe *p, struct cause cause);
