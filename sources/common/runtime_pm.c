@@ -1,20 +1,30 @@
 #include "sources/common/runtime_pm.h"
 
-enum power runtime_pm_state(struct probe *p, const char *device) {
+static enum power state(struct probe *p, const char *device,
+                        enum power resuming) {
   enum { ACTIVE, RESUMING, SUSPENDED, SUSPENDING };
 
   switch (file_choice(p, device, "power/runtime_status",
                       NAMES("active", "resuming", "suspended", "suspending",
                             "unsupported", "error"))) {
   case ACTIVE:
-  case RESUMING:
     return POWER_AWAKE;
+  case RESUMING:
+    return resuming;
   case SUSPENDED:
   case SUSPENDING:
     return POWER_ASLEEP;
   default:
     return POWER_UNKNOWN;
   }
+}
+
+enum power runtime_pm_state(struct probe *p, const char *device) {
+  return state(p, device, POWER_AWAKE);
+}
+
+enum power runtime_pm_settled_state(struct probe *p, const char *device) {
+  return state(p, device, POWER_UNKNOWN);
 }
 
 enum power runtime_pm_gpu(struct probe *p) {

@@ -12,6 +12,10 @@ struct runtime_pm {
 
 enum power runtime_pm_state(struct probe *p, const char *device);
 
+/* The same, but unknown while the device is still resuming: for files that
+ * read its registers without waiting for it. */
+enum power runtime_pm_settled_state(struct probe *p, const char *device);
+
 /* runtime_pm_state() of the GPU itself: fit to be a reader's `power`. */
 enum power runtime_pm_gpu(struct probe *p);
 

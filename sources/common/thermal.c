@@ -39,20 +39,15 @@ double thermal_celsius(struct probe *p, const char *zone) {
   return millidegrees / 1000;
 }
 
-static bool names_gpu(const char *type, const struct gpu *gpu) {
+static bool names_device(const char *type, const char *device) {
   take_text(&type, "devfreq-");
-  return strcmp(type, gpu->address) == 0;
-}
-
-/* Until Linux 5.11 the type did not name the device. */
-static bool is_nameless_devfreq(const char *type, const struct gpu *gpu) {
-  (void)gpu;
-  return starts_with(type, "thermal-devfreq-");
+  return strcmp(type, device) == 0;
 }
 
 static bool find_by_type(struct probe *p, char found[PATH_SIZE],
                          const char *parent, const char *prefix,
-                         bool (*matches)(const char *, const struct gpu *)) {
+                         bool (*matches)(const char *, const char *),
+                         const char *pattern) {
   struct listing devices;
 
   found[0] = '\0';
@@ -64,17 +59,24 @@ static bool find_by_type(struct probe *p, char found[PATH_SIZE],
 
     const char *type = file_line(p, dir, "type");
 
-    if (type && matches(type, p->gpu))
+    if (type && matches(type, pattern))
       text_copy(found, PATH_SIZE, dir);
   }
   listing_free(&devices);
   return found[0] != '\0';
 }
 
-bool cooling_find(struct probe *p, struct cooling *cooling, const char *zone) {
+bool cooling_find_device(struct probe *p, struct cooling *cooling,
+                         const char *device) {
   return find_by_type(p, cooling->dir, THERMAL_CLASS, "cooling_device",
-                      names_gpu) ||
-         find_by_type(p, cooling->dir, zone, "cdev", is_nameless_devfreq);
+                      names_device, device);
+}
+
+bool cooling_find(struct probe *p, struct cooling *cooling, const char *zone) {
+  /* Until Linux 5.11 the type did not name the device. */
+  return cooling_find_device(p, cooling, p->gpu->address) ||
+         find_by_type(p, cooling->dir, zone, "cdev", starts_with,
+                      "thermal-devfreq-");
 }
 
 double cooling_now(struct probe *p, const struct cooling *cooling) {

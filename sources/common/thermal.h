@@ -24,6 +24,10 @@ double thermal_celsius(struct probe *p, const char *zone);
  * type, or else as the devfreq one that is bound to the GPU's zone. */
 bool cooling_find(struct probe *p, struct cooling *cooling, const char *zone);
 
+/* Finds the one whose type is DEVICE or "devfreq-DEVICE". */
+bool cooling_find_device(struct probe *p, struct cooling *cooling,
+                         const char *device);
+
 /* 100 if the GPU is being held back, else 0: a sample. */
 double cooling_now(struct probe *p, const struct cooling *cooling);
 

@@ -1,0 +1,161 @@
+/* A Jetson's zones, alarms, fan and power mode. Written from NVIDIA's thermal
+ * and pwm drivers in L4T 32.7, 35.5 and 36.4. Nothing here wakes anything.
+ *
+ *   thermal_zoneN/type, temp    millidegrees
+ *   hwmon soctherm_oc           ocN_event_cnt on Orin, ocN_irq_cnt before it
+ *   hwmon pwmfan, pwm_tach      pwm1 (0 to 255), fan1_input; rpm
+ *   /sys/devices/pwm-fan        L4T 32: cur_pwm, tach_enable, rpm_measured
+ *   /var/lib/nvpmodel/status    the mode, which /etc/nvpmodel.conf names
+ */
+#include "sources/common/hwmon.h"
+#include "sources/common/thermal.h"
+#include "sources/source.h"
+#include "sources/tegra/chip.h"
+#include "sources/tegra/formats.h"
+#include "sources/tegra/sensors.h"
+
+#include <string.h>
+
+#define OLD_FAN "/sys/devices/pwm-fan"
+#define PWM_PER_PERCENT 2.55 /* of 255 */
+
+enum { ALARMS, FAN, TACHOMETER, CHIPS };
+enum { ALARMS_MAX = 6 };
+enum zone_kind { THERMOMETER, PMIC };
+
+struct module {
+  struct sensors zones;
+  char hwmon[CHIPS][PATH_SIZE];
+  int named_mode;
+  char mode_name[NAME_SIZE]; /* of that mode; "" until it is known */
+};
+
+static void keep_hwmon(struct probe *p, const char *dir, int chip) {
+  struct module *module = p->state;
+
+  if (!module->hwmon[chip][0])
+    text_copy(module->hwmon[chip], PATH_SIZE, dir);
+}
+
+static void scan_zones(struct probe *p, struct sensors *zones) {
+  struct listing names;
+
+  sensors_forget(zones);
+  file_list(p, THERMAL_CLASS, "thermal_zone", &names);
+  for (size_t i = 0; i < names.count; i++) {
+    char dir[PATH_SIZE];
+
+    path_join(dir, THERMAL_CLASS, names.name[i]);
+
+    const char *type = file_line(p, dir, "type");
+
+    if (type)
+      sensors_add(p, zones, type, dir, 0,
+                  strcmp(type, "PMIC-Die") == 0 ? PMIC : THERMOMETER);
+  }
+  listing_free(&names);
+}
+
+static bool scan(struct probe *p) {
+  struct module *module = p->state;
+
+  if (!chip_identify(p))
+    return false;
+  if (wanted(p, M_TEMPERATURE_ZONE))
+    scan_zones(p, &module->zones);
+  memset(module->hwmon, 0, sizeof module->hwmon);
+  hwmon_each(p,
+             NAMES([ALARMS] = "soctherm_oc", [FAN] = "pwmfan",
+                   [TACHOMETER] = "pwm_tach"),
+             keep_hwmon);
+  module->mode_name[0] = '\0';
+  return true;
+}
+
+static double zone_celsius(struct probe *p, const struct sensor *zone) {
+  static const char constant[] =
+      "the PMIC has no thermometer, and prints 50 or 100 until an alarm trips";
+  double celsius = thermal_celsius(p, zone->dir);
+
+  if (zone->kind != PMIC || (celsius != 50 && celsius != 100))
+    return celsius;
+  note(p, NOTE_INFO, "no temperature-zone_%s: %s", zone->label, constant);
+  return file_reject(p, FAULT_WITHHELD, constant);
+}
+
+static void read_alarms(struct probe *p, const char *dir, const char *counter) {
+  for (unsigned i = 1; i <= ALARMS_MAX; i++) {
+    char name[PATH_SIZE];
+
+    path_format(name, "oc%u_%s", i, counter);
+
+    double events = file_number(p, dir, name);
+
+    if (file_fault(p) != FAULT_ABSENT)
+      emit_labelled(p, M_OVERCURRENT, (char[]){(char)('0' + i), '\0'}, events);
+  }
+}
+
+static void read_fan(struct probe *p, const struct module *module) {
+  static const struct row tachometer[] = {{M_FAN_SPEED, "rpm", 1}, {0}};
+  static const struct row fan[] = {{M_FAN_DRIVE, "pwm1", PWM_PER_PERCENT},
+                                   {M_FAN_SPEED, "fan1_input", 1},
+                                   {0}};
+
+  emit_rows(p, module->hwmon[TACHOMETER], tachometer);
+  emit_rows(p, module->hwmon[FAN], fan);
+  emit(p, M_FAN_DRIVE, file_number(p, OLD_FAN, "cur_pwm") / PWM_PER_PERCENT);
+
+  double counting = file_number(p, OLD_FAN, "tach_enable");
+
+  if (counting == 0 && !module->hwmon[TACHOMETER][0])
+    withhold(p, M_FAN_SPEED,
+             "the tachometer is off; write 1 to " OLD_FAN "/tach_enable");
+  else
+    emit(p, M_FAN_SPEED,
+         counting == 1 ? file_number(p, OLD_FAN, "rpm_measured") : NAN);
+}
+
+static void read_mode(struct probe *p, struct module *module) {
+  size_t size;
+  const char *status = file_bytes(p, "/var/lib/nvpmodel", "status", &size);
+  int mode = status ? parse_nvpmodel_status(status) : -1;
+
+  if (status && mode < 0)
+    file_reject(p, FAULT_MALFORMED, "it holds no pmode");
+  emit(p, M_POWER_MODE, mode < 0 ? NAN : (double)mode);
+  if (mode < 0)
+    return;
+  if (mode != module->named_mode || !module->mode_name[0]) {
+    char *modes = file_text(p, "/etc", "nvpmodel.conf");
+
+    module->named_mode = mode;
+    if (!modes || !parse_nvpmodel_name(modes, mode, module->mode_name))
+      module->mode_name[0] = '\0';
+  }
+  if (module->mode_name[0])
+    emit_labelled(p, M_POWER_MODE_NAME, module->mode_name, 1);
+  else
+    emit(p, M_POWER_MODE_NAME, NAN);
+}
+
+static void read_board(struct probe *p) {
+  struct module *module = p->state;
+
+  for (const struct sensor *zone = NULL;
+       (zone = sensors_next(&module->zones, zone));)
+    emit_labelled(p, M_TEMPERATURE_ZONE, zone->label, zone_celsius(p, zone));
+  if (wanted(p, M_OVERCURRENT)) {
+    read_alarms(p, module->hwmon[ALARMS], "event_cnt");
+    read_alarms(p, module->hwmon[ALARMS], "irq_cnt");
+  }
+  if (wanted(p, M_FAN_SPEED))
+    read_fan(p, module);
+  if (wanted(p, M_POWER_MODE))
+    read_mode(p, module);
+}
+
+READER(jetson_board, .name = "jetson-board", .drivers = JETSON_DRIVERS,
+       .gives = METRICS(M_TEMPERATURE_ZONE, M_OVERCURRENT, M_FAN_SPEED,
+                        M_FAN_DRIVE, M_POWER_MODE, M_POWER_MODE_NAME),
+       .state_size = sizeof(struct module), .scan = scan, .read = read_board);

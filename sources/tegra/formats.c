@@ -1,0 +1,132 @@
+#include "sources/tegra/formats.h"
+
+#include "sources/common/parse.h"
+
+#include <math.h>
+#include <string.h>
+
+#define KIB 1024.0
+#define LARGEST_BLOCK (4096 * KIB)
+
+enum { ORDERS_MAX = 32, PVA_FULL_LOAD = 10000 };
+
+/* The rest of a line that is a number and this unit of 1024 bytes. */
+static double kibibytes(const char *rest, const char *unit) {
+  uint64_t number;
+
+  return take_u64(&rest, &number) && take_text(&rest, unit) && at_end(rest)
+             ? (double)number * KIB
+             : NAN;
+}
+
+void parse_meminfo(char *text, struct meminfo *meminfo) {
+  const struct {
+    const char *key;
+    double *bytes;
+  } fields[] = {
+      {"MemTotal:", &meminfo->total},          {"MemFree:", &meminfo->free},
+      {"Buffers:", &meminfo->buffers},         {"Cached:", &meminfo->cached},
+      {"NvMapMemUsed:", &meminfo->nvmap_used},
+  };
+
+  *meminfo = (struct meminfo){NAN, NAN, NAN, NAN, NAN};
+  for (const char *line; (line = next_line(&text));)
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+      if (take_text(&line, fields[i].key))
+        *fields[i].bytes = kibibytes(line, "kB");
+}
+
+/* "Node 0, zone Normal", then a count for each order. Returns how many. */
+static size_t add_zone(const char *line, double blocks[ORDERS_MAX]) {
+  char zone[NAME_SIZE];
+  uint64_t number;
+  size_t orders = 0;
+
+  if (!take_text(&line, "Node") || !take_u64(&line, &number) ||
+      !take_text(&line, ", zone") || !take_word(&line, zone, sizeof zone))
+    return 0;
+  while (orders < ORDERS_MAX && take_u64(&line, &number))
+    blocks[orders++] += (double)number;
+  return at_end(line) ? orders : 0;
+}
+
+bool parse_buddyinfo(char *text, double page_size,
+                     struct free_blocks *largest) {
+  double blocks[ORDERS_MAX] = {0};
+  size_t orders = 0;
+
+  for (const char *line; (line = next_line(&text));) {
+    size_t columns = add_zone(line, blocks);
+
+    if (columns == 0 || (orders && columns != orders))
+      return false;
+    orders = columns;
+  }
+  *largest = (struct free_blocks){0};
+  for (size_t order = 0; order < orders; order++) {
+    double size = page_size * (double)(UINT64_C(1) << order);
+
+    if (blocks[order] == 0)
+      continue;
+    if (largest->size < LARGEST_BLOCK)
+      *largest =
+          (struct free_blocks){size < LARGEST_BLOCK ? size : LARGEST_BLOCK, 0};
+    largest->count += blocks[order] * size / largest->size;
+  }
+  return orders > 0;
+}
+
+double parse_nvmap_total(char *text) {
+  const char *last = "";
+
+  for (const char *line; (line = next_line(&text));)
+    last = line;
+  return take_text(&last, "total") ? kibibytes(last, "K") : NAN;
+}
+
+bool parse_pva_stats(char *text, struct pva_window *window) {
+  enum { START, END, CORE0, CORE1, LINES };
+  uint64_t number[LINES];
+
+  for (size_t i = 0; i < LINES; i++) {
+    const char *line = next_line(&text);
+
+    if (!line || !take_u64(&line, &number[i]) || !at_end(line))
+      return false;
+  }
+  if (!at_end(text) || number[CORE0] > PVA_FULL_LOAD ||
+      number[CORE1] > PVA_FULL_LOAD)
+    return false;
+  window->end = number[END];
+  window->percent = (double)(number[CORE0] + number[CORE1]) / 2 / 100;
+  return true;
+}
+
+/* "pmode:0002", perhaps with more words. It need not end in a newline, so only
+ * the number's width shows that it is whole. */
+int parse_nvpmodel_status(const char *text) {
+  uint64_t mode;
+
+  return take_text(&text, "pmode:") && strspn(text, "0123456789") == 4 &&
+                 take_u64(&text, &mode) && strchr(" \n", *text)
+             ? (int)mode
+             : -1;
+}
+
+/* "< POWER_MODEL ID=2 NAME=10W >" */
+bool parse_nvpmodel_name(char *text, int mode, char name[NAME_SIZE]) {
+  for (char *line; (line = next_line(&text));) {
+    const char *cursor = line;
+    char *close = strchr(line, '>');
+    uint64_t id;
+
+    if (!close)
+      continue;
+    *close = '\0';
+    if (take_text(&cursor, "<") && take_text(&cursor, "POWER_MODEL") &&
+        take_text(&cursor, "ID=") && take_u64(&cursor, &id) &&
+        id == (uint64_t)mode && take_text(&cursor, "NAME="))
+      return take_word(&cursor, name, NAME_SIZE);
+  }
+  return false;
+}

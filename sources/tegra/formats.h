@@ -1,0 +1,40 @@
+/* Parsers of a Jetson's longer files. Text is cut up in place. */
+#ifndef GPU_TEGRA_FORMATS_H
+#define GPU_TEGRA_FORMATS_H
+
+#include "sources/catalogue.h"
+
+/* /proc/meminfo, in bytes; NAN for a line that is missing or malformed. */
+struct meminfo {
+  double total, free, buffers, cached, nvmap_used;
+};
+
+void parse_meminfo(char *text, struct meminfo *meminfo);
+
+/* /proc/buddyinfo, summed over its zones. As in tegrastats, the largest block
+ * is 4 MiB: bigger ones count as so many of those. */
+struct free_blocks {
+  double size, count;
+};
+
+bool parse_buddyinfo(char *text, double page_size, struct free_blocks *largest);
+
+/* Bytes in the last row of an nvmap heap's `clients`, or NAN. That row counts a
+ * shared buffer once; the rows above it are not needed. */
+double parse_nvmap_total(char *text);
+
+/* A PVA's vpu_stats. */
+struct pva_window {
+  uint64_t end;
+  double percent; /* the mean of its two cores */
+};
+
+bool parse_pva_stats(char *text, struct pva_window *window);
+
+/* The mode in nvpmodel's status file, or -1. */
+int parse_nvpmodel_status(const char *text);
+
+/* Finds a mode's name in nvpmodel.conf. */
+bool parse_nvpmodel_name(char *text, int mode, char name[NAME_SIZE]);
+
+#endif

@@ -1,0 +1,162 @@
+/* A Jetson's power monitors. Written from staging/iio/meter/ina3221.c in L4T
+ * 32.7, and hwmon/ina3221.c and ina238.c in Linux. Each read is an I2C transfer
+ * that can hang, so nothing else is on this thread. None wakes the GPU.
+ *
+ *   IIO, channels 0 to 2      rail_name_C, in_powerC_input (mW),
+ *                             in_voltageC_input (mV), in_currentC_input (mA)
+ *   ina3221, channels 1 to 3  inC_label, inC_input (mV), currC_input (mA);
+ *                             its higher channels are shunts and their sum
+ *   ina238, channel 1         label, power1_input (uW), in1_input, curr1_input
+ */
+#include "sources/common/hwmon.h"
+#include "sources/source.h"
+#include "sources/tegra/chip.h"
+#include "sources/tegra/sensors.h"
+
+#include <string.h>
+
+#define IIO_DRIVER "/sys/bus/i2c/drivers/ina3221x"
+
+enum monitor { INA3221, INA238, IIO };
+enum { CHANNELS = 3 };
+
+struct rails {
+  const struct chip *chip;
+  struct sensors sensors;
+  struct cause unnamed; /* why a rail's label could not be read, if so */
+};
+
+static void add_rail(struct probe *p, const char *label, const char *dir,
+                     unsigned channel, enum monitor monitor) {
+  struct rails *rails = p->state;
+
+  if (label && strcmp(label, "NC") != 0)
+    sensors_add(p, &rails->sensors, label, dir, channel, (int)monitor);
+  else if (!label && file_fault(p) != FAULT_ABSENT)
+    rails->unnamed = p->failed;
+}
+
+static void add_hwmon(struct probe *p, const char *dir, int monitor) {
+  const struct rails *rails = p->state;
+
+  if (monitor == INA3221) {
+    for (unsigned channel = 1; channel <= CHANNELS; channel++)
+      add_rail(p, hwmon_label(p, dir, "in", channel), dir, channel, INA3221);
+    return;
+  }
+
+  const char *label = file_line(p, dir, "label");
+
+  /* On Thor's carrier it measures the input, which tegrastats calls VIN. */
+  if (file_fault(p) == FAULT_ABSENT)
+    label = rails->chip->is_thor ? "VIN" : "ina238";
+  add_rail(p, label, dir, 1, INA238);
+}
+
+static void add_iio(struct probe *p, const char *device) {
+  char dir[PATH_SIZE];
+  char name[PATH_SIZE];
+
+  if (!file_first(p, dir, IIO_DRIVER, device, "iio:device"))
+    return;
+  for (unsigned channel = 0; channel < CHANNELS; channel++) {
+    path_format(name, "rail_name_%u", channel);
+    add_rail(p, file_line(p, dir, name), dir, channel, IIO);
+  }
+}
+
+static bool scan(struct probe *p) {
+  struct rails *rails = p->state;
+  struct listing devices;
+
+  rails->chip = chip_identify(p);
+  if (!rails->chip)
+    return false;
+  rails->unnamed = (struct cause){0};
+  sensors_forget(&rails->sensors);
+  hwmon_each(p, NAMES([INA3221] = "ina3221", [INA238] = "ina238"), add_hwmon);
+
+  /* Devices are named BUS-ADDRESS; the rest are the driver's own files. */
+  file_list(p, IIO_DRIVER, "", &devices);
+  for (size_t i = 0; i < devices.count; i++)
+    if (strchr(devices.name[i], '-'))
+      add_iio(p, devices.name[i]);
+  listing_free(&devices);
+  return sensors_next(&rails->sensors, NULL) || rails->unnamed.fault;
+}
+
+static double iio_input(struct probe *p, const struct sensor *rail,
+                        const char *kind) {
+  char name[PATH_SIZE];
+
+  path_format(name, "in_%s%u_input", kind, rail->channel);
+  return file_number(p, rail->dir, name) / 1e3;
+}
+
+static double volts(struct probe *p, const struct sensor *rail) {
+  return rail->kind == IIO ? iio_input(p, rail, "voltage")
+                           : hwmon_volts(p, rail->dir, rail->channel);
+}
+
+static double amperes(struct probe *p, const struct sensor *rail) {
+  return rail->kind == IIO ? iio_input(p, rail, "current")
+                           : hwmon_amperes(p, rail->dir, rail->channel);
+}
+
+static double watts(struct probe *p, const struct sensor *rail) {
+  if (rail->kind == IIO)
+    return iio_input(p, rail, "power");
+  if (rail->kind == INA238)
+    return hwmon_watts(p, rail->dir, rail->channel);
+
+  double voltage = volts(p, rail);
+
+  return isnan(voltage) ? NAN : voltage * amperes(p, rail);
+}
+
+/* What else a rail is, from the way that NVIDIA wires its modules. */
+static enum metric role(const char *label) {
+  if (name_index(NAMES("pom_5v_gpu", "vdd_gpu", "vdd_sys_gpu", "gpu"), label) >=
+      0)
+    return M_POWER_GPU;
+  if (name_index(NAMES("vdd_cpu_gpu", "vdd_cpu_gpu_cv", "vdd_gpu_soc"),
+                 label) >= 0)
+    return M_POWER_SHARED;
+  return M_NONE;
+}
+
+static void sample_rail(struct probe *p, const struct sensor *rail) {
+  if (wanted(p, M_RAIL_POWER)) {
+    double power = emit_labelled(p, M_RAIL_POWER, rail->label, watts(p, rail));
+
+    if (role(rail->label))
+      emit(p, role(rail->label), power);
+  }
+  if (wanted(p, M_RAIL_VOLTAGE)) {
+    emit_labelled(p, M_RAIL_VOLTAGE, rail->label, volts(p, rail));
+    emit_labelled(p, M_RAIL_CURRENT, rail->label, amperes(p, rail));
+  }
+}
+
+static void sample(struct probe *p) {
+  const struct rails *rails = p->state;
+
+  for (const struct sensor *rail = NULL;
+       (rail = sensors_next(&rails->sensors, rail));)
+    sample_rail(p, rail);
+}
+
+static void read_rails(struct probe *p) {
+  const struct rails *rails = p->state;
+
+  if (rails->unnamed.fault) {
+    probe_blame(p, rails->unnamed);
+    emit(p, M_RAIL_POWER, NAN);
+  }
+}
+
+READER(jetson_rails, .name = "jetson-rails", .drivers = JETSON_DRIVERS,
+       .gives = METRICS(M_RAIL_POWER, M_RAIL_VOLTAGE, M_RAIL_CURRENT,
+                        M_POWER_GPU, M_POWER_SHARED),
+       .state_size = sizeof(struct rails), .scan = scan, .sample = sample,
+       .read = read_rails);

@@ -1,0 +1,60 @@
+#include "sources/tegra/sensors.h"
+
+#include <string.h>
+
+_Static_assert((int)SENSORS_MAX <= LABELS_MAX, "each sensor has a label");
+
+void sensors_forget(struct sensors *sensors) {
+  for (size_t i = 0; i < sensors->labels.count; i++)
+    sensors->sensor[i].present = false;
+}
+
+/* The one with this text that was here before; else one that has moved, as
+ * when its driver is bound anew. */
+static struct sensor *recall(struct sensors *sensors, uint64_t text,
+                             const char *dir, unsigned channel) {
+  struct sensor *moved = NULL;
+
+  for (size_t i = 0; i < sensors->labels.count; i++) {
+    struct sensor *sensor = &sensors->sensor[i];
+
+    if (sensor->present || sensor->text != text)
+      continue;
+    if (sensor->channel == channel && strcmp(sensor->dir, dir) == 0)
+      return sensor;
+    if (!moved)
+      moved = sensor;
+  }
+  return moved;
+}
+
+void sensors_add(struct probe *p, struct sensors *sensors, const char *text,
+                 const char *dir, unsigned channel, int kind) {
+  uint64_t hash = text_hash(text);
+  struct sensor *sensor = recall(sensors, hash, dir, channel);
+
+  if (!sensor) {
+    if (sensors->labels.count == SENSORS_MAX) {
+      note(p, NOTE_WARNING,
+           "more than %d rails or zones: the rest are left out", SENSORS_MAX);
+      return;
+    }
+    sensor = &sensors->sensor[sensors->labels.count];
+    sensor->label = labels_add(&sensors->labels, text);
+    sensor->text = hash;
+  }
+  text_copy(sensor->dir, PATH_SIZE, dir);
+  sensor->channel = channel;
+  sensor->kind = kind;
+  sensor->present = true;
+}
+
+const struct sensor *sensors_next(const struct sensors *sensors,
+                                  const struct sensor *sensor) {
+  const struct sensor *end = sensors->sensor + sensors->labels.count;
+
+  for (sensor = sensor ? sensor + 1 : sensors->sensor; sensor < end; sensor++)
+    if (sensor->present)
+      return sensor;
+  return NULL;
+}

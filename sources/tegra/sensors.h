@@ -1,0 +1,38 @@
+/* A board's rails or zones, each under a label of its own.
+ *
+ * Two sensors whose texts fold alike get different labels. A label stays with
+ * its text from scan to scan, so that one sensor's absence renames no other. */
+#ifndef GPU_TEGRA_SENSORS_H
+#define GPU_TEGRA_SENSORS_H
+
+#include "sources/common/file.h"
+#include "sources/common/label.h"
+
+enum { SENSORS_MAX = 64 };
+
+struct sensor {
+  char dir[PATH_SIZE];
+  unsigned channel;
+  int kind; /* the reader's to define */
+
+  const char *label;
+  uint64_t text; /* the hash of what the label was folded from */
+  bool present;
+};
+
+struct sensors {
+  struct sensor sensor[SENSORS_MAX];
+  struct labels labels;
+};
+
+/* A scan forgets, and then adds what it finds. */
+void sensors_forget(struct sensors *sensors);
+void sensors_add(struct probe *p, struct sensors *sensors, const char *text,
+                 const char *dir, unsigned channel, int kind);
+
+/* The next that the last scan found, starting from NULL; NULL after the last.
+ */
+const struct sensor *sensors_next(const struct sensors *sensors,
+                                  const struct sensor *sensor);
+
+#endif
