@@ -6,6 +6,7 @@ import stat
 import struct
 import subprocess
 import time
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -71,9 +72,9 @@ def application(spawn, path):
 
 @pytest.fixture
 def jetson(collectd, unpacked, path):
-    return lambda busy, interval=0.5: collectd(
+    return lambda busy: collectd(
         unpacked(XAVIER.format(load=10 * busy)), f'Collect "cuda_trace"\nTraceSocket "{path}"',
-        interval=interval, bridges={"cuda-trace": RECEIVER})
+        bridges={"cuda-trace": RECEIVER})
 
 
 @pytest.fixture
@@ -84,7 +85,7 @@ def receiver(spawn, path):
 def ask(receiver):
     """Gives the known values, and under "!" the last complaint."""
     receiver.stdin.write("read\n")
-    lines = [line.split(None, 1) for line in iter(receiver.stdout.readline, "\n")]
+    lines = [line.split(None, 1) for line in takewhile(str.strip, receiver.stdout)]
     return {w[0]: w[1].strip() if w[0] == "!" else float(w[1]) for w in lines if w[1:]}
 
 
@@ -140,19 +141,21 @@ def test_processes_take_turns_and_a_killed_one_is_forgotten(jetson, application)
 
 
 def test_a_running_kernel_is_unknown_and_then_counts_only_for_its_part(jetson, application):
-    daemon = jetson(busy=100)
-    application(kernel(0, 1300000, blocks=3), period=1400000)
+    daemon = jetson(busy=60)
+    application(kernel(0, 1300000, blocks=3), period=1700000)
     daemon.wait_for(lambda report: estimates(report)[0])
-    daemon.wait_for(lambda report: estimates(report) == (None, None, None))
+    daemon.wait_for(lambda report: estimates(report) == (None, None, None)
+                    and daemon.logged("kernels are seen only when they end"))
     for active, _, traced in map(estimates, daemon.reports):
         assert active is None or active == approx(traced / 2, abs=0.01)
-    assert daemon.logged("kernels are seen only when they end")
 
 
 def test_untraced_work_leaves_the_estimate_absent(jetson, application):
     daemon = jetson(busy=99)
     process = application(kernel(), fault="not_root")
     daemon.wait_for(lambda report: estimates(report) == (None, None, 0))
+    assert len(daemon.logged(f"no {ACTIVE}: the GPU is busy with work that the trace")) == 1
+    assert daemon.logged("on a Jetson as root")
     assert ends_well(process, said="")
 
 

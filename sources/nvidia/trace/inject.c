@@ -1,6 +1,6 @@
 /* libcollectd-gpu-trace.so, which the CUDA driver loads into an application
  * that has it in CUDA_INJECTION64_PATH. It has CUPTI record each kernel, and a
- * thread passes the records on. Checked against the headers of CUPTI 12.0 and
+ * thread passes the records on. Checked against the headers of CUPTI 12.1 and
  * 13.0.
  *
  * The application comes first. On any error the library goes quiet: it prints
