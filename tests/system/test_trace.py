@@ -150,6 +150,12 @@ def test_a_running_kernel_is_unknown_and_then_counts_only_for_its_part(jetson, a
         assert active is None or active == approx(traced / 2, abs=0.01)
 
 
+def test_kernels_may_be_launched_long_before_they_run(jetson, application):
+    daemon = jetson(busy=100)
+    application(kernel(blocks=2), fault="deep_queue")
+    wait_estimates(daemon, 100 * 2 / 6, 100 * 2 / 384, 100)
+
+
 def test_untraced_work_leaves_the_estimate_absent(jetson, application):
     daemon = jetson(busy=99)
     process = application(kernel(), fault="not_root")

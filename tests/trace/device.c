@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define QUEUE_DEPTH MILLISECONDS(20)
+#define QUEUE_DEPTH MILLISECONDS(device_has("deep_queue") ? 2000U : 20U)
 #define EPOCH (UINT64_C(1700000000) * MILLISECONDS(1000))
 
 enum { BUFFERS = 4096 };
