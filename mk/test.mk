@@ -38,7 +38,7 @@ $(BUILD)/tools/%: $(BUILD)/tests/tools/%.o $(call objects,$(CORE) $(BOARD))
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(TOOL_LIBS_$*)
 
-.PHONY: test test-unit test-system test-programs demo
+.PHONY: test test-unit test-system test-programs demo docs
 test: test-unit test-system
 
 test-unit: $(UNITS:%=run-%)
@@ -54,3 +54,6 @@ test-system: test-programs
 
 demo: $(BUILD)/gpu.so $(BUILD)/tools/unpack
 	@scripts/demo $(BUILD)
+
+docs: $(BUILD)/tools/catalogue
+	$(PYTHON) scripts/reference.py $< >docs/metrics.md

@@ -157,7 +157,7 @@ static void debrief(struct collector *c, struct device *device, double now) {
 
     if (device->post[i]->shift->owes)
       continue;
-    sink_drain(c->sink, device->instance, &outcome->notes);
+    notes_take(&device->notes, now, &outcome->notes);
     if (outcome->model[0])
       text_copy(device->model, NAME_SIZE, outcome->model);
     if (outcome->blocked.fault && !device->blocked.fault)
@@ -167,6 +167,7 @@ static void debrief(struct collector *c, struct device *device, double now) {
     outcome->blocked = (struct cause){0};
     outcome->unsettled = false;
   }
+  sink_drain(c->sink, device->instance, &device->notes.queue);
 }
 
 static void report_host(struct collector *c) {
@@ -212,7 +213,7 @@ void collector_read(struct collector *c, double interval) {
 
     debrief(c, device, now);
     if (device->reported && device->selected)
-      summarise(device, &c->options->settings, &c->scratch, c->sink);
+      summarise(device, &c->options->settings, now, &c->scratch, c->sink);
   }
   report_host(c);
   ask(c, true);

@@ -34,7 +34,7 @@ static void add(struct discovery *d, const struct gpu *gpu) {
   struct gpu *gpus = array_grow(d->gpu, d->count, &d->capacity, sizeof *gpus);
 
   if (!gpus) {
-    d->complete = false;
+    d->short_of_memory = true;
     return;
   }
   d->gpu = gpus;
@@ -152,11 +152,18 @@ void discovery_run(struct discovery *d) {
 
   d->count = 0;
   d->complete = true;
+  d->short_of_memory = false;
   ledger_renew(&p->ledger);
   for (size_t i = 0; (driver = driver_at(i)); i++)
     find_bound(d, driver);
   find_unbound(d, "/sys/bus/pci/devices", pci_driver_for);
   find_unbound(d, "/sys/bus/platform/devices", platform_driver_for);
+
+  /* With one left out, the others would take the wrong numbers. */
+  if (d->short_of_memory) {
+    d->complete = false;
+    d->count = 0;
+  }
   if (d->count)
     qsort(d->gpu, d->count, sizeof *d->gpu, bus_order);
 

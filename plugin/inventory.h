@@ -24,7 +24,7 @@ struct device {
   const struct driver *staffed_for;
   atomic_bool resting;
   char model[NAME_SIZE];
-  struct notes notes;   /* of what `reconcile` withholds */
+  struct notes notes;   /* from all its readers, so that each is told once */
   struct cause blocked; /* a file newly out of reach, for the log */
   const char *trouble;  /* why it is down, or NULL */
 };

@@ -164,7 +164,7 @@ static void merge_others(struct values *values, const struct device *device,
 }
 
 static void reconcile(struct values *values, const struct reader *reader,
-                      struct notes *notes) {
+                      struct notes *notes, double now) {
   bool known[VALUES_MAX];
   size_t count = values->count;
 
@@ -173,11 +173,11 @@ static void reconcile(struct values *values, const struct reader *reader,
   reader->reconcile(values);
   for (size_t i = 0; i < count; i++)
     if (known[i] && values->item[i].cause.fault == FAULT_WITHHELD)
-      note_withheld(notes, monotonic_seconds(), &values->item[i]);
+      note_withheld(notes, now, &values->item[i]);
 }
 
 void summarise(struct device *device, const struct settings *settings,
-               struct values *values, struct sink *sink) {
+               double now, struct values *values, struct sink *sink) {
   const struct post *own = own_post(device);
 
   values->count = 0;
@@ -188,7 +188,7 @@ void summarise(struct device *device, const struct settings *settings,
   }
   for (size_t i = 0; i < device->posts; i++)
     if (device->post[i]->task->reader->reconcile)
-      reconcile(values, device->post[i]->task->reader, &device->notes);
+      reconcile(values, device->post[i]->task->reader, &device->notes, now);
   sink_drain(sink, device->instance, &device->notes.queue);
   if (sink->explains)
     add_silent(values, device, settings);

@@ -7,7 +7,7 @@
 /* `values` is scratch space, kept by the caller so that it is allocated once.
  */
 void summarise(struct device *device, const struct settings *settings,
-               struct values *values, struct sink *sink);
+               double now, struct values *values, struct sink *sink);
 
 /* Does the reader give anything that is switched on? */
 bool reader_is_wanted(const struct reader *reader,

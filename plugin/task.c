@@ -46,20 +46,21 @@ static void publish_rest(struct task *task, bool was_resting) {
  */
 static void check_power(struct task *task) {
   struct probe *p = begin(task, &task->sample);
-  bool was_asleep = p->barred == FAULT_ASLEEP || p->barred == FAULT_NOT_GIVEN;
+  bool was_asleep = p->barred && p->barred != FAULT_RESTING;
   bool was_resting = task->rest.resting;
 
   task->sample.count = 0;
   if (!task->reader->power)
     return;
   p->power = task->reader->power(p);
+  p->power_origin = p->power ? p->found.origin : p->failed.origin;
   rest_see_power(&task->rest, probe_now(p), p->power == POWER_ASLEEP);
   publish_rest(task, was_resting);
 
   if (p->power == POWER_ASLEEP)
     p->barred = FAULT_ASLEEP;
   else if (p->power == POWER_UNKNOWN && was_asleep && p->failed.fault)
-    p->barred = FAULT_NOT_GIVEN; /* it may sleep still: neither touch nor 0 */
+    p->barred = p->failed.fault; /* it may sleep still: neither touch nor 0 */
   else
     p->barred = atomic_load(task->gpu_resting) ? FAULT_RESTING : FAULT_NONE;
 

@@ -66,6 +66,15 @@ const char *notes_next(const struct buffer *queue, size_t *offset,
   return entry + 1;
 }
 
+void notes_take(struct notes *notes, double now, struct buffer *queue) {
+  enum level level;
+  size_t offset = 0;
+
+  for (const char *text; (text = notes_next(queue, &offset, &level));)
+    notes_add(notes, now, level, text);
+  queue->size = 0;
+}
+
 void notes_free(struct notes *notes) {
   buffer_free(&notes->queue);
   free(notes->said);

@@ -29,6 +29,9 @@ struct notes {
 void notes_add(struct notes *notes, double now, enum level level,
                const char *text);
 
+/* Adds each note of another queue, and empties that. */
+void notes_take(struct notes *notes, double now, struct buffer *queue);
+
 /* Walks a queue, from an offset of 0. NULL after the last. */
 const char *notes_next(const struct buffer *queue, size_t *offset,
                        enum level *level);

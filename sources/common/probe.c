@@ -24,7 +24,7 @@ void probe_blame(struct probe *p, struct cause cause) {
 
 bool may_touch(struct probe *p) {
   if (p->barred)
-    probe_blame(p, (struct cause){.fault = p->barred});
+    probe_blame(p, (struct cause){p->barred, p->power_origin});
   return !p->barred;
 }
 

@@ -49,6 +49,7 @@ struct probe {
 
   /* The rest belongs to common/ and the collector. */
   struct machine *machine;
+  const char *power_origin;
   enum fault barred; /* why the GPU must be left alone, if it must */
   bool emitted;
   struct values *values;

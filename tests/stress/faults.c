@@ -66,11 +66,16 @@ static void start(const char *board) {
 static void complain(const char *identifier, const char *what) {
   static const char *const spoilt[] = {"", "empty", "cut short", "garbage"};
 
-  if (complaints++ < 40)
+  static uint64_t last;
+  uint64_t topic = text_hash(trial.path) ^ text_hash(what);
+
+  complaints++;
+  if (topic != last)
     print_error("%s (%s from round %u): %s %s\n", trial.path,
                 trial.fault > 0 ? script_error_name(trial.fault)
                                 : spoilt[-trial.fault],
                 trial.from, identifier, what);
+  last = topic;
 }
 
 /* Garbage is as good a label as any, so a labelled value may change its name.
@@ -103,6 +108,14 @@ static void check_none_is_wrong(const struct snapshot *right) {
   }
 }
 
+static bool is_blamed(void) {
+  for (size_t i = 0; i < rig.values; i++)
+    if (isnan(rig.value[i].number) &&
+        rig.value[i].origin == text_hash(trial.path))
+      return true;
+  return false;
+}
+
 static bool check_losses(const struct snapshot *right, bool is_signpost) {
   struct snapshot all = {rig.value, rig.values};
   bool lost = false;
@@ -114,7 +127,11 @@ static bool check_losses(const struct snapshot *right, bool is_signpost) {
     if (value && !isnan(value->number))
       continue;
     lost = true;
-    if (!is_signpost && !(value && value->origin == text_hash(trial.path)) &&
+
+    /* A labelled value goes unnamed with the file that lists the labels. */
+    bool blames = value ? value->origin == text_hash(trial.path) : is_blamed();
+
+    if (!is_signpost && !blames &&
         right->value[i].origin != text_hash(trial.path))
       complain(identifier, "is lost, though it is from another file");
   }

@@ -1,0 +1,45 @@
+"""reference.py CATALOGUE-PROGRAM: prints docs/metrics.md."""
+import json
+import subprocess
+import sys
+
+INTRODUCTION = """\
+# Metrics
+
+<!-- Made by `make docs` from sources/catalogue/. -->
+
+An identifier is `HOST/gpu-INSTANCE/TYPE-NAME`, as in `edge7/gpu-tegra0/percent-busy`.
+
+- INSTANCE is the family and a number. GPUs are numbered within a family by bus address, counting
+  those that have no driver yet, and keep their number while collectd runs.
+- Every type is a stock collectd GAUGE. Running totals end in `_total`, and rates in `_per_second`.
+- A figure that is modelled, not measured, ends in `_estimate`.
+- `*` stands for a label: up to 31 of `[a-z0-9_]`. Two texts that fold alike get `_2`, `_3` and so on.
+- What is not known is not sent, and neither is a value outside its range. A family that is listed
+  gives the value on some of its hardware; `collectd-gpu explain` tells of yours.
+
+Each heading is a group, for the options `Collect` and `Skip`."""
+
+
+def row(metric: dict) -> str:
+    families = ", ".join(sorted(set(metric["families"]))) or "all"
+    bounded = metric["max"] < 1e11
+    span = f'{metric["min"]:g} to {metric["max"]:g} ' if bounded else ""
+    return (f'| `{metric["type"]}-{metric["name"]}` | {(span + metric["unit"]).strip()} '
+            f'| {families} | {metric["meaning"]} |')
+
+
+def main() -> None:
+    catalogue = json.loads(subprocess.check_output([sys.argv[1]]))
+    print(INTRODUCTION)
+    for group in catalogue["groups"]:
+        print(f'\n## {group["name"]}{"" if group["on"] else " (off by default)"}\n')
+        print(group["meaning"])
+        rows = [row(metric) for metric in catalogue["metrics"] if metric["group"] == group["name"]]
+        if rows:
+            print("\n| Value | Range and unit | Families | Meaning |\n|---|---|---|---|")
+            print("\n".join(rows))
+
+
+if __name__ == "__main__":
+    main()

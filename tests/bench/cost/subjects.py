@@ -1,0 +1,77 @@
+"""The programs that are compared, each collecting at the same pace on loopback."""
+import http.client
+import os
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Callable, Iterator, NamedTuple, Optional
+
+CONFIG = """
+Hostname "bench"
+FQDNLookup false
+BaseDir "{dir}"
+Interval {interval}
+ReadThreads 1
+WriteThreads 1
+LoadPlugin network
+<Plugin network>
+  Server "127.0.0.1" "{port}"
+</Plugin>
+PluginDir "{plugin_dir}"
+LoadPlugin {plugin}
+{block}
+"""
+
+
+class Subject(NamedTuple):
+    pid: int
+    collect: Callable[[int], None]  # lets that many collections happen
+
+
+@contextmanager
+def running(command: list, env: Optional[dict] = None) -> Iterator[int]:
+    with subprocess.Popen(command, env={**os.environ, **(env or {})},
+                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process.pid
+            assert process.poll() is None, f"{command[0]} has exited"
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def collectd(directory: Path, plugin: Path, interval: float, block: str = "",
+             env: Optional[dict] = None) -> Iterator[Subject]:
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        config = directory / "collectd.conf"
+        config.write_text(CONFIG.format(
+            dir=directory, interval=interval, port=receiver.getsockname()[1],
+            plugin_dir=plugin.parent, plugin=plugin.stem, block=block))
+        with running(["/usr/sbin/collectd", "-f", "-C", config], env) as pid:
+            yield Subject(pid, lambda count: time.sleep(count * interval))
+        assert b"amd0" in receiver.recv(2048, socket.MSG_DONTWAIT), "it sent no GPU's values"
+
+
+@contextmanager
+def node_exporter(program: Path, root: Path, interval: float) -> Iterator[Subject]:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+
+    def scrape(count: int) -> None:
+        start = time.monotonic()
+        for done in range(1, count + 1):
+            connection.request("GET", "/metrics")
+            assert b"node_drm_gpu_busy_percent" in connection.getresponse().read()
+            time.sleep(max(0.0, start + done * interval - time.monotonic()))
+
+    with running([program, f"--path.sysfs={root}/sys", f"--web.listen-address=127.0.0.1:{port}",
+                  "--web.disable-exporter-metrics", "--collector.disable-defaults",
+                  "--collector.drm", "--collector.hwmon"]) as pid:
+        time.sleep(1)
+        yield Subject(pid, scrape)
+        connection.close()

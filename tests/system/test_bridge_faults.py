@@ -1,0 +1,128 @@
+"""A bridge that misbehaves costs only its own values, and leaves no process behind."""
+import time
+from pathlib import Path
+
+import pytest
+
+from daemon import eventually
+
+BOARD = """collectd-gpu board 1
+origin written from the PCI core's files in Linux 6.12
+device pci nvidia /sys/devices/pci0000:00/0000:01:00.0
+file power/runtime_status active
+device pci amdgpu /sys/devices/pci0000:00/0000:03:00.0
+file gpu_busy_percent 42
+"""
+
+# Notes each start, and behaves while the file "good" exists.
+BRIDGE = """#!/bin/sh
+cd "$(dirname "$(readlink -f "$0")")"
+echo $$ $(date +%s.%N) >>starts
+while [ -e good ] && read -r request; do
+    printf 'percent-busy 77\\n\\n'
+done
+{misdeed}
+"""
+
+MISDEEDS = {
+    "crashes": "read -r request; echo percent-busy 1; kill -SEGV $$",
+    "hangs": "trap '' TERM; sleep 1000 & echo $! 0 >>children; wait",
+    "floods": "exec yes percent-busy 1",
+    "floods without newlines": "exec cat /dev/zero",
+    "prints garbage": "while read -r x; do printf 'percent-busy 1 2\\n\\377%%s\\ngauge-up 0\\n"
+                      "percent-busy 101\\npercent-busy nan\\n\\n'; [ -e good ] && exit; done",
+}
+
+# Its SIGCHLD handler reaps every child of the daemon.
+EXEC_PLUGIN = 'LoadPlugin exec\n<Plugin exec>\nExec "nobody" "/bin/true"\n</Plugin>'
+
+
+class Bridge:
+    def __init__(self, directory, misdeed):
+        self.dir = directory
+        self.program = directory / "bridge"
+        self.program.write_text(BRIDGE.format(misdeed=misdeed))
+        self.program.chmod(0o755)
+
+    def noted(self, name="starts"):
+        path = self.dir / name
+        return [line.split() for line in path.read_text().splitlines()] if path.exists() else []
+
+    def behave(self):
+        (self.dir / "good").touch()
+
+    def processes(self):
+        """The state of each that it has started and that is still there; Z is a zombie."""
+        paths = [Path(f"/proc/{pid}/stat") for pid, _ in self.noted() + self.noted("children")]
+        states = []
+        for path in paths:
+            try:
+                states.append(path.read_text().rpartition(")")[2].split()[0])
+            except OSError:
+                pass
+        return states
+
+
+@pytest.fixture
+def start(unpacked, collectd):
+    return lambda program, extra="": collectd(
+        unpacked(BOARD), extra=extra, interval=1, bridges={"nvml": program})
+
+
+def costs_only_its_values(reports):
+    for report in reports:
+        assert "nvidia0/percent-busy" not in report
+    assert reports[-1]["nvidia0/gauge-up"] == reports[-1]["nvidia0/gauge-awake"] == 1
+    assert reports[-1]["amd0/percent-busy"] == 42
+    return True
+
+
+@pytest.mark.parametrize("extra", ["", EXEC_PLUGIN], ids=["alone", "with exec"])
+@pytest.mark.parametrize("misdeed", MISDEEDS)
+def test_a_bad_bridge_is_replaced(tmp_path, start, misdeed, extra):
+    bridge = Bridge(tmp_path, MISDEEDS[misdeed])
+    daemon = start(bridge.program, extra)
+    assert costs_only_its_values(daemon.wait_reports(3))
+
+    bridge.behave()
+    daemon.wait_for(lambda report: report.get("nvidia0/percent-busy") == 77)
+    eventually(lambda: len(bridge.processes()) == 1, lambda: f"left: {bridge.processes()}")
+    assert 1 <= len(daemon.logged("[warning] gpu plugin: nvidia0")) <= 3
+    assert daemon.stop() < 3
+    assert bridge.processes() == []
+
+
+def test_restarts_back_off(tmp_path, start):
+    bridge = Bridge(tmp_path, "exit 1")
+    start(bridge.program)
+    eventually(lambda: len(bridge.noted()) >= 4, "it is not restarted")
+    times = [float(started) for _, started in bridge.noted()]
+    assert all(times[i + 1] - times[i] >= 2 ** i for i in range(3))
+
+
+def test_a_missing_bridge_is_told_once_and_found_later(tmp_path, start):
+    daemon = start(tmp_path / "bridge")
+    assert costs_only_its_values(daemon.wait_reports(3))
+    assert len(daemon.logged("the nvml bridge is not installed")) == 1
+    assert not daemon.warnings
+
+    Bridge(tmp_path, "").behave()
+    daemon.wait_for(lambda report: report.get("nvidia0/percent-busy") == 77)
+
+
+@pytest.mark.parametrize("end", ["terminate", "kill"])
+def test_a_hung_bridge_ends_with_collectd(tmp_path, start, end):
+    bridge = Bridge(tmp_path, "trap '' TERM HUP; exec sleep 1000")
+    daemon = start(bridge.program)
+    eventually(bridge.processes, "it has not started")
+    ended = time.monotonic()
+    getattr(daemon.process, end)()
+    daemon.process.wait()
+    assert time.monotonic() - ended < 3
+    eventually(lambda: set(bridge.processes()) <= {"Z"}, "it is an orphan")
+
+
+def test_a_complaint_that_comes_late_is_still_logged(tmp_path, start):
+    bridge = Bridge(tmp_path, "read -r request; sleep 1.2; printf '! needs root\\n\\n'")
+    daemon = start(bridge.program)
+    eventually(lambda: daemon.logged("nvidia0: nvml: needs root"), lambda: daemon.log)
