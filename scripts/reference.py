@@ -14,7 +14,7 @@ An identifier is `HOST/gpu-INSTANCE/TYPE-NAME`, as in `edge7/gpu-tegra0/percent-
   those that have no driver yet, and keep their number while collectd runs.
 - Every type is a stock collectd GAUGE. Running totals end in `_total`, and rates in `_per_second`.
 - A figure that is modelled, not measured, ends in `_estimate`.
-- `*` stands for a label: up to 31 of `[a-z0-9_]`. Two texts that fold alike get `_2`, `_3` and so on.
+- `*` stands for a label: up to 31 of `[a-z0-9_]`. Two texts that fold alike get `_2`, `_3`.
 - What is not known is not sent, and neither is a value outside its range. A family that is listed
   gives the value on some of its hardware; `collectd-gpu explain` tells of yours.
 

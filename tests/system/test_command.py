@@ -64,7 +64,8 @@ def test_explain_names_each_cause_on_each_board(name, board_file):
         """Of the values that came from that place, why those are missing that now are."""
         first, frame, rest = text.partition("\nframe ")
         frames = re.sub(r"\nframe ", f"\n{statement}\nframe ", frame + rest)
-        now = report("explain", "--board", board_file(f"{first}{frames}\n{statement}\n"), *UNHURRIED)
+        spoilt = board_file(f"{first}{frames}\n{statement}\n")
+        now = report("explain", "--board", spoilt, *UNHURRIED)
         return {now[k].get("missing") for k, v in explained.items()
                 if k in now and "value" in v and v.get("origin", "").startswith(origin)}
 

@@ -14,8 +14,9 @@ def types(path):
 
 def test_types_db_lists_exactly_the_types_sent_as_collectd_defines_them(catalogue):
     stock = types("/usr/share/collectd/types.db")
-    assert types(PROJECT / "types.db") == {m["type"]: stock[m["type"]] for m in catalogue["metrics"]}
-    assert all(source.startswith("value:GAUGE:") for [source] in types(PROJECT / "types.db").values())
+    ours = types(PROJECT / "types.db")
+    assert ours == {metric["type"]: stock[metric["type"]] for metric in catalogue["metrics"]}
+    assert all(source.startswith("value:GAUGE:") for [source] in ours.values())
 
 
 def test_the_metric_reference_is_current():
