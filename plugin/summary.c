@@ -1,6 +1,7 @@
 #include "plugin/summary.h"
 
 #include "plugin/shift.h"
+#include "sources/common/counter.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -176,6 +177,22 @@ static void reconcile(struct values *values, const struct reader *reader,
       note_withheld(notes, now, &values->item[i]);
 }
 
+static void add_share(struct values *values, const struct share *share) {
+  const struct value *part = values_find(values, share->part, "");
+  const struct value *whole = values_find(values, share->whole, "");
+
+  if (!part || !whole)
+    return;
+
+  struct value value = {.metric = share->percent,
+                        .number = percent_of(part->number, whole->number),
+                        .cause = (isnan(whole->number) ? whole : part)->cause};
+
+  if (isnan(value.number) && !value.cause.fault)
+    value.cause.fault = FAULT_NOT_GIVEN;
+  values_put(values, &value);
+}
+
 void summarise(struct device *device, const struct settings *settings,
                double now, struct values *values, struct sink *sink) {
   const struct post *own = own_post(device);
@@ -192,6 +209,8 @@ void summarise(struct device *device, const struct settings *settings,
   sink_drain(sink, device->instance, &device->notes.queue);
   if (sink->explains)
     add_silent(values, device, settings);
+  for (size_t i = 0; i < COUNT_OF(shares); i++)
+    add_share(values, &shares[i]);
   drop_switched_off(values, settings);
   if (device->blocked.fault)
     tell_of_rights(device, values, sink);

@@ -50,6 +50,11 @@ const struct metric_info catalogue[METRIC_COUNT] = {
 #include "catalogue/all.def"
 };
 
+const struct share shares[] = {
+    {M_MEMORY_USED_SHARE, M_MEMORY_USED, M_MEMORY_TOTAL},
+    {M_SYSTEM_USED_SHARE, M_SYSTEM_USED, M_SYSTEM_TOTAL},
+};
+
 enum { OFF, ON };
 
 const struct group_info groups[GROUP_COUNT] = {

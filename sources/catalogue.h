@@ -53,6 +53,12 @@ struct group_info {
   bool on_by_default;
 };
 
+/* A percentage that the collector works out wherever both parts are given. */
+struct share {
+  enum metric percent, part, whole;
+};
+
+extern const struct share shares[2];
 extern const struct metric_info catalogue[METRIC_COUNT];
 extern const struct group_info groups[GROUP_COUNT];
 

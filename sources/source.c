@@ -26,6 +26,9 @@ bool reader_serves(const struct reader *reader, const struct driver *driver) {
 }
 
 bool reader_gives(const struct reader *reader, enum metric metric) {
+  for (size_t i = 0; i < COUNT_OF(shares); i++)
+    if (shares[i].percent == metric)
+      metric = shares[i].whole;
   for (const enum metric *given = reader->gives; *given; given++)
     if (*given == metric)
       return true;

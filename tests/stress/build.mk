@@ -2,13 +2,17 @@
 # too slow under ASan for every run: `make stress-sanitized` does that.
 
 STRESS := faults shortage
-STRESS_SUPPORT := tests/stress/boards.c $(UNIT_SUPPORT) $(CORE) $(BOARD)
+STRESS_SUPPORT := tests/stress/boards.c $(UNIT_SUPPORT) $(BOARD) \
+	$(filter-out plugin/worker.c,$(CORE))
 STRESS_LIBS_shortage := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=pthread_create
 
 $(STRESS:%=$(BUILD)/stress/%): $(BUILD)/stress/%: $(BUILD)/tests/stress/%.o \
 		$(call objects,$(STRESS_SUPPORT))
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(STRESS_LIBS_$*) -lcmocka -lm
+
+$(BUILD)/stress/faults: $(call objects,tests/stress/inline_worker.c)
+$(BUILD)/stress/shortage: $(call objects,plugin/worker.c)
 
 $(BUILD)/stress/soak: $(call objects,tests/stress/soak.c $(CORE))
 	@mkdir -p $(@D)

@@ -138,11 +138,11 @@ static bool check_losses(const struct snapshot *right, bool is_signpost) {
   return lost;
 }
 
-static void run_trial(const char *board, bool is_signpost) {
+static void run_trial(bool is_signpost) {
   char mention[PATH_SIZE + 2];
   bool lost = false;
 
-  start(board);
+  rig_restart();
   for (unsigned round = 0; round < ROUNDS; round++) {
     trial.active = round >= trial.from && round < trial.from + FAULTY_ROUNDS;
     rig_read(SECONDS);
@@ -218,7 +218,7 @@ static void fail_each_file(void **state) {
     for (size_t i = 0; i < COUNT_OF(faults); i++)
       for (trial.from = 0; trial.from <= MID_RUN; trial.from += MID_RUN) {
         trial.fault = faults[i];
-        run_trial(*state, !has_line(&steady, trial.path));
+        run_trial(!has_line(&steady, trial.path));
       }
   for (unsigned round = 0; round < ROUNDS; round++)
     free(healthy[round].value);

@@ -51,9 +51,8 @@ static void check_steady_interval(void) {
 }
 
 /* Returns whether the run got as far as that request. */
-static bool run_short(const char *board, unsigned request,
-                      const struct snapshot *healthy) {
-  start_at_last_frame(board);
+static bool run_short(unsigned request, const struct snapshot *healthy) {
+  rig_restart();
   rig_create_collector();
   requests = 0;
   refused = request;
@@ -81,7 +80,7 @@ static void run_short_of_each(void **state) {
   struct snapshot healthy = snapshot_take();
 
   check_steady_interval();
-  while (run_short(*state, request, &healthy))
+  while (run_short(request, &healthy))
     request++;
   assert_true(request > 10);
   free(healthy.value);

@@ -69,10 +69,11 @@ static void keep_values(struct sink *sink, const struct report *report) {
     const struct value *value = &report->values->item[i];
     struct rig_value *kept = &rig.value[rig.values++];
     char name[NAME_SIZE];
+    char *end;
 
     metric_name(name, value->metric, value->label);
-    snprintf(kept->identifier, sizeof kept->identifier, "%s/%s-%s",
-             report->instance, catalogue[value->metric].kind->type, name);
+    end = stpcpy(stpcpy(kept->identifier, report->instance), "/");
+    stpcpy(stpcpy(stpcpy(end, catalogue[value->metric].kind->type), "-"), name);
     kept->number = value->number;
     kept->metric = value->metric;
     kept->origin = text_hash(value->cause.origin ? value->cause.origin : "");
@@ -163,6 +164,15 @@ void rig_change(const char *format, ...) {
     abort();
   }
   free(text);
+}
+
+void rig_restart(void) {
+  assert_true(!rig.collector || collector_destroy(rig.collector));
+  rig.collector = NULL;
+  rig.log.size = 0;
+  rig.log.data[0] = '\0';
+  last_read = -1;
+  board_set_time(rig.board, 0);
 }
 
 void rig_create_collector(void) {

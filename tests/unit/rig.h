@@ -55,6 +55,9 @@ void rig_change(const char *format, ...) PRINTF_LIKE(1);
 #define rig_option(...) rig_set_option(NAMES(__VA_ARGS__))
 void rig_set_option(const char *const *words);
 
+/* Starts again at time 0, with a new collector and an empty log. */
+void rig_restart(void);
+
 /* The first read does this by itself. */
 void rig_create_collector(void);
 

@@ -14,7 +14,7 @@
 enum { MOST = 1024 };
 
 static char *paths[MOST];
-static char names[MOST][16];
+static char names[MOST][32];
 static size_t files, values;
 static sem_t asked, answered;
 static double bytes;
