@@ -1,5 +1,6 @@
 #include "plugin/discovery.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,10 +56,15 @@ static void list(struct discovery *d, const char *dir, struct listing *names) {
 }
 
 /* Devices come and go too, and are many: these bypass the probe's ledger. */
-static const char *peek_link(struct probe *p, const char *path) {
+static bool is_link(struct discovery *d, const char *path) {
+  struct probe *p = &d->probe;
+
   p->content.size = 0;
-  return p->machine->read_link(p->machine, path, &p->content) ? NULL
-                                                              : p->content.data;
+
+  int error = p->machine->read_link(p->machine, path, &p->content);
+
+  d->short_of_memory |= error == ENOMEM;
+  return error == 0;
 }
 
 static const char *peek(struct probe *p, const char *dir, const char *name) {
@@ -92,7 +98,7 @@ static void find_bound(struct discovery *d, const struct driver *driver) {
 
     if (strcmp(names.name[i], "module") != 0 &&
         text_copy(gpu.address, sizeof gpu.address, names.name[i]) &&
-        path_join(gpu.dir, dir, gpu.address) && peek_link(&d->probe, gpu.dir))
+        path_join(gpu.dir, dir, gpu.address) && is_link(d, gpu.dir))
       add(d, &gpu);
   }
   listing_free(&names);
