@@ -1,4 +1,5 @@
 /* A Jetson's GPU: finding it, its load, clocks, power state and engines. */
+#include "sources/source.h"
 #include "tests/unit/rig.h"
 
 #define GPU "/sys/bus/platform/drivers/gk20a/17000000.gpu"
@@ -51,12 +52,16 @@ TEST(the_clock_joins_the_load_when_devfreq_appears) {
   assert_int_equal(rig_logged("found at"), 1);
 }
 
-TEST(zeros_from_nvml_neither_add_a_gpu_nor_replace_its_load) {
+/* On Orin, NVML lists the GPU but answers with errors or zeros. */
+TEST(the_load_of_a_gpu_on_nvgpu_comes_from_its_file_alone) {
+  const struct reader *reader;
+
+  for (size_t i = 0; (reader = reader_at(i)); i++)
+    if (name_index(reader->drivers, "gk20a") >= 0)
+      assert_int_equal(reader_gives(reader, M_BUSY), reader->own);
+
   rig_start("orin-nx-r39");
-  rig_change("file /bridges/nvml/17000000.gpu/read percent-busy 0\n"
-             "file /bridges/nvml/17000000.gpu/sample percent-busy 0\n"
-             "dir /sys/bus/pci/drivers/nvidia");
-  rig_read(10);
+  rig_change("file /sys/bus/pci/drivers/nvidia/new_id");
   rig_read(10);
   assert_value("host/count-gpus", 1);
   assert_value("tegra0/percent-busy", 90.5);
@@ -254,7 +259,7 @@ int main(void) {
       RIG_TEST(load_is_in_tenths_of_a_percent_however_small),
       RIG_TEST(a_gpu_is_found_once_with_no_alias_or_with_many),
       RIG_TEST(the_clock_joins_the_load_when_devfreq_appears),
-      RIG_TEST(zeros_from_nvml_neither_add_a_gpu_nor_replace_its_load),
+      RIG_TEST(the_load_of_a_gpu_on_nvgpu_comes_from_its_file_alone),
       RIG_TEST(the_table_of_transitions_is_not_needed_for_clocks),
       RIG_TEST(every_release_s_words_for_the_power_state_are_known),
       RIG_TEST(a_gated_gpu_has_no_load_and_no_clock_whatever_its_files_say),
