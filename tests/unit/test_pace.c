@@ -56,6 +56,7 @@ static void start(double interval, double period, double work, double phase) {
   stop(NULL);
   rig_start(NULL);
   rig_change("in " CARD "\nfile power/autosuspend_delay_ms 5000\n"
+             "file hwmon/hwmon0/freq1_input 500000000\n"
              "file hwmon/hwmon0/temp1_input 40000");
   rig.on_read = play_card;
   memset(&card, 0, sizeof card);

@@ -1,0 +1,79 @@
+/* What the parts of an AMD GPU's own reader have in common. */
+#ifndef GPU_AMD_H
+#define GPU_AMD_H
+
+#include "sources/amd/gpu_metrics.h"
+#include "sources/common/runtime_pm.h"
+
+/* A figure that costs a call to the hardware and seldom changes: it is read
+ * once after each scan. */
+struct fixed {
+  bool known;
+  double number;
+  struct cause cause;
+};
+
+enum presence { UNTRIED, PRESENT, LACKING };
+
+/* What is learnt about the chip is never unlearnt, so no failed read can move
+ * a value to another name. */
+struct chip {
+  bool apu;
+  bool id_seen;      /* its PCI id has been checked */
+  bool sensors_seen; /* hwmon has been listed */
+  bool has_hotspot;  /* as cards do from Vega on */
+};
+
+struct amd {
+  char hwmon[PATH_SIZE];
+  struct chip chip;
+  struct runtime_pm pm;
+  struct fixed top_clock, top_link_speed;
+
+  /* Of the files that are sampled. */
+  enum presence busy, memory_busy, video_busy, core_clock;
+
+  /* The last good table. While it is stale it tells what the chip has, and
+   * from_table() keeps its numbers from being sent. */
+  struct gpu_metrics table;
+  struct cause table_cause; /* its origin, or why it is stale */
+
+  struct counter ticks[FIELD_COUNT - F_TICKS];
+};
+
+/* Both are false until it is certain which it is. */
+static inline bool is_apu(const struct amd *amd) { return amd->chip.apu; }
+static inline bool is_card(const struct amd *amd) {
+  return !amd->chip.apu && amd->chip.id_seen &&
+         (amd->chip.sensors_seen || amd->table.format == 1);
+}
+
+/* Reads gpu_metrics: once an interval, before all that use it. */
+void table_read(struct probe *p);
+
+/* True if the chip has none that we know; false if it failed or is asleep. */
+bool has_no_table(const struct probe *p);
+
+/* Passes a number out of the table on to emit(): NAN if the table is stale. */
+double from_table(struct probe *p, double number);
+
+/* Emits the elements of a list that the chip has, labelled PREFIX0 and on. */
+void emit_list(struct probe *p, enum metric metric, const char *prefix,
+               enum field field, double factor);
+
+/* Is the metric wanted, and not known yet? */
+bool lacks(const struct probe *p, enum metric metric);
+
+/* A text file that wakes the GPU; NULL if it failed or must be left alone. */
+char *waking_text(struct probe *p, const char *name);
+
+void emit_fixed(struct probe *p, enum metric metric, struct fixed *fixed,
+                double (*read)(struct probe *p));
+
+void activity_sample(struct probe *p);
+void activity_read(struct probe *p);
+void sensors_read(struct probe *p);
+void throttling_read(struct probe *p);
+void links_read(struct probe *p);
+
+#endif

@@ -1,0 +1,112 @@
+/* What gpu_metrics means on each chip: its revision alone fixes neither the
+ * units nor which fields are true. Written from each chip's get_gpu_metrics in
+ * pm/swsmu/ of Linux 6.1, 6.12 and 7.2.
+ */
+#include "sources/amd/gpu_metrics.h"
+
+#include <math.h>
+
+/* No running package draws fewer milliwatts than this, or more watts. */
+enum { PACKAGE_BOUND = 400 };
+
+/* 0 stands for a missing sensor too. */
+static double nonzero(double number) { return number > 0 ? number : NAN; }
+
+bool table_is_apu(const struct gpu_metrics *t) { return t->format > 1; }
+
+bool table_is_navi(const struct gpu_metrics *t) {
+  return t->format == 1 && table_has(t, F_GFX_VOLTAGE);
+}
+
+/* Its table has no load, and powers that wrap above 65.5 W. */
+static bool is_cyan_skillfish(const struct gpu_metrics *t) {
+  return t->format == 2 && t->content == 2 && !table_has(t, F_GFX_LOAD);
+}
+
+static bool is_renoir(const struct gpu_metrics *t) {
+  return t->format == 2 && (t->content == 0 || t->content == 2) &&
+         !table_has(t, F_GFX_POWER);
+}
+
+bool table_is_van_gogh(const struct gpu_metrics *t) {
+  return t->format == 2 && t->content >= 2 && !is_renoir(t) &&
+         !is_cyan_skillfish(t);
+}
+
+/* Before revision 1.4 only MI200 does, and only it has HBM temperatures. */
+bool table_counts_joules(const struct gpu_metrics *t) {
+  return t->format == 1 && (t->content >= 4 || table_has(t, F_HBM_HEAT));
+}
+
+/* These give percent, or with early firmware hundredths like other APUs. */
+static bool scale_varies(const struct gpu_metrics *t) {
+  return t->format == 3 || table_is_van_gogh(t);
+}
+
+double table_busy(const struct gpu_metrics *t) {
+  double load = table_number(t, F_GFX_LOAD);
+
+  if (scale_varies(t))
+    return load > 100 ? load / 100 : load;
+  return table_is_apu(t) ? load / 100 : load;
+}
+
+double table_video_busy(const struct gpu_metrics *t) {
+  double load = table_number(t, F_MM_LOAD);
+
+  if (scale_varies(t)) /* only these read the same on both scales */
+    return load == 0 || load > 100 ? load / 100 : NAN;
+  return table_is_apu(t) ? load / 100 : load;
+}
+
+/* The mean over the graphics dies. */
+double table_core_clock(const struct gpu_metrics *t) {
+  double sum = 0;
+  unsigned dies = 0;
+
+  for (size_t i = 0; i < t->count[F_GFXCLK]; i++) {
+    double megahertz = table_element(t, F_GFXCLK, i);
+
+    if (!isnan(megahertz)) {
+      sum += megahertz;
+      dies++;
+    }
+  }
+  return dies ? sum / dies * 1e6 : NAN;
+}
+
+double table_memory_clock(const struct gpu_metrics *t) {
+  return nonzero(table_number(t, is_renoir(t) ? F_FCLK : F_UCLK)) * 1e6;
+}
+
+double table_celsius(const struct gpu_metrics *t, enum field field) {
+  return nonzero(table_number(t, field)) / (table_is_apu(t) ? 100 : 1);
+}
+
+/* Renoir, Raphael and Granite Ridge give watts where other APUs give mW. */
+double table_socket_watts(const struct gpu_metrics *t) {
+  double power = nonzero(table_number(t, F_SOCKET_POWER));
+
+  if (is_cyan_skillfish(t))
+    return NAN;
+  return t->format == 1 || (t->format == 2 && power < PACKAGE_BOUND)
+             ? power
+             : power / 1000;
+}
+
+/* In revision 2.1 this rail feeds the CPU as well. */
+double table_graphics_watts(const struct gpu_metrics *t) {
+  return t->format == 3 || table_is_van_gogh(t)
+             ? table_number(t, F_GFX_POWER) / 1000
+             : NAN;
+}
+
+/* An Instinct card in extended speed mode gives a register's bits instead. */
+double table_link_speed(const struct gpu_metrics *t) {
+  double tenths = table_number(t, F_PCIE_SPEED);
+
+  return tenths == 25 || tenths == 50 || tenths == 80 || tenths == 160 ||
+                 tenths == 320 || tenths == 640
+             ? tenths / 10
+             : NAN;
+}

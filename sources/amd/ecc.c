@@ -1,0 +1,128 @@
+/* Error counts. Written from amdgpu_ras.c and amdgpu_aca.c in Linux 6.1, 6.12
+ * and 7.2.
+ *
+ *   ras/BLOCK_err_count, or ras/aca_BLOCK   errors since the driver loaded
+ *
+ * Each read queries the hardware without waking it, so none is made while it
+ * sleeps. The driver keeps the sums: readers do not disturb each other.
+ */
+#include "sources/amd/formats.h"
+#include "sources/common/label.h"
+#include "sources/common/runtime_pm.h"
+#include "sources/source.h"
+
+#include <string.h>
+
+enum { BLOCKS_MAX = 40 }; /* the driver knows of 20 */
+
+struct block {
+  char file[NAME_SIZE];
+  char label[LABEL_SIZE];
+  bool defers; /* it is known to count deferred errors */
+};
+
+/* A block stays until the GPU goes, or losing its file would shrink a total. */
+struct ecc {
+  char dir[PATH_SIZE];
+  size_t count;
+  bool clipped;
+  struct block block[BLOCKS_MAX];
+};
+
+static const enum metric totals[ERROR_KINDS] = {
+    M_ECC_CORRECTABLE, M_ECC_UNCORRECTABLE, M_ECC_DEFERRED};
+static const enum metric parts[ERROR_KINDS] = {
+    M_BLOCK_CORRECTABLE, M_BLOCK_UNCORRECTABLE, M_BLOCK_DEFERRED};
+
+/* False for the files in ras/ that are not counts. */
+static bool name_block(struct block *block, const char *file) {
+  static const char suffix[] = "_err_count";
+  size_t length = strlen(file);
+  char name[NAME_SIZE];
+
+  block->defers = starts_with(file, "aca_");
+  if (!text_copy(block->file, sizeof block->file, file))
+    return false;
+  if (block->defers)
+    text_copy(name, sizeof name, file + strlen("aca_"));
+  else if (length > strlen(suffix) &&
+           strcmp(file + length - strlen(suffix), suffix) == 0)
+    text_copy(name, length - strlen(suffix) + 1, file);
+  else
+    return false;
+  label_fold(block->label, name);
+  return true;
+}
+
+static void add_block(struct probe *p, struct ecc *ecc,
+                      const struct block *block) {
+  for (size_t i = 0; i < ecc->count; i++)
+    if (strcmp(ecc->block[i].label, block->label) == 0) {
+      text_copy(ecc->block[i].file, NAME_SIZE, block->file);
+      return;
+    }
+  ecc->clipped = ecc->count == BLOCKS_MAX;
+  if (ecc->clipped)
+    note(p, NOTE_WARNING, "ras: no totals, with more than %d blocks",
+         BLOCKS_MAX);
+  else
+    ecc->block[ecc->count++] = *block;
+}
+
+static bool scan(struct probe *p) {
+  struct ecc *ecc = p->state;
+  struct listing names;
+  struct block block;
+
+  path_join(ecc->dir, p->gpu->dir, "ras");
+  file_list(p, ecc->dir, "", &names);
+  for (size_t i = 0; i < names.count; i++)
+    if (name_block(&block, names.name[i]))
+      add_block(p, ecc, &block);
+  listing_free(&names);
+  return ecc->count > 0;
+}
+
+static void read_block(struct probe *p, const char *dir, struct block *block,
+                       double counts[ERROR_KINDS]) {
+  char *text = may_touch(p) ? file_text(p, dir, block->file) : NULL;
+
+  for (int kind = 0; kind < ERROR_KINDS; kind++)
+    counts[kind] = NAN;
+  if (text && starts_with(text, "Query currently inaccessible"))
+    file_reject(p, FAULT_BUSY, "the driver cannot query this block");
+  else if (text && !parse_ras(text, counts))
+    file_reject(p, FAULT_MALFORMED, "it does not hold both error counts");
+  block->defers |= !isnan(counts[DEFERRED]);
+}
+
+static void read_counts(struct probe *p) {
+  struct ecc *ecc = p->state;
+  double sum[ERROR_KINDS] = {0};
+  struct cause cause = {FAULT_NONE, ecc->dir, NULL};
+  int kinds = DEFERRED;
+
+  for (size_t i = 0; i < ecc->count; i++) {
+    struct block *block = &ecc->block[i];
+    double counts[ERROR_KINDS];
+
+    read_block(p, ecc->dir, block, counts);
+    if (isnan(counts[CORRECTABLE]))
+      cause = p->failed;
+    if (block->defers)
+      kinds = ERROR_KINDS;
+    for (int kind = 0; kind < (block->defers ? ERROR_KINDS : DEFERRED); kind++)
+      sum[kind] += emit_labelled(p, parts[kind], block->label, counts[kind]);
+  }
+  probe_blame(p, cause);
+  /* A block that failed may be one that counts deferred errors. */
+  for (int kind = 0; kind < kinds; kind++)
+    emit(p, totals[kind], cause.fault || ecc->clipped ? NAN : sum[kind]);
+}
+
+READER(ras, .name = "ras", .drivers = NAMES("amdgpu"),
+       .gives = METRICS(M_ECC_CORRECTABLE, M_ECC_UNCORRECTABLE, M_ECC_DEFERRED,
+                        M_BLOCK_CORRECTABLE, M_BLOCK_UNCORRECTABLE,
+                        M_BLOCK_DEFERRED),
+       .state_size = sizeof(struct ecc), .scan = scan, .power = runtime_pm_gpu,
+       .read = read_counts);

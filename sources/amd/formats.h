@@ -1,0 +1,52 @@
+/* Parsers of amdgpu's text files. Those that take `char *` cut it up. Each
+ * returns false for text that is not in its format. */
+#ifndef GPU_AMD_FORMATS_H
+#define GPU_AMD_FORMATS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* pp_dpm_sclk and its kin: lines of "1: 500Mhz *". NAN where they do not say.
+ */
+struct dpm_clock {
+  double current, top; /* Hz */
+};
+bool parse_dpm_clock(char *text, struct dpm_clock *clock);
+
+/* pp_dpm_pcie: lines of "1: 16.0GT/s, x16 619Mhz *". NAN likewise. */
+struct dpm_link {
+  double speed, lanes;
+};
+bool parse_dpm_link(char *text, struct dpm_link *link);
+
+/* pcie_bw: packets received, packets sent, and the largest payload. */
+struct pcie_bw {
+  double received, sent; /* bytes, at most */
+};
+bool parse_pcie_bw(const char *text, struct pcie_bw *bw);
+
+/* A block's file in ras/: "ue: 0", "ce: 3" and perhaps "de: 1"; else NAN. */
+enum { CORRECTABLE, UNCORRECTABLE, DEFERRED, ERROR_KINDS };
+bool parse_ras(char *text, double counts[ERROR_KINDS]);
+
+/* A PMU's event, "event=0x7,umask=0x2": takes one term and its comma. */
+struct pmu_term {
+  char name[32];
+  uint64_t value;
+};
+bool take_pmu_term(const char **cursor, struct pmu_term *term);
+
+/* Adds a term's value to `config` where its format, "config:8-15", says. */
+bool place_pmu_term(const char *format, uint64_t value, uint64_t *config);
+
+/* What read() gives for a perf event. Times are in nanoseconds. */
+struct pmu_reading {
+  uint64_t count, enabled, running;
+};
+
+/* Events in each second that this one had a counter. NAN if it had none, or
+ * if the counter has started again. */
+double pmu_rate(const struct pmu_reading *before,
+                const struct pmu_reading *after);
+
+#endif

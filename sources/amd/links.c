@@ -1,0 +1,125 @@
+/* The PCIe link, and the XGMI totals of gpu_metrics. Every read here wakes the
+ * GPU or the bridge above it.
+ *
+ *   pp_dpm_pcie                            levels of speed and width
+ *   current_link_speed, max_link_speed     "8.0 GT/s PCIe", or "Unknown"
+ *   current_link_width                     lanes
+ *   pcie_replay_count                      NAKs sent and received
+ *   pcie_bw                                packets; the read sleeps a second
+ */
+#include "sources/amd/amd.h"
+#include "sources/amd/formats.h"
+#include "sources/source.h"
+
+/* AMD says only "KB". */
+#define XGMI_UNIT 1024
+
+static double read_speed(struct probe *p, const char *name) {
+  const char *text = waking_text(p, name);
+  double speed;
+
+  if (!text || take_text(&text, "Unknown"))
+    return NAN;
+  return take_number(&text, &speed) && take_text(&text, "GT/s")
+             ? speed
+             : file_reject(p, FAULT_MALFORMED, "it is not a link speed");
+}
+
+static double read_top_speed(struct probe *p) {
+  return read_speed(p, "max_link_speed");
+}
+
+/* A link that is down has 0 lanes, and a card that is gone all ones. */
+static double real_lanes(double lanes) {
+  return lanes >= 1 && lanes <= 32 ? lanes : NAN;
+}
+
+static void read_levels(struct probe *p) {
+  struct dpm_link link = {NAN, NAN};
+  char *text = waking_text(p, "pp_dpm_pcie");
+
+  if (text && !parse_dpm_link(text, &link))
+    file_reject(p, FAULT_MALFORMED, "it is not a list of link levels");
+  emit(p, M_PCIE_SPEED, link.speed);
+  emit(p, M_PCIE_WIDTH, real_lanes(link.lanes));
+}
+
+/* From Vega on, the PCI core's files describe a link inside the chip. */
+static void read_state(struct probe *p, const struct amd *amd) {
+  const struct gpu_metrics *t = &amd->table;
+
+  emit(p, M_PCIE_SPEED, from_table(p, table_link_speed(t)));
+  emit(p, M_PCIE_WIDTH,
+       from_table(p, real_lanes(table_number(t, F_PCIE_WIDTH))));
+  if (lacks(p, M_PCIE_SPEED) || lacks(p, M_PCIE_WIDTH))
+    read_levels(p);
+  if (!is_card(amd) || amd->chip.has_hotspot || t->format)
+    return;
+  if (lacks(p, M_PCIE_SPEED))
+    emit(p, M_PCIE_SPEED, read_speed(p, "current_link_speed"));
+  if (lacks(p, M_PCIE_WIDTH))
+    emit(p, M_PCIE_WIDTH,
+         real_lanes(waking_number(p, p->gpu->dir, "current_link_width")));
+}
+
+static void read_counts(struct probe *p, const struct amd *amd) {
+  static const struct {
+    enum metric metric;
+    enum field field;
+  } rows[] = {{M_PCIE_BANDWIDTH_RAW, F_PCIE_BANDWIDTH},
+              {M_PCIE_RECOVERIES, F_PCIE_RECOVERIES},
+              {M_PCIE_REPLAYS, F_PCIE_REPLAYS},
+              {M_PCIE_ROLLOVERS, F_PCIE_ROLLOVERS},
+              {M_PCIE_NAKS_SENT, F_PCIE_NAKS_SENT},
+              {M_PCIE_NAKS_RECEIVED, F_PCIE_NAKS_RECEIVED}};
+  const struct gpu_metrics *t = &amd->table;
+
+  for (size_t i = 0; i < COUNT_OF(rows); i++)
+    emit(p, rows[i].metric, from_table(p, table_number(t, rows[i].field)));
+
+  /* Only the table shows that the file is Navi's stub, which always says 0, or
+   * that there is a better count, which must not be mixed with this one. */
+  if (!table_is_navi(t) && !table_has(t, F_PCIE_REPLAYS) &&
+      (t->format || has_no_table(p)))
+    emit(p, M_PCIE_REPLAYS, waking_number(p, p->gpu->dir, "pcie_replay_count"));
+}
+
+/* Of the APUs only MI300A has a real link, and a card's table with it. */
+void links_read(struct probe *p) {
+  struct amd *amd = p->state;
+
+  emit_list(p, M_XGMI_READ, "", F_XGMI_READ, XGMI_UNIT);
+  emit_list(p, M_XGMI_WRITTEN, "", F_XGMI_WRITTEN, XGMI_UNIT);
+  if (!wanted(p, M_PCIE_SPEED) || (is_apu(amd) && amd->table.format != 1))
+    return;
+  read_state(p, amd);
+  read_counts(p, amd);
+  if (is_card(amd) || amd->table.format == 1)
+    emit_fixed(p, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_top_speed);
+}
+
+static bool has_traffic_file(struct probe *p) {
+  struct listing names;
+
+  file_list(p, p->gpu->dir, "pcie_bw", &names);
+
+  bool found = names.count > 0;
+
+  listing_free(&names);
+  return found;
+}
+
+static void read_traffic(struct probe *p) {
+  struct pcie_bw bw = {NAN, NAN};
+  const char *line = may_touch(p) ? file_line(p, p->gpu->dir, "pcie_bw") : NULL;
+
+  if (line && !parse_pcie_bw(line, &bw))
+    file_reject(p, FAULT_MALFORMED, "it is not three numbers");
+  emit(p, M_PCIE_RX_ESTIMATE, bw.received);
+  emit(p, M_PCIE_TX_ESTIMATE, bw.sent);
+}
+
+READER(pcie_bw, .name = "pcie_bw", .drivers = NAMES("amdgpu"),
+       .gives = METRICS(M_PCIE_RX_ESTIMATE, M_PCIE_TX_ESTIMATE),
+       .group = G_PCIE_BW, .slow = true, .scan = has_traffic_file,
+       .power = runtime_pm_gpu, .read = read_traffic);

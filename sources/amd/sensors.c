@@ -1,0 +1,126 @@
+/* Temperatures, power, voltages and the fan: from hwmon, and from gpu_metrics
+ * where that gives none. Every read here wakes the GPU.
+ *
+ *   temp1_input, temp2_input, temp3_input      0.001 °C: edge, junction, memory
+ *   power1_average, power1_input, power1_cap   uW
+ *   in0_input, in1_input, in2_input            mV: graphics, SoC, board
+ *   fan1_input, pwm1                           rpm; 0 to 255
+ */
+#include "sources/amd/amd.h"
+
+/* Raphael and Granite Ridge report watts, which the driver takes for mW. */
+#define LEAST_PACKAGE_WATTS 0.4
+
+static void read_temperature(struct probe *p, const struct amd *amd,
+                             enum metric metric, const char *name,
+                             enum field field) {
+  double celsius = waking_number(p, amd->hwmon, name) / 1e3;
+
+  /* A card without the memory sensor has the file all the same, and prints 0.
+   */
+  emit(p, metric, field == F_MEMORY_HEAT && celsius == 0 ? NAN : celsius);
+  if (lacks(p, metric))
+    emit(p, metric, from_table(p, table_celsius(&amd->table, field)));
+}
+
+static void read_temperatures(struct probe *p, const struct amd *amd) {
+  read_temperature(p, amd, M_TEMPERATURE_CORE, "temp1_input", F_EDGE);
+  read_temperature(p, amd, M_TEMPERATURE_JUNCTION, "temp2_input", F_HOTSPOT);
+  read_temperature(p, amd, M_TEMPERATURE_MEMORY, "temp3_input", F_MEMORY_HEAT);
+  emit_list(p, M_TEMPERATURE_HBM, "", F_HBM_HEAT, 1);
+}
+
+static double hwmon_power(struct probe *p, const struct amd *amd) {
+  double microwatts = waking_number(p, amd->hwmon, "power1_average");
+
+  if (isnan(microwatts))
+    microwatts = waking_number(p, amd->hwmon, "power1_input");
+  return microwatts / 1e6;
+}
+
+static void read_card_power(struct probe *p, const struct amd *amd) {
+  emit(p, M_POWER_GPU, hwmon_power(p, amd));
+  if (lacks(p, M_POWER_GPU))
+    emit(p, M_POWER_GPU, from_table(p, table_socket_watts(&amd->table)));
+}
+
+/* The table comes first here: before Linux 7, hwmon is up to 0.75 W low. */
+static void read_apu_power(struct probe *p, const struct amd *amd) {
+  emit(p, M_POWER_GPU, from_table(p, table_graphics_watts(&amd->table)));
+  emit(p, M_POWER_SHARED, from_table(p, table_socket_watts(&amd->table)));
+  if (!lacks(p, M_POWER_SHARED))
+    return;
+
+  double watts = hwmon_power(p, amd);
+
+  if (watts < LEAST_PACKAGE_WATTS)
+    withhold(p, M_POWER_SHARED,
+             "the driver's figure is too small for a running package");
+  else
+    emit(p, M_POWER_SHARED, watts);
+}
+
+/* 0 is from a chip with no counter, or from the second die of an MI250. */
+static void read_energy(struct probe *p, const struct amd *amd,
+                        enum metric metric) {
+  double count = from_table(p, table_number(&amd->table, F_ENERGY));
+
+  if (count > 0 && !table_counts_joules(&amd->table))
+    withhold(p, metric, "the unit of this chip's counter is not known");
+  else
+    emit(p, metric, count > 0 ? count * 0x1p-16 : NAN);
+}
+
+/* A card's graphics rail can be off, but an APU's 0 is a driver's stub. */
+static void read_voltage(struct probe *p, const struct amd *amd,
+                         enum metric metric, const char *name,
+                         enum field field) {
+  bool may_be_off = metric == M_VOLTAGE_CORE && is_card(amd);
+  double millivolts = name ? waking_number(p, amd->hwmon, name) : NAN;
+
+  if (isnan(millivolts))
+    millivolts = from_table(p, table_number(&amd->table, field));
+  emit(p, metric, millivolts == 0 && !may_be_off ? NAN : millivolts / 1e3);
+}
+
+static void read_power(struct probe *p, const struct amd *amd) {
+  static const struct row rows[] = {
+      {M_POWER_CAP, "power1_cap", 1e6, .wakes = true},
+      {M_VOLTAGE_BOARD, "in2_input", 1e3, .wakes = true},
+      {0}};
+
+  if (is_apu(amd)) {
+    read_apu_power(p, amd);
+    read_energy(p, amd, M_ENERGY_SHARED);
+  } else if (is_card(amd)) {
+    read_card_power(p, amd);
+    read_energy(p, amd, M_ENERGY_GPU);
+  }
+  emit_rows(p, amd->hwmon, rows);
+  read_voltage(p, amd, M_VOLTAGE_CORE, "in0_input", F_GFX_VOLTAGE);
+  read_voltage(p, amd, M_VOLTAGE_SOC, "in1_input", F_SOC_VOLTAGE);
+  read_voltage(p, amd, M_VOLTAGE_MEMORY, NULL, F_MEMORY_VOLTAGE);
+}
+
+/* The table's 0 may mean that there is no fan, as on MI200. */
+static void read_fan(struct probe *p, const struct amd *amd) {
+  static const struct row rows[] = {
+      {M_FAN_SPEED, "fan1_input", 1, .wakes = true},
+      {M_FAN_DRIVE, "pwm1", 255 / 100.0, .wakes = true},
+      {0}};
+  double rpm = table_number(&amd->table, F_FAN);
+
+  emit_rows(p, amd->hwmon, rows);
+  if (lacks(p, M_FAN_SPEED) && rpm > 0)
+    emit(p, M_FAN_SPEED, from_table(p, rpm));
+}
+
+void sensors_read(struct probe *p) {
+  const struct amd *amd = p->state;
+
+  if (wanted(p, M_TEMPERATURE_CORE))
+    read_temperatures(p, amd);
+  if (wanted(p, M_POWER_GPU))
+    read_power(p, amd);
+  read_fan(p, amd);
+}

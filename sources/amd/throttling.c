@@ -1,0 +1,96 @@
+/* Why the GPU is held back, all from gpu_metrics: counts of firmware ticks on
+ * MI300 and Strix, and on older chips the status bits that are the same for all
+ * (pm/swsmu/inc/amdgpu_smu.h). */
+#include "sources/amd/amd.h"
+
+#define BIT(n) (UINT64_C(1) << (n))
+#define BITS(first, last) (BIT((last) + 1) - BIT(first))
+
+/* Two of an APU's limits slow only its CPU. */
+#define CPU_BITS (BIT(21) | BIT(33))
+
+/* RDNA 3 and 4 set this while they are cool and idle. */
+#define HOTSPOT_BIT BIT(36)
+#define HOTSPOT_LEAST_CELSIUS 90
+
+/* The firmware counts in 32 bits. A fall that would mean more ticks than this
+ * is a reset. */
+#define TICKS_MODULUS 0x1p32
+#define TICKS_MOST 0x1p24
+
+static void read_bits(struct probe *p, const struct gpu_metrics *t) {
+  static const struct {
+    const char *label;
+    uint64_t bits;
+  } reasons[] = {{"power", BITS(0, 7)},
+                 {"current", BITS(16, 23)},
+                 {"thermal", BITS(32, 47)},
+                 {"other", BITS(56, 57)}};
+  uint64_t bits = t->value[F_THROTTLE_BITS][0] & ~CPU_BITS;
+  bool any = false;
+
+  if (!(table_celsius(t, F_HOTSPOT) >= HOTSPOT_LEAST_CELSIUS))
+    bits &= ~HOTSPOT_BIT;
+  for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+    bool set = bits & reasons[i].bits;
+
+    emit_labelled(p, M_THROTTLED_NOW, reasons[i].label, from_table(p, set));
+    any |= set;
+  }
+  emit(p, M_THROTTLED, from_table(p, 100.0 * any));
+}
+
+static double growth(struct amd *amd, enum field field, double total) {
+  return counter_growth_wrapping(&amd->ticks[field - F_TICKS], total,
+                                 TICKS_MODULUS, TICKS_MOST);
+}
+
+/* Reasons overlap, so the longest is all that is sure of their union. */
+static void read_residencies(struct probe *p, struct amd *amd) {
+  static const char *const labels[FIELD_COUNT] = {
+      [F_PROCHOT_TICKS] = "prochot",
+      [F_PPT_TICKS] = "power",
+      [F_SOCKET_HEAT_TICKS] = "socket_thermal",
+      [F_VR_HEAT_TICKS] = "vr_thermal",
+      [F_HBM_HEAT_TICKS] = "hbm_thermal",
+      [F_SPL_TICKS] = "sustained_power",
+      [F_FPPT_TICKS] = "fast_power",
+      [F_SPPT_TICKS] = "slow_power",
+      [F_CPU_HEAT_TICKS] = "cpu_thermal",
+      [F_GFX_HEAT_TICKS] = "core_thermal",
+      [F_SOC_HEAT_TICKS] = "soc_thermal"};
+  const struct gpu_metrics *t = &amd->table;
+  double total =
+      emit(p, M_FIRMWARE_TICKS, from_table(p, table_number(t, F_TICKS)));
+  double elapsed = growth(amd, F_TICKS, total);
+  double longest = -1;
+
+  for (enum field field = F_TICKS + 1; field < FIELD_COUNT; field++) {
+    if (!table_has(t, field)) {
+      amd->ticks[field - F_TICKS].known = false;
+      continue;
+    }
+    total = emit_labelled(p, M_THROTTLED_TICKS, labels[field],
+                          from_table(p, table_number(t, field)));
+    if (!table_has(t, F_TICKS))
+      continue;
+
+    double share = percent_of(growth(amd, field, total), elapsed);
+
+    emit_labelled(p, M_THROTTLED_BY, labels[field], from_table(p, share));
+    if (isnan(share) || share > longest)
+      longest = share;
+  }
+  if (longest != -1)
+    emit(p, M_THROTTLED, from_table(p, longest));
+}
+
+void throttling_read(struct probe *p) {
+  struct amd *amd = p->state;
+
+  if (!wanted(p, M_THROTTLED))
+    return;
+  if (table_has(&amd->table, F_THROTTLE_BITS))
+    read_bits(p, &amd->table);
+  read_residencies(p, amd);
+}
