@@ -124,7 +124,7 @@ static bool check_losses(const struct snapshot *right, bool is_signpost) {
     const char *identifier = right->value[i].identifier;
     const struct rig_value *value = snapshot_find(&all, identifier);
 
-    if (value && !isnan(value->number))
+    if (value ? !isnan(value->number) : is_renamed(&right->value[i], &all))
       continue;
     lost = true;
 

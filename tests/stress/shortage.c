@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { ROUNDS = 6, FAULTY_ROUNDS = 2, SECONDS = 10 };
 
@@ -31,9 +32,10 @@ WRAP(int, pthread_create,
       void *(*start)(void *), void *argument),
      (thread, attributes, start, argument), EAGAIN)
 
+/* Only a list of processes can tell of a new one. */
 static int counted_list(struct machine *m, const char *path,
                         struct buffer *names) {
-  listings++;
+  listings += !strstr(path, "/proc");
   return plain.list(m, path, names);
 }
 
