@@ -1,0 +1,94 @@
+#include "sources/common/proc.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+int proc_read(struct probe *p, const char *path) {
+  p->content.size = 0;
+  return p->machine->read(p->machine, path, ATTRIBUTE_LIMIT, &p->content);
+}
+
+int proc_read_link(struct probe *p, const char *path) {
+  p->content.size = 0;
+  return p->machine->read_link(p->machine, path, &p->content);
+}
+
+int proc_list(struct probe *p, const char *path, struct buffer *names) {
+  names->size = 0;
+  return p->machine->list(p->machine, path, names);
+}
+
+bool proc_next_number(const struct buffer *names, size_t *offset,
+                      unsigned *number) {
+  while (*offset < names->size) {
+    const char *name = names->data + *offset;
+    uint64_t value;
+
+    *offset += strlen(name) + 1;
+    if (take_u64(&name, &value) && !*name && value <= INT_MAX) {
+      *number = (unsigned)value;
+      return true;
+    }
+  }
+  return false;
+}
+
+bool proc_is_gone(struct probe *p, unsigned pid) {
+  char path[PATH_SIZE];
+
+  path_format(path, "/proc/%u", pid);
+
+  int error = proc_list(p, path, &p->content);
+
+  return error == ENOENT || error == ESRCH || (!error && p->content.size == 0);
+}
+
+/* Past this many paths, faults share one origin and so one line of the log. */
+enum { PATHS_KEPT = 64 };
+
+struct cause proc_fault(struct probe *p, enum fault fault, const char *path,
+                        const char *reason) {
+  const struct ledger_entry *entry =
+      p->ledger.count < PATHS_KEPT ? ledger_entry(&p->ledger, path) : NULL;
+
+  return (struct cause){fault, entry ? entry->path : "/proc", reason};
+}
+
+struct cause proc_error(struct probe *p, int error, const char *path) {
+  switch (error) {
+  case 0:
+    return (struct cause){0};
+  case EACCES:
+  case EPERM:
+    return proc_fault(p, FAULT_DENIED, path,
+                      "what is added up from processes needs root");
+  case EFBIG:
+    return proc_fault(p, FAULT_TOO_LARGE, path,
+                      "the limit is 4 KiB for a file and 4 MiB for a list");
+  default:
+    return proc_fault(p, FAULT_IO, path, strerror(error));
+  }
+}
+
+/* PID 2 is the kernel's kthreadd, except in a container's PID namespace. The
+ * mount option hidepid hides it along with every other user's processes. */
+struct cause proc_check_view(struct probe *p) {
+  static const char path[] = "/proc/2/stat";
+  int error = proc_read(p, path);
+
+  if (error != ENOENT &&
+      (error || starts_with(p->content.data, "2 (kthreadd) ")))
+    return proc_error(p, error, path);
+  return (struct cause){
+      FAULT_WITHHELD, path,
+      "/proc shows only some of the machine's processes; run as "
+      "root, and give a container the host's /proc"};
+}
+
+void proc_blame(struct probe *p, struct cause cause) {
+  probe_blame(p, cause);
+  if (cause.fault && cause.reason)
+    note(p, fault_is_failure(cause.fault) ? NOTE_WARNING : NOTE_INFO,
+         "%s: %s: %s", cause.origin, fault_text(cause.fault), cause.reason);
+}

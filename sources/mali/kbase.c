@@ -1,0 +1,104 @@
+/* Arm's own Mali driver, kbase, whose platform driver is named mali. Written
+ * from drivers/gpu/arm/bifrost in Rockchip's kernel. No read wakes the GPU.
+ *
+ *   misc/maliN                        names its directory in debugfs
+ *   debugfs maliN/dvfs_utilization    32-bit totals of busy and idle, in 256 ns
+ *   debugfs maliN/gpu_memory          pages
+ *
+ * Without debugfs, busy is the mean of Rockchip's `load`. Rockchip's
+ * `utilisation` is left alone, since a read of it sleeps.
+ */
+#include "sources/mali/mali.h"
+#include "sources/source.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define TICK_SECONDS 256e-9
+#define TICK_MODULUS 0x1p32
+
+struct kbase {
+  struct soc soc;
+  char debugfs[PATH_SIZE];
+  struct counter busy, idle, time;
+};
+
+bool kbase_parse_times(const char *text, double *busy, double *idle) {
+  return take_text(&text, "busy_time:") && take_number(&text, busy) &&
+         take_text(&text, "idle_time:") && take_number(&text, idle);
+}
+
+double kbase_parse_pages(char *text, const char *device) {
+  for (const char *line; (line = next_line(&text));)
+    if (starts_with(line, device) && line[strlen(device)] == ' ')
+      return parse_number(line + strlen(device));
+  return NAN;
+}
+
+static bool scan(struct probe *p) {
+  struct kbase *kbase = p->state;
+  char misc[PATH_SIZE];
+
+  soc_scan(p, &kbase->soc, MALI_ZONES);
+  if (file_first(p, misc, p->gpu->dir, "misc", "mali"))
+    path_join(kbase->debugfs, DEBUGFS, strrchr(misc, '/') + 1);
+  return true;
+}
+
+static void sample(struct probe *p) {
+  const struct kbase *kbase = p->state;
+
+  mali_sample_load(p, &kbase->soc);
+}
+
+/* Idle time is booked late, after a sleep, so busy is set against the clock. */
+static double busy_share(struct probe *p, struct kbase *kbase) {
+  const char *text = file_text(p, kbase->debugfs, "dvfs_utilization");
+  double ticks = counter_growth(&kbase->time, probe_now(p)) / TICK_SECONDS;
+  double busy = NAN;
+  double idle = NAN;
+
+  if (text && !kbase_parse_times(text, &busy, &idle))
+    busy = idle = file_reject(p, FAULT_MALFORMED, "it holds no times");
+  busy = counter_growth_wrapping(&kbase->busy, busy, TICK_MODULUS, 2 * ticks);
+  idle = counter_growth(&kbase->idle, idle);
+
+  /* With no governor to ask for them, the totals stand still. */
+  if (ticks >= TICK_MODULUS ||
+      (busy == 0 && idle == 0 && p->power != POWER_ASLEEP))
+    return NAN;
+  return percent_of(busy, ticks);
+}
+
+static double memory_used(struct probe *p, const struct kbase *kbase) {
+  char *text = file_text(p, kbase->debugfs, "gpu_memory");
+
+  if (!text)
+    return NAN;
+
+  double pages = kbase_parse_pages(text, strrchr(kbase->debugfs, '/') + 1);
+
+  if (isnan(pages))
+    return file_reject(p, FAULT_MALFORMED, "it has no row for this GPU");
+  return pages * (double)sysconf(_SC_PAGESIZE);
+}
+
+static void read_gpu(struct probe *p) {
+  struct kbase *kbase = p->state;
+
+  soc_read(p, &kbase->soc);
+  if (wanted(p, M_BUSY))
+    emit(p, M_BUSY, busy_share(p, kbase));
+  if (wanted(p, M_MEMORY_USED))
+    emit(p, M_MEMORY_USED, memory_used(p, kbase));
+}
+
+DRIVER(kbase, .family = "mali", .bus = "platform", .name = "mali",
+       .compatibles = NAMES("arm,malit6xx", "arm,mali-midgard",
+                            "arm,mali-valhall"));
+
+READER(kbase, .name = "kbase", .drivers = NAMES("mali"), .own = true,
+       .gives = METRICS(M_BUSY, M_BUSY_PEAK, M_BUSY_AT_LIMIT, M_MEMORY_USED,
+                        SOC_METRICS),
+       .state_size = sizeof(struct kbase), .scan = scan,
+       .power = runtime_pm_gpu, .sample = sample, .read = read_gpu);

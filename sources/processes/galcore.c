@@ -1,0 +1,90 @@
+/* Memory by process on Vivante's galcore. Written from gc_hal_kernel_device.c
+ * in NXP's 6.4.11. Neither file, in debugfs, wakes the GPU.
+ *
+ *   gc/clients   two lines of heading, and a row for each process
+ *   gc/vidmem    a block for each process; bytes
+ */
+#include "sources/processes/galcore.h"
+
+#include "sources/source.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#define GC DEBUGFS "/gc"
+#define BLOCK "VidMem Usage (Process "
+
+/* Longer than a process's name, which therefore cannot forge it. */
+#define END_OF_NAME "):\n                "
+
+bool vidmem_take_process(const char **cursor, struct holding *holding) {
+  const char *c = *cursor;
+  uint64_t pid;
+  uint64_t bytes;
+
+  if (!take_text(&c, BLOCK) || !take_u64(&c, &pid) || pid > INT_MAX ||
+      !take_text(&c, ": "))
+    return false;
+
+  const char *name = c;
+  const char *end = strstr(name, END_OF_NAME);
+
+  if (!end || end - name >= NAME_SIZE)
+    return false;
+  c = strchr(end + strlen(END_OF_NAME), '\n');
+  if (!c || !take_text(&c, "\nAll-Types") || !take_u64(&c, &bytes))
+    return false;
+  holding->pid = (unsigned)pid;
+  holding->bytes = (double)bytes;
+  snprintf(holding->name, NAME_SIZE, "%.*s", (int)(end - name), name);
+  end = strstr(c, BLOCK);
+  *cursor = end ? end : c + strlen(c);
+  return true;
+}
+
+/* -1 if it is not known. */
+static int count_clients(struct probe *p) {
+  char *text = file_text(p, GC, "clients");
+  int lines = 0;
+
+  if (!text)
+    return -1;
+  if (!starts_with(text, "PID")) {
+    file_reject(p, FAULT_MALFORMED, "it has no heading");
+    return -1;
+  }
+  while (next_line(&text))
+    lines++;
+  return lines - 2;
+}
+
+static bool take_census(struct probe *p, struct census *census) {
+  int clients = count_clients(p);
+
+  if (clients <= 0)
+    return clients == 0;
+
+  const char *text = file_text(p, GC, "vidmem");
+
+  if (!text)
+    return false;
+  for (struct holding row; vidmem_take_process(&text, &row);)
+    census_add(census, &row);
+  if (clients > 1 && census->users == 1 && at_end(text))
+    withhold(p, M_PROCESS_MEMORY,
+             "gc/vidmem shows one process alone, since a tool such as gputop "
+             "wrote a PID to it; as root: echo 0 >" GC "/vidmem");
+  else if (!at_end(text))
+    file_reject(p, FAULT_MALFORMED, "a block is not a process's");
+  else
+    return true;
+  return false;
+}
+
+static void read_processes(struct probe *p) { census_of_table(p, take_census); }
+
+READER(vidmem, .name = "vidmem", .drivers = NAMES("galcore"),
+       .gives = METRICS(M_PROCESS_MEMORY), .group = G_PROCESSES,
+       .shared_size = sizeof(struct census), .read = read_processes,
+       .close_shared = census_free);

@@ -1,0 +1,21 @@
+/* ROCm's processes, which reach an AMD GPU through KFD. Written from
+ * amdkfd/kfd_process.c in Linux 6.12. Nothing here wakes the GPU.
+ *
+ *   /sys/class/kfd/kfd/proc/PID/vram_GPU_ID   bytes
+ */
+#ifndef GPU_PROCESSES_KFD_H
+#define GPU_PROCESSES_KFD_H
+
+#include "sources/amd/kfd_topology.h"
+#include "sources/processes/census.h"
+
+struct kfd_processes {
+  struct kfd_topology topology;
+  struct buffer names;
+};
+
+/* Amends a census that holds the GPU's DRM clients. */
+void kfd_count(struct probe *p, struct kfd_processes *kfd,
+               struct census *census);
+
+#endif

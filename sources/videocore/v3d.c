@@ -1,0 +1,98 @@
+/* Broadcom VideoCore VI and VII, as in the Raspberry Pi 4 and 5. Written from
+ * v3d_sysfs.c and clk-raspberrypi.c in Linux 6.12. No read wakes the GPU.
+ *
+ *   gpu_stats                  for each queue, a timestamp and its busy ns
+ *   debugfs clk/fw-clk-v3d/    Hz
+ *
+ * The chip has one temperature sensor, whose zone is named for the CPU.
+ */
+#include "sources/videocore/v3d.h"
+
+#include "sources/common/soc.h"
+#include "sources/source.h"
+
+struct v3d {
+  struct soc soc;
+  struct counter timestamp, runtime[V3D_QUEUE_COUNT];
+};
+
+bool v3d_parse_stats(char *text, struct v3d_stats *stats) {
+  const char *line = next_line(&text);
+  unsigned found = 0;
+
+  if (!line || !starts_with(line, "queue\ttimestamp\tjobs\truntime"))
+    return false;
+  while ((line = next_line(&text))) {
+    char name[NAME_SIZE];
+    uint64_t timestamp;
+    uint64_t jobs;
+    uint64_t runtime;
+
+    if (!take_word(&line, name, sizeof name) || !take_u64(&line, &timestamp) ||
+        !take_u64(&line, &jobs) || !take_u64(&line, &runtime))
+      return false;
+
+    int queue = name_index(V3D_QUEUES, name);
+
+    if (queue < 0)
+      continue;
+    found |= 1U << queue;
+    stats->timestamp = (double)timestamp;
+    stats->runtime[queue] = (double)runtime;
+  }
+  return found == (1U << V3D_QUEUE_COUNT) - 1;
+}
+
+static bool scan(struct probe *p) {
+  struct v3d *v3d = p->state;
+
+  v3d->soc.clock = "fw-clk-v3d";
+  soc_scan(p, &v3d->soc, NAMES("cpu-thermal"));
+  return true;
+}
+
+static void sample(struct probe *p) {
+  const struct v3d *v3d = p->state;
+
+  soc_sample(p, &v3d->soc);
+}
+
+static void read_queues(struct probe *p, struct v3d *v3d) {
+  char *text = file_text(p, p->gpu->dir, "gpu_stats");
+  struct v3d_stats stats = {0};
+
+  if (!text)
+    stats.timestamp = NAN;
+  else if (!v3d_parse_stats(text, &stats))
+    stats.timestamp = file_reject(p, FAULT_MALFORMED, "it lacks a queue's row");
+
+  double elapsed = counter_growth(&v3d->timestamp, stats.timestamp);
+  double busiest = 0;
+
+  for (size_t i = 0; i < V3D_QUEUE_COUNT; i++) {
+    double share =
+        percent_of(counter_growth(&v3d->runtime[i], stats.runtime[i]), elapsed);
+
+    emit_labelled(p, M_ENGINE, V3D_QUEUES[i], share);
+    if (isnan(share) || share > busiest)
+      busiest = share;
+  }
+  emit(p, M_BUSY, busiest);
+}
+
+static void read_gpu(struct probe *p) {
+  struct v3d *v3d = p->state;
+
+  soc_read(p, &v3d->soc);
+  if (wanted(p, M_BUSY) || wanted(p, M_ENGINE))
+    read_queues(p, v3d);
+}
+
+DRIVER(v3d, .family = "videocore", .bus = "platform", .name = "v3d",
+       .compatibles = NAMES("brcm,2711-v3d", "brcm,2712-v3d", "brcm,7268-v3d",
+                            "brcm,7278-v3d"));
+
+READER(v3d, .name = "v3d", .drivers = NAMES("v3d"), .own = true,
+       .gives = METRICS(M_BUSY, M_ENGINE, SOC_METRICS),
+       .state_size = sizeof(struct v3d), .scan = scan, .power = runtime_pm_gpu,
+       .sample = sample, .read = read_gpu);
