@@ -1,0 +1,67 @@
+/* Any content is scrubbed safely, and reads back from a capture as it was. The
+ * first byte chooses the file. */
+#include "plugin/board/board.h"
+#include "plugin/cli/scrub.h"
+#include "plugin/cli/transcript.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const samples[][2] = {
+    {"/sys/any \"file\"", "text \n\n\"quoted\"\n| bar"},
+    {"/proc/1/comm", "weston\n"},
+    {"/proc/1/cgroup", "0::/system.slice/a.service\n"},
+    {"/proc/1/fdinfo/3", "drm-client-name:\tgame\n"},
+    {"/sys/kfd/topology/nodes/1/properties", "unique_id 5\nhive_id 6\n"},
+    {"/d/nvmap/iovmm/clients",
+     "CLIENT PROCESS\nuser  a b  42  58K\ntotal 1K\n"},
+    {"/d/gc/clients", "PID NAME\n812  weston\n"},
+    {"/d/gc/vidmem", "VidMem Usage (Process 812: weston):\n"},
+    {"/d/gc/version", "6.4 built at host\nCode path: /home\n"},
+};
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+  for (size_t i = 0; i < COUNT_OF(samples); i++) {
+    char seed[128] = {(char)i};
+
+    add_seed(*argc, *argv, seed,
+             (size_t)(stpcpy(seed + 1, samples[i][1]) - seed));
+  }
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  struct scrubber scrubber = {0};
+  struct buffer content = {0};
+  struct buffer replayed = {0};
+  char complaint[COMPLAINT_SIZE];
+  char *text;
+  size_t length;
+
+  if (size == 0)
+    return 0;
+
+  const char *path = samples[data[0] % COUNT_OF(samples)][0];
+  FILE *out = open_memstream(&text, &length);
+
+  buffer_append(&content, data + 1, size - 1);
+  assert(scrub(&scrubber, path, false, &content));
+  fputs(BOARD_HEADER "\norigin fuzzed\n", out);
+  transcribe_file(out, path, &content);
+  fclose(out);
+
+  struct board *board = board_parse(text, length, complaint);
+
+  assert(board);
+  assert(board->machine.read(&board->machine, path, FILE_LIMIT, &replayed) ==
+         0);
+  assert(replayed.size == content.size &&
+         memcmp(replayed.data, content.data, content.size) == 0);
+  board_free(board);
+  free(text);
+  buffer_free(&content);
+  buffer_free(&replayed);
+  buffer_free(&scrubber.names);
+  return 0;
+}
