@@ -1,7 +1,8 @@
 # make                the plugin, and each bridge whose SDK is found
 # make install        honours DESTDIR, PREFIX and PLUGINDIR
+# make deps deb       builds the Debian packages
 # make deps demo      shows values through a real collectd
-# make deps test      runs every test
+# make deps test      runs the tests; test-packages and test-cross have more
 # make deps lint      checks format, warnings and static analysis
 #
 # `deps` installs the Debian packages that the other goals on the line need.
@@ -14,6 +15,7 @@ BINDIR ?= $(PREFIX)/bin
 PLUGINDIR ?= $(PREFIX)/lib/collectd
 BRIDGEDIR ?= $(PREFIX)/libexec/collectd-gpu
 DATADIR ?= $(PREFIX)/share/collectd-gpu
+DOCDIR ?= $(PREFIX)/share/doc/collectd-gpu
 MANDIR ?= $(PREFIX)/share/man
 
 CFLAGS ?= -O2 -g
@@ -58,18 +60,28 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-# Changes only when the flags do, as with a new PREFIX at install time.
-FLAGS := $(COMPILE) $(COLLECTD_FLAGS) $(LDFLAGS)
-$(BUILD)/flags: export FLAGS := $(FLAGS)
+# A flags file changes only when the flags do, as with a new PREFIX at install
+# time or another SDK.
+define remember_flags
+@mkdir -p $(@D)
+@echo "$$REMEMBERED" | cmp -s - $@ || echo "$$REMEMBERED" >$@
+endef
+
+$(BUILD)/flags: export REMEMBERED := $(COMPILE) $(COLLECTD_FLAGS) $(LDFLAGS)
 $(BUILD)/flags: FORCE
-	@mkdir -p $(@D)
-	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
+	$(remember_flags)
 FORCE:
+
+# $(call install_tree,FROM,TO), with modes that do not depend on the umask.
+install_tree = cd $(1) && find . -type f ! -path './man/*' -print0 | \
+	xargs -0 -I{} install -D -m 644 {} $(abspath $(DESTDIR)$(2))/{}
 
 install: all
 	install -D -m 644 -t $(DESTDIR)$(PLUGINDIR) $(BUILD)/gpu.so
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) types.db
-	cp -R conf $(DESTDIR)$(DATADIR)/
+	install -D -m 644 -t $(DESTDIR)$(DATADIR)/systemd packaging/systemd/unprivileged.conf
+	$(call install_tree,conf,$(DATADIR)/conf)
+	$(call install_tree,docs,$(DOCDIR))
 
 clean:
 	rm -rf $(BUILD)
@@ -80,4 +92,4 @@ include mk/test.mk mk/lint.mk
 include $(sort $(wildcard tests/*/build.mk tests/*/*/build.mk packaging/build.mk))
 include mk/deps.mk
 
--include $(shell find $(BUILD) -type f -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -name servers -prune -o -type f -name '*.d' -print 2>/dev/null)

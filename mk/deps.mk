@@ -1,6 +1,7 @@
 # `make deps GOAL...` installs PACKAGES_GOAL, and unpacks UNPACKED_GOAL under
 # the build directory: servers that the tests run, and that must not become
-# services. `make deps` alone prepares for the build.
+# services. NAME:ARCH is for another architecture. `make deps` alone prepares for
+# the build.
 
 GOALS := $(filter-out deps,$(MAKECMDGOALS))
 for_goals = $(sort $(foreach goal,$(GOALS),$($(1)_$(goal))))

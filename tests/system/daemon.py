@@ -9,6 +9,9 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", PROJECT / "build"))
 COLLECTD = "/usr/sbin/collectd"
+# For another compiler's plugin: its directory, and the command of a daemon that can load it.
+PLUGIN_DIR = Path(os.environ.get("TARGET_BUILD", BUILD))
+DAEMON = os.environ.get("TARGET_COLLECTD", COLLECTD).split()
 PATIENCE = 30
 LAST_OF_REPORT = "host/count-gpus"
 
@@ -62,7 +65,7 @@ class Collectd:
     """It has no bridges but those in `bridges`, which maps their names to programs."""
 
     def __init__(self, directory, root=None, options="", interval=0.5, extra="",
-                 plugin_dir=BUILD, bridges=None):
+                 plugin_dir=PLUGIN_DIR, bridges=None):
         self.dir = Path(directory)
         self.config = self.dir / "collectd.conf"
         self.process = None
@@ -79,7 +82,7 @@ class Collectd:
         self.config.write_text(CONFIG.format(
             dir=self.dir, interval=interval, plugin_dir=plugin_dir, block=block, extra=extra))
 
-    def start(self, env=None, command=(COLLECTD, "-f"), **popen):
+    def start(self, env=None, command=(*DAEMON, "-f"), **popen):
         self.process = subprocess.Popen(
             [*command, "-C", self.config], env={**os.environ, **(env or {})}, **popen)
         return self
