@@ -88,7 +88,7 @@ clean:
 
 include mk/bridges.mk
 include $(sort $(wildcard sources/*/*/build.mk plugin/*/build.mk))
-include mk/test.mk mk/lint.mk
+include mk/test.mk mk/lint.mk mk/coverage.mk
 include $(sort $(wildcard tests/*/build.mk tests/*/*/build.mk packaging/build.mk))
 include mk/deps.mk
 
