@@ -20,6 +20,12 @@ def board_options(text):
     return "\n".join(re.findall(r"^option (.*)", text, re.M))
 
 
+def board_bridges(text):
+    """For Collectd's `bridges`. It needs BOARD_ROOT in its environment."""
+    names = re.findall(r"^(?:file|in) /bridges/([^/\s]+)", text, re.M)
+    return dict.fromkeys(names, PROJECT / "tests/system/board-bridge")
+
+
 def expected_values(name):
     """Reads NAME.expected: lines of "IDENTIFIER VALUE", or "IDENTIFIER VALUE ~TOLERANCE"."""
     expected = {}
