@@ -11,6 +11,8 @@
  * Railgating is nvgpu's runtime suspend, so runtime PM's times give the share
  * awake. The rest of the module is in board.c, engines.c, memory.c and rails.c.
  */
+#include "sources/tegra/tegra.h"
+
 #include "sources/common/soc.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
@@ -51,7 +53,7 @@ static enum power started(struct probe *p) {
   return on < 2 ? POWER_ASLEEP : POWER_AWAKE;
 }
 
-static enum power power(struct probe *p) {
+enum power nvgpu_power(struct probe *p) {
   int gated = file_choice(p, p->gpu->dir, "is_railgated", NAMES("no", "yes"));
 
   if (gated == 1)
@@ -114,5 +116,5 @@ DRIVER(gk20a, .family = "tegra", .bus = "platform", .name = "gk20a",
 READER(nvgpu, .name = "nvgpu", .drivers = NAMES("gk20a"), .own = true,
        .gives = METRICS(M_BUSY, M_BUSY_PEAK, M_BUSY_AT_LIMIT, M_CLOCK_GPC,
                         M_SHADER_CORES, SOC_METRICS),
-       .state_size = sizeof(struct nvgpu), .scan = scan, .power = power,
+       .state_size = sizeof(struct nvgpu), .scan = scan, .power = nvgpu_power,
        .sample = sample, .read = read_gpu);

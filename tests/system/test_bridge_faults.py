@@ -1,5 +1,6 @@
 """A bridge that misbehaves costs only its own values, and leaves no process behind."""
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -52,14 +53,15 @@ class Bridge:
         (self.dir / "good").touch()
 
     def processes(self):
-        """The state of each that it has started and that is still there; Z is a zombie."""
-        paths = [Path(f"/proc/{pid}/stat") for pid, _ in self.noted() + self.noted("children")]
+        """The state of each that is still there. A bridge's dead child is for init to reap."""
+        children = [state for state in self.states("children") if state != "Z"]
+        return self.states("starts") + children
+
+    def states(self, name):
         states = []
-        for path in paths:
-            try:
-                states.append(path.read_text().rpartition(")")[2].split()[0])
-            except OSError:
-                pass
+        for pid, _ in self.noted(name):
+            with suppress(OSError):
+                states.append(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0])
         return states
 
 
@@ -89,7 +91,8 @@ def test_a_bad_bridge_is_replaced(tmp_path, start, misdeed, extra):
     eventually(lambda: len(bridge.processes()) == 1, lambda: f"left: {bridge.processes()}")
     assert 1 <= len(daemon.logged("[warning] gpu plugin: nvidia0")) <= 3
     assert daemon.stop() < 3
-    assert bridge.processes() == []
+    assert bridge.states("starts") == []
+    eventually(lambda: not bridge.processes(), "the bridge's child lives on")
 
 
 def test_restarts_back_off(tmp_path, start):

@@ -57,7 +57,8 @@ TEST(the_load_of_a_gpu_on_nvgpu_comes_from_its_file_alone) {
   const struct reader *reader;
 
   for (size_t i = 0; (reader = reader_at(i)); i++)
-    if (name_index(reader->drivers, "gk20a") >= 0)
+    if (name_index(reader->drivers, "gk20a") >= 0 &&
+        reader->group != G_PM_SAMPLING)
       assert_int_equal(reader_gives(reader, M_BUSY), reader->own);
 
   rig_start("orin-nx-r39");
@@ -158,6 +159,7 @@ TEST(time_awake_is_runtime_pm_s_unless_gating_is_off) {
 
 TEST(thor_is_one_gpu_with_two_clocks_and_no_load_in_its_files) {
   rig_start("agx-thor-r38");
+  rig_change("remove /bridges");
   rig_change("file " THOR "/gpu-nvd-0/devfreq/gpu-nvd-0/cur_freq 801000000\n"
              "file /sys/class/thermal/cooling_device0/cur_state 2");
   rig_read(10);

@@ -1,0 +1,92 @@
+/* NVIDIA's shader counters for the whole device, through the PM sampling bridge
+ * in cupti/. Checked against CUPTI 12.6 and 13.0.
+ *
+ *   the power state   wakes nothing, and is read before every request
+ *   railgate_enable   on nvgpu, 0 if the GPU may not sleep
+ *   power/control     elsewhere, "on" if it may not
+ *   the bridge        wakes the GPU, and keeps it up by holding the counters
+ */
+#include "sources/common/bridge.h"
+#include "sources/common/runtime_pm.h"
+#include "sources/nvidia/zeros.h"
+#include "sources/source.h"
+#include "sources/tegra/tegra.h"
+
+#include <string.h>
+
+#define ON_EVERY_CHIP M_SHADER_ACTIVE, M_SHADER_OCCUPANCY
+#define GIVES                                                                  \
+  METRICS(ON_EVERY_CHIP, M_TENSOR_ACTIVE, M_SHADER_ISSUE, M_L2_THROUGHPUT,     \
+          M_MEMORY_THROUGHPUT, M_MEMORY_READ_THROUGHPUT,                       \
+          M_MEMORY_WRITE_THROUGHPUT, M_SHADER_SAMPLED, M_SHADER_CORES, M_BUSY, \
+          M_CLOCK_CORE)
+
+enum { IDLE_SECONDS = 10, DOUBLINGS_MAX = 5 };
+
+struct counters {
+  struct bridge bridge;
+  bool may_sleep;
+  double idle;       /* seconds on end in which no shader worked */
+  unsigned releases; /* since the GPU last slept */
+};
+
+static const struct bridge_type awake = {"cupti", GIVES};
+
+/* Asleep now is no reason to overrule other readers' samples of busy and clock,
+ * nor to start series of zeros for figures that this chip never gives. */
+static const struct bridge_type barred = {"cupti", METRICS(ON_EVERY_CHIP)};
+
+static bool on_nvgpu(const struct probe *p) {
+  return strcmp(p->gpu->driver->name, "gk20a") == 0;
+}
+
+static bool scan(struct probe *p) {
+  struct counters *counters = p->state;
+  const char *dir = p->gpu->dir;
+
+  counters->may_sleep =
+      on_nvgpu(p)
+          ? file_number(p, dir, "railgate_enable") != 0
+          : file_choice(p, dir, "power/control", NAMES("on", "auto")) == 1;
+  return true;
+}
+
+static enum power power(struct probe *p) {
+  return on_nvgpu(p) ? nvgpu_power(p) : runtime_pm_gpu(p);
+}
+
+/* The collector's pauses are for reads that restart an idle timer. Held
+ * counters keep the timer from running at all, however short it is. */
+static void release_if_idle(struct probe *p, struct counters *counters) {
+  if (p->power == POWER_ASLEEP)
+    counters->releases = 0;
+  if (!may_touch(p) || values_number(p->values, M_SHADER_ACTIVE) > 0)
+    counters->idle = 0;
+  else if (!isnan(values_number(p->values, M_SHADER_SAMPLED)))
+    counters->idle += p->interval;
+  if (counters->idle < IDLE_SECONDS << counters->releases)
+    return;
+  bridge_stop(&counters->bridge);
+  counters->idle = 0;
+  if (counters->releases < DOUBLINGS_MAX)
+    counters->releases++;
+}
+
+static void read_counters(struct probe *p) {
+  struct counters *counters = p->state;
+
+  bridge_emit_waking(p, &counters->bridge, may_touch(p) ? &awake : &barred,
+                     NULL, "read");
+  if (counters->may_sleep)
+    release_if_idle(p, counters);
+}
+
+static void close_counters(struct probe *p) {
+  bridge_stop(&((struct counters *)p->state)->bridge);
+}
+
+READER(cupti, .name = "cupti", .drivers = NAMES("nvidia", "gk20a"),
+       .gives = GIVES, .group = G_PM_SAMPLING,
+       .state_size = sizeof(struct counters), .scan = scan, .power = power,
+       .read = read_counters, .reconcile = doubt_zero_counters,
+       .close = close_counters);

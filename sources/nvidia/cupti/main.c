@@ -1,0 +1,84 @@
+/* The PM sampling bridge: NVIDIA's counters for the whole device, whichever
+ * process does the work. Written from CUPTI 12.6 to 13.2.
+ *
+ * The GPU takes a sample every 10 ms. A request is answered with their means
+ * since the last one, each sample weighted by its length.
+ *
+ * Every error ends the bridge with a complaint. That frees the counters, and
+ * the plugin starts it again: CUPTI's own teardown is known to crash. */
+#include "sources/common/bridge/serve.h"
+#include "sources/common/counter.h"
+#include "sources/nvidia/cupti/library.h"
+#include "sources/nvidia/cupti/sampler.h"
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A mean over less of the time than this is not the interval's. */
+#define LEAST_COVERED 0.5
+
+/* Nor is anything to be said of the moment after the start. */
+#define LEAST_SECONDS 0.1
+
+static double now(void) {
+  struct timespec clock;
+
+  clock_gettime(CLOCK_MONOTONIC, &clock);
+  return (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+}
+
+static void tell_means(const struct metric_set *set, const struct sums *sums,
+                       double elapsed) {
+  /* A sample counts where it ends, so they can cover more than the interval. */
+  serve_value("percent-shader_sampled",
+              sums->seconds < elapsed ? 100 * sums->seconds / elapsed : 100);
+  for (size_t i = 0; i < set->count; i++) {
+    const char *identifier = set->identifier[i];
+    double seconds = sums->metric[i].seconds;
+    double mean = seconds >= LEAST_COVERED * elapsed
+                      ? sums->metric[i].weighted / seconds
+                      : NAN;
+
+    serve_value(identifier,
+                strstr(identifier, "percent-") ? percent_of(mean, 100) : mean);
+  }
+}
+
+static double shader_cores(CUdevice device) {
+  int count = 0;
+
+  return CALL(cuDeviceGetAttribute, &count,
+              CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device) == CUDA_SUCCESS
+             ? (double)count
+             : NAN;
+}
+
+int main(int argc, char **argv) {
+  static struct sampler sampler;
+  struct sums sums = {0};
+  CUdevice device = library_open(serve_begin(argc, argv));
+  double cores = shader_cores(device);
+
+  sampler_start(&sampler, device);
+
+  double since = now();
+
+  for (enum request request; (request = serve_wait(DRAIN_MS)) != REQUEST_END;) {
+    double elapsed = now() - since;
+
+    sampler_drain(&sampler, &sums);
+    if (request == REQUEST_NONE)
+      continue;
+    if (elapsed >= LEAST_SECONDS) {
+      tell_means(&sampler.set, &sums, elapsed);
+      sums = (struct sums){0};
+      since += elapsed;
+    }
+    serve_value("count-shader_cores", cores);
+    serve_done();
+  }
+  sampler_stop(&sampler);
+  _exit(0);
+}

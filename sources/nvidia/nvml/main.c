@@ -1,0 +1,220 @@
+/* The NVML bridge. Written from nvml.h of CUDA 12.6 to 13.2.
+ *
+ * "sample" gives what NVML knows only of the last moment: utilization (over
+ * 1/6 s to 1 s), clocks (MHz), power (mW) and throttling. "read" gives the rest
+ * and, from Hopper on, GPM's counters over the time since the last read. With
+ * the argument "load", only busy and GPM's counters are given.
+ *
+ * What a GPU does not support is left out in silence, another error is told,
+ * and a lost GPU ends the bridge, since only a new start finds it again. */
+#include "sources/common/bridge/serve.h"
+
+#include <dlfcn.h>
+#include <nvml.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <time.h>
+
+/* The successors of the deprecated calls are missing from older drivers. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+#define HEAT_OR_POWER                                                          \
+  (nvmlClocksThrottleReasonSwPowerCap | nvmlClocksThrottleReasonHwSlowdown |   \
+   nvmlClocksThrottleReasonSwThermalSlowdown |                                 \
+   nvmlClocksThrottleReasonHwThermalSlowdown |                                 \
+   nvmlClocksThrottleReasonHwPowerBrakeSlowdown)
+
+/* Calls by the header's prototype; an older driver may lack the function. */
+#define FIND(function) ((__typeof__(function) *)dlsym(library, #function))
+#define CALL(function, ...)                                                    \
+  (FIND(function) ? FIND(function)(__VA_ARGS__) : NVML_ERROR_FUNCTION_NOT_FOUND)
+#define ASK(function, ...) succeeded(#function, CALL(function, __VA_ARGS__))
+
+static void *library;
+static nvmlDevice_t device;
+static bool load_only;
+
+static const char *error_text(nvmlReturn_t result) {
+  return FIND(nvmlErrorString)(result);
+}
+
+static bool succeeded(const char *function, nvmlReturn_t result) {
+  switch (result) {
+  case NVML_SUCCESS:
+    return true;
+  case NVML_ERROR_NOT_SUPPORTED:
+  case NVML_ERROR_FUNCTION_NOT_FOUND:
+    return false;
+  case NVML_ERROR_GPU_IS_LOST:
+  case NVML_ERROR_RESET_REQUIRED:
+  case NVML_ERROR_DRIVER_NOT_LOADED:
+  case NVML_ERROR_UNINITIALIZED:
+    serve_fail("%s: %s", function, error_text(result));
+  default:
+    serve_complaint("%s: %s", function, error_text(result));
+    return false;
+  }
+}
+
+static void open_device(const char *address) {
+  library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+  if (!library)
+    serve_fail("%s", dlerror());
+
+  nvmlReturn_t result = FIND(nvmlInit_v2)();
+
+  if (result == NVML_SUCCESS)
+    result = CALL(nvmlDeviceGetHandleByPciBusId_v2, address, &device);
+  if (result != NVML_SUCCESS)
+    serve_fail("cannot open %s: %s", address, error_text(result));
+}
+
+#ifdef NVML_GPM_METRICS_GET_VERSION
+
+#define COUNT(array) (sizeof(array) / sizeof(array)[0])
+
+/* NVML wants more than this between two samples of GPM. */
+#define GPM_LEAST_SECONDS 0.1
+
+static struct {
+  bool supported;
+  nvmlGpmSample_t older, newer;
+  double taken; /* when `older` was; 0 if it holds nothing */
+} gpm;
+
+static const struct {
+  nvmlGpmMetricId_t id;
+  const char *identifier;
+} gpm_metrics[] = {
+    {NVML_GPM_METRIC_GRAPHICS_UTIL, "percent-busy"},
+    {NVML_GPM_METRIC_SM_UTIL, "percent-shader_active"},
+    {NVML_GPM_METRIC_SM_OCCUPANCY, "percent-shader_occupancy"},
+    {NVML_GPM_METRIC_ANY_TENSOR_UTIL, "percent-tensor_active"},
+    {NVML_GPM_METRIC_DRAM_BW_UTIL, "percent-memory_throughput"},
+};
+
+static void open_gpm(void) {
+  nvmlGpmSupport_t support = {.version = NVML_GPM_SUPPORT_VERSION};
+
+  gpm.supported =
+      CALL(nvmlGpmQueryDeviceSupport, device, &support) == NVML_SUCCESS &&
+      support.isSupportedDevice &&
+      CALL(nvmlGpmSampleAlloc, &gpm.older) == NVML_SUCCESS &&
+      CALL(nvmlGpmSampleAlloc, &gpm.newer) == NVML_SUCCESS;
+}
+
+static void tell_gpm_metrics(void) {
+  /* A newer library's array is longer, under the same version number. */
+  static union {
+    nvmlGpmMetricsGet_t get;
+    char room[256 << 10];
+  } request;
+  nvmlGpmMetricsGet_t *get = &request.get;
+
+  *get = (nvmlGpmMetricsGet_t){.version = NVML_GPM_METRICS_GET_VERSION,
+                               .numMetrics = COUNT(gpm_metrics),
+                               .sample1 = gpm.older,
+                               .sample2 = gpm.newer};
+  for (size_t i = 0; i < COUNT(gpm_metrics); i++)
+    get->metrics[i].metricId = gpm_metrics[i].id;
+  if (!ASK(nvmlGpmMetricsGet, get))
+    return;
+  for (size_t i = 0; i < COUNT(gpm_metrics); i++)
+    if (get->metrics[i].nvmlReturn == NVML_SUCCESS)
+      serve_value(gpm_metrics[i].identifier, get->metrics[i].value);
+}
+
+static void read_gpm(void) {
+  struct timespec clock;
+
+  clock_gettime(CLOCK_MONOTONIC, &clock);
+
+  double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+  nvmlGpmSample_t spent = gpm.older;
+
+  if (!gpm.supported || now - gpm.taken <= GPM_LEAST_SECONDS)
+    return;
+  if (!ASK(nvmlGpmSampleGet, device, gpm.newer)) {
+    gpm.taken = 0;
+    return;
+  }
+  if (gpm.taken > 0)
+    tell_gpm_metrics();
+  gpm.older = gpm.newer;
+  gpm.newer = spent;
+  gpm.taken = now;
+}
+
+#else /* The header is older than GPM, as JetPack 4's and 5's are. */
+
+static void open_gpm(void) {}
+static void read_gpm(void) {}
+
+#endif
+
+/* A GPU that answers has a clock and draws power: 0 is NVML not knowing. */
+static void tell_positive(const char *identifier, double number) {
+  if (number > 0)
+    serve_value(identifier, number);
+}
+
+static void sample_load(void) {
+  nvmlUtilization_t utilization;
+
+  if (ASK(nvmlDeviceGetUtilizationRates, device, &utilization)) {
+    serve_value("percent-busy", utilization.gpu);
+    if (!load_only)
+      serve_value("percent-memory_busy", utilization.memory);
+  }
+}
+
+static void sample_status(void) {
+  unsigned long long reasons;
+  unsigned number;
+
+  if (ASK(nvmlDeviceGetClockInfo, device, NVML_CLOCK_GRAPHICS, &number))
+    tell_positive("frequency-core", number * 1e6);
+  if (ASK(nvmlDeviceGetClockInfo, device, NVML_CLOCK_MEM, &number))
+    tell_positive("frequency-memory", number * 1e6);
+  if (ASK(nvmlDeviceGetPowerUsage, device, &number))
+    tell_positive("power-gpu", number / 1e3);
+  if (ASK(nvmlDeviceGetCurrentClocksThrottleReasons, device, &reasons))
+    serve_value("percent-throttled", reasons & HEAT_OR_POWER ? 100 : 0);
+}
+
+static void read_status(void) {
+  nvmlMemory_t memory;
+  unsigned number;
+
+  if (ASK(nvmlDeviceGetMemoryInfo, device, &memory) && memory.total > 0) {
+    serve_value("memory-used", (double)memory.used);
+    serve_value("memory-free", (double)memory.free);
+    serve_value("memory-total", (double)memory.total);
+  }
+  if (ASK(nvmlDeviceGetMaxClockInfo, device, NVML_CLOCK_GRAPHICS, &number))
+    tell_positive("frequency-core_max", number * 1e6);
+  if (ASK(nvmlDeviceGetEnforcedPowerLimit, device, &number))
+    tell_positive("power-cap", number / 1e3);
+  if (ASK(nvmlDeviceGetTemperature, device, NVML_TEMPERATURE_GPU, &number))
+    serve_value("temperature-core", number);
+}
+
+int main(int argc, char **argv) {
+  open_device(serve_begin(argc, argv));
+  load_only = argc > 2 && strcmp(argv[2], "load") == 0;
+  open_gpm();
+  for (enum request request; (request = serve_wait(FOREVER)) != REQUEST_END;) {
+    if (request == REQUEST_SAMPLE) {
+      sample_load();
+      if (!load_only)
+        sample_status();
+    } else {
+      read_gpm();
+      if (!load_only)
+        read_status();
+    }
+    serve_done();
+  }
+  return 0;
+}
