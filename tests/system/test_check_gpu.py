@@ -1,0 +1,125 @@
+"""`make check-gpu`, with no GPU and over the stand-ins; and a build with no NVIDIA SDK."""
+import os
+import subprocess
+import sys
+
+import pytest
+
+from daemon import BUILD, PROJECT
+from nvidia import ADDRESS, Device, needs_cupti, needs_nvml
+
+LOAD = BUILD / "check-gpu/load"
+LIBRARY = BUILD / "libcollectd-gpu-trace.so"
+
+# tests/gpu/load.cu, on the stand-ins. Tracing's has SMs of 64 warps, and the others' of 48.
+STANDIN_LOAD = f"""#!/bin/sh
+case $1-${{CUDA_INJECTION64_PATH:+traced}} in
+info-) echo "{ADDRESS} 6 ${{SM_WARPS:-48}} 8 Stand-in" ;;
+hold-) echo $(($2 + ${{STRAY_BLOCKS:-0}})) >"$STANDIN_DEVICE/blocks"; echo running; cat ;;
+hold-traced) exec {BUILD}/traced-application 20000 0 20000 "$2" 256 16 0 1 ;;
+time-) echo 1.0 ;;
+time-traced) echo "$TRACED_SECONDS" ;;
+esac
+"""
+
+
+def check(build, *options, **env):
+    return subprocess.run([sys.executable, PROJECT / "tests/gpu/check.py", build, *options],
+                          capture_output=True, text=True, env={**os.environ, **env})
+
+
+def rows(result, name):
+    """Of blocks, expected, reported and verdict."""
+    lines = [line.split() for line in result.stdout.splitlines()]
+    return [(int(words[1]), *words[3:]) for words in lines if words[2:3] == [name]]
+
+
+@pytest.fixture
+def build(scratch):
+    directory = scratch()
+    for name in ("bridges", LIBRARY.name):
+        (directory / name).symlink_to(BUILD / name)
+    (directory / "check-gpu").mkdir()
+    (directory / "check-gpu/load").write_text(STANDIN_LOAD)
+    (directory / "check-gpu/load").chmod(0o755)
+    return directory
+
+
+@pytest.fixture
+def device(scratch):
+    return Device(scratch(), gpm=1)
+
+
+@pytest.mark.skipif(not LOAD.exists(), reason="check-gpu was left out: nvcc was not found")
+def test_it_says_plainly_that_there_is_no_gpu():
+    result = check(BUILD, CUDA_VISIBLE_DEVICES="-1")
+    assert result.returncode == 1
+    assert result.stderr.startswith("No NVIDIA GPU can be used here, so nothing was checked: ")
+
+
+@pytest.mark.parametrize("route", [
+    pytest.param("nvml", marks=needs_nvml), pytest.param("pm_sampling", marks=needs_cupti)])
+def test_a_true_route_passes(build, device, route):
+    result = check(build, "--route", route, "--seconds", "0.4", **device.env)
+    assert rows(result, "shader_active") == [
+        (1, "16.667", "16.667", "ok"), (3, "50.000", "50.000", "ok"),
+        (6, "100.000", "100.000", "ok")], result
+    assert result.stdout.endswith("9 of 9 checks passed.\n")
+    assert result.returncode == 0
+
+
+@needs_cupti
+def test_a_wrong_figure_fails(build, device):
+    result = check(build, "--route", "pm_sampling", "--seconds", "0.3", STRAY_BLOCKS="1",
+                   **device.env)
+    assert rows(result, "shader_active")[0] == (1, "16.667", "33.333", "FAILED"), result
+    assert result.returncode == 1
+
+
+@needs_cupti
+def test_a_route_that_cannot_start_fails_with_its_reason(build, device):
+    device.set(denied=1)
+    result = check(build, "--route", "pm_sampling", "--seconds", "0.1", **device.env)
+    assert "pm_sampling: FAILED: no right to read the counters" in result.stdout
+    assert result.returncode == 1
+
+
+@needs_nvml
+def test_a_gpu_without_gpm_is_checked_for_busy_alone(build, device):
+    device.unset("gpm")
+    result = check(build, "--route", "nvml", "--seconds", "0.1", **device.env)
+    assert "shader figures not checked" in result.stdout
+    assert result.stdout.endswith("3 of 3 checks passed.\n")
+
+
+@pytest.mark.skipif(not LIBRARY.exists(), reason="the tracing library was left out")
+def test_tracing_is_checked_with_its_overhead(build):
+    result = check(build, "--route", "cuda_trace", "--seconds", "1.5", SM_WARPS="64",
+                   TRACED_SECONDS="1.03", FAULT="")
+    assert [row[-1] for row in rows(result, "shader_active_estimate")] == ["ok"] * 3, result
+    assert rows(result, "overhead,")[0][-2:] == ("3.000", "FAILED")
+    assert result.returncode == 1
+
+
+def test_checking_nothing_is_no_pass(build):
+    (build / "bridges").unlink()
+    result = check(build)
+    assert result.stdout.count("not checked, since") == 3
+    assert result.returncode == 1
+
+
+def test_without_an_sdk_make_needs_none_and_says_what_it_leaves_out(scratch):
+    def make(*arguments):
+        return subprocess.run(
+            ["make", f"BUILD={scratch()}", f"CUDA={scratch()}", "NVCC=", "CPPFLAGS=-nostdinc",
+             *arguments], cwd=PROJECT, capture_output=True, text=True,
+            env={"PATH": os.environ["PATH"]})
+
+    said = make("left-out").stdout
+    assert "the nvml bridge, since nvml.h was not found" in said
+    assert "the cupti bridge, since cupti_pmsampling.h was not found" in said
+    plan = make("--dry-run", "test-programs")
+    assert plan.returncode == 0
+    for folder in ("sources/nvidia/cupti/", "sources/nvidia/nvml/", "tests/nvidia/", "tests/gpu/"):
+        assert folder not in plan.stdout
+    assert "nvcc was not found" in make("check-gpu").stderr
