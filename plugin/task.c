@@ -121,11 +121,12 @@ void task_close(struct task *task) {
 static void pace(struct task *task) {
   const struct order *order = &task->order;
   double now = probe_now(&task->probe);
-  double length =
-      task->reader->sample && order->sample_interval < order->interval
-          ? order->sample_interval
-          : 0;
+  double length = order->sample_interval;
 
+  if (length < task->reader->sample_interval_min)
+    length = task->reader->sample_interval_min;
+  if (!task->reader->sample || length >= order->interval)
+    length = 0;
   if (!task->open || length != task->slots.length)
     slots_start(&task->slots, now, length,
                 text_hash(order->gpu.address) ^ (uint64_t)(now * 1e9));

@@ -36,6 +36,10 @@ struct reader {
   bool own;  /* one for each driver: it decides gauge-up and gauge-awake */
   bool slow; /* never waited for; its values go out one interval late */
 
+  /* Seconds that overrule a shorter SampleInterval, where each sample wakes
+   * something that should have time to sleep again. */
+  double sample_interval_min;
+
   size_t state_size; /* of probe->state, which starts as zeros */
 
   /* If not 0, one thread serves all the reader's GPUs in turn, and they have
