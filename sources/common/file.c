@@ -83,6 +83,12 @@ double file_reject(struct probe *p, enum fault fault, const char *reason) {
   return NAN;
 }
 
+bool file_accept(struct probe *p, const char *problem) {
+  if (problem)
+    file_reject(p, FAULT_MALFORMED, problem);
+  return !problem;
+}
+
 enum fault file_fault(const struct probe *p) { return p->fault; }
 
 void file_excuse(struct probe *p) {
@@ -259,6 +265,19 @@ bool file_list(struct probe *p, const char *dir, const char *prefix,
   int error = p->machine->list(p->machine, dir, &listing->text);
 
   return conclude(p, error ? error : index_names(listing, prefix));
+}
+
+bool file_list_devices(struct probe *p, const char *driver,
+                       struct listing *listing) {
+  const char *const *not_devices = NAMES("bind", "module", "uevent", "unbind");
+  bool listed = file_list(p, driver, "", listing);
+  size_t kept = 0;
+
+  for (size_t i = 0; i < listing->count; i++)
+    if (name_index(not_devices, listing->name[i]) < 0)
+      listing->name[kept++] = listing->name[i];
+  listing->count = kept;
+  return listed;
 }
 
 void listing_free(struct listing *listing) {

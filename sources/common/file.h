@@ -11,6 +11,7 @@
 #include "sources/common/probe.h"
 
 #define DEBUGFS "/sys/kernel/debug"
+#define PLATFORM_DRIVERS "/sys/bus/platform/drivers"
 
 /* Both leave the path empty, and return false, if it does not fit. */
 bool path_join(char path[PATH_SIZE], const char *dir, const char *name);
@@ -44,6 +45,9 @@ char *file_link(struct probe *p, const char *dir, const char *name);
  * Returns NAN. */
 double file_reject(struct probe *p, enum fault fault, const char *reason);
 
+/* Takes a parser's verdict on that file: NULL, or why it is malformed. */
+bool file_accept(struct probe *p, const char *problem);
+
 /* What became of the file read last. */
 enum fault file_fault(const struct probe *p);
 
@@ -63,6 +67,10 @@ struct listing {
 bool file_list(struct probe *p, const char *dir, const char *prefix,
                struct listing *listing);
 void listing_free(struct listing *listing);
+
+/* Lists the devices in the directory of a driver that adds no files to it. */
+bool file_list_devices(struct probe *p, const char *driver,
+                       struct listing *listing);
 
 /* Sets `path` to the first entry of dir/name that begins with `prefix`. */
 bool file_first(struct probe *p, char path[PATH_SIZE], const char *dir,

@@ -11,12 +11,9 @@ void soc_scan(struct probe *p, struct soc *soc, const char *const *zone_types) {
   cooling_find(p, &soc->cooling, soc->zone);
 }
 
-static double read_clock(struct probe *p, const struct soc *soc) {
+double soc_set_clock(struct probe *p, const struct soc *soc) {
   const char *chosen = p->settings->clock;
 
-  /* The clock that is set says nothing of a GPU that is off. */
-  if (p->power == POWER_ASLEEP && !may_touch(p))
-    return NAN;
   if (*chosen) {
     double clock = debugfs_clock(p, chosen);
 
@@ -30,10 +27,14 @@ static double read_clock(struct probe *p, const struct soc *soc) {
   return devfreq_clock(p, soc->devfreq);
 }
 
+bool soc_is_off(struct probe *p) {
+  return p->power == POWER_ASLEEP && !may_touch(p);
+}
+
 double soc_sample(struct probe *p, const struct soc *soc) {
   if (wanted(p, M_THROTTLED))
     emit(p, M_THROTTLED, cooling_now(p, &soc->cooling));
-  return emit(p, M_CLOCK_CORE, read_clock(p, soc));
+  return emit(p, M_CLOCK_CORE, soc_is_off(p) ? NAN : soc_set_clock(p, soc));
 }
 
 void soc_sample_load(struct probe *p, const struct soc *soc, double busy) {
@@ -51,6 +52,10 @@ void soc_sample_load(struct probe *p, const struct soc *soc, double busy) {
 
 void soc_read(struct probe *p, struct soc *soc) {
   emit(p, M_AWAKE_SHARE, runtime_pm_awake_share(p, &soc->pm, p->gpu->dir));
+  soc_read_sensors(p, soc);
+}
+
+void soc_read_sensors(struct probe *p, struct soc *soc) {
   if (wanted(p, M_CLOCK_MAX)) {
     emit(p, M_CLOCK_MAX, devfreq_top(p, soc->devfreq));
     emit(p, M_CLOCK_LIMIT, devfreq_limit(p, soc->devfreq));

@@ -23,10 +23,19 @@ struct soc {
  * The options Clock and ThermalZone overrule what is found. */
 void soc_scan(struct probe *p, struct soc *soc, const char *const *zone_types);
 
+/* The clock that is set, which says nothing of a GPU that is off. */
+double soc_set_clock(struct probe *p, const struct soc *soc);
+
+/* After a yes, emit NAN for a clock: it becomes 0. */
+bool soc_is_off(struct probe *p);
+
 /* Emits clock and throttling, and returns the clock. */
 double soc_sample(struct probe *p, const struct soc *soc);
 
 void soc_read(struct probe *p, struct soc *soc);
+
+/* soc_read() less the time awake, for a GPU that is several devices. */
+void soc_read_sensors(struct probe *p, struct soc *soc);
 
 /* For a driver whose load is a window: emits it as a sample of busy, with
  * soc_sample() and the load that it would be at the clock limit. */

@@ -70,17 +70,11 @@ static bool scan(struct probe *p) {
   return true;
 }
 
-static bool accept_parse(struct probe *p, const char *problem) {
-  if (problem)
-    file_reject(p, FAULT_MALFORMED, problem);
-  return !problem;
-}
-
 static void read_status(struct probe *p, struct round *round, const char *dir) {
   char *text = file_text(p, dir, "status");
 
   round->time = probe_now(p);
-  if (text && accept_parse(p, pvr_parse_status(text, &round->status))) {
+  if (text && file_accept(p, pvr_parse_status(text, &round->status))) {
     round->cause = p->found;
   } else {
     round->cause = p->failed;
@@ -137,7 +131,7 @@ static bool read_utilisation(struct probe *p, const struct pvr_device *device,
 
   char *text = file_bytes(p, dir, "utilisation_stats", &size);
 
-  return text && accept_parse(p, pvr_parse_utilisation(text, load));
+  return text && file_accept(p, pvr_parse_utilisation(text, load));
 }
 
 /* utilisation_stats fails unless the firmware runs, and the driver then logs an
@@ -211,7 +205,7 @@ static void emit_memory(struct probe *p, const struct pvr_status *status) {
   struct pvr_memory memory = {NAN, NAN};
 
   if (text)
-    accept_parse(p, pvr_parse_driver_stats(text, &memory));
+    file_accept(p, pvr_parse_driver_stats(text, &memory));
   if (ddk->gpus > 1 || status->devices > 1)
     emit(p, M_PVR_MEMORY_ALL_GPUS, memory.allocated);
   else

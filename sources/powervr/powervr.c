@@ -10,15 +10,14 @@
 #include "sources/source.h"
 
 size_t pvr_count_gpus(struct probe *p) {
-  const char *const *not_devices = NAMES("bind", "module", "uevent", "unbind");
   char dir[PATH_SIZE];
   struct listing names;
-  size_t gpus = 0;
 
-  path_join(dir, "/sys/bus/platform/drivers", p->gpu->driver->name);
-  file_list(p, dir, "", &names);
-  for (size_t i = 0; i < names.count; i++)
-    gpus += name_index(not_devices, names.name[i]) < 0;
+  path_join(dir, PLATFORM_DRIVERS, p->gpu->driver->name);
+  file_list_devices(p, dir, &names);
+
+  size_t gpus = names.count;
+
   listing_free(&names);
   return gpus;
 }
