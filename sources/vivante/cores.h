@@ -1,0 +1,32 @@
+/* The cores of a Vivante GPU: 3D, 2D, vector graphics, NPU. Each can be a
+ * device of its own, which sleeps on its own. Nothing here wakes one. */
+#ifndef GPU_VIVANTE_CORES_H
+#define GPU_VIVANTE_CORES_H
+
+#include "sources/common/runtime_pm.h"
+
+enum { CORES_MAX = 8 };
+
+struct core {
+  char name[NAME_SIZE]; /* on the bus */
+  char label[LABEL_SIZE];
+  char dir[PATH_SIZE];
+  struct runtime_pm pm;
+};
+
+struct cores {
+  size_t count;
+  struct core core[CORES_MAX];
+};
+
+/* The cores are the devices of this platform driver, or the GPU's own device if
+ * there is no such driver. */
+void cores_scan(struct probe *p, struct cores *cores, const char *driver);
+
+/* Awake if any is, and asleep if all are. */
+enum power cores_power(struct probe *p, const struct cores *cores);
+
+/* Emits each core's time awake, and the longest as the GPU's. */
+void cores_emit_awake(struct probe *p, struct cores *cores);
+
+#endif

@@ -1,0 +1,82 @@
+/* Written from etnaviv_gpu_debugfs() and etnaviv_gem_describe_objects(). */
+#include "sources/vivante/formats.h"
+
+#include "sources/common/parse.h"
+
+#include <string.h>
+
+/* In the idle register a set bit is an idle unit. The front end (bit 0) polls
+ * between jobs, and the driver's own test ignores the memory controller (14)
+ * too. Bit 31 is no unit. */
+#define WORKING_UNITS UINT32_C(0x7fffbffe)
+
+/* The GC300 and GC600 have a clear bit for each unit that they lack. */
+#define WORKING_UNITS_OF_SMALL_CORES UINT32_C(0xfe)
+
+static bool is_busy(uint64_t model, uint64_t idle) {
+  bool is_small = model == 0x300 || model == 0x600;
+
+  return ~idle & (is_small ? WORKING_UNITS_OF_SMALL_CORES : WORKING_UNITS);
+}
+
+static bool is_heading(const char *line, char name[NAME_SIZE]) {
+  return take_word(&line, name, NAME_SIZE) && take_text(&line, "Status:");
+}
+
+static bool names_working_unit(const char *line) {
+  char unit[16];
+
+  return take_word(&line, unit, sizeof unit) &&
+         take_text(&line, "is not idle") &&
+         name_index(NAMES("FE", "MC"), unit) < 0;
+}
+
+/* Without a model there is no mask for the register. The lines that name units
+ * have the driver's mask applied, but old kernels name only twelve units. */
+const char *etnaviv_parse_gpu(char *text, struct etnaviv_status *status) {
+  struct etnaviv_core *core = NULL;
+  bool has_register = true;
+
+  status->cores = 0;
+  for (const char *line; (line = next_line(&text));) {
+    struct etnaviv_core next = {0};
+    uint64_t idle;
+
+    if (is_heading(line, next.name)) {
+      if (!has_register)
+        break;
+      if (status->cores == BLOCKS_MAX)
+        return "more than 16 cores";
+      core = &status->core[status->cores++];
+      *core = next;
+      has_register = false;
+    } else if (!core) {
+      break;
+    } else if (take_text(&line, "model:")) {
+      if (!take_hex(&line, &core->model) || !at_end(line))
+        return "a model is not a number";
+    } else if (take_text(&line, "idle:")) {
+      has_register = take_hex(&line, &idle) && at_end(line);
+      core->busy = has_register && core->model && is_busy(core->model, idle);
+    } else if (!core->model) {
+      core->busy |= names_working_unit(line);
+    }
+  }
+  if (!core)
+    return "it does not begin with a core";
+  return has_register ? NULL : "a core has no idle register";
+}
+
+const char *etnaviv_parse_gem(const char *text, double *bytes) {
+  const char *last = memrchr(text, '\n', strlen(text) - (*text != '\0'));
+  const char *line = last ? last + 1 : text;
+  uint64_t objects;
+  uint64_t size;
+
+  if (!take_text(&line, "Total") || !take_u64(&line, &objects) ||
+      !take_text(&line, "objects,") || !take_u64(&line, &size) ||
+      !take_text(&line, "bytes"))
+    return "it does not end with a total";
+  *bytes = (double)size;
+  return NULL;
+}

@@ -1,0 +1,39 @@
+/* What the parts of the reader for galcore have in common. */
+#ifndef GPU_VIVANTE_GALCORE_H
+#define GPU_VIVANTE_GALCORE_H
+
+#include "sources/vivante/cores.h"
+#include "sources/vivante/formats.h"
+#include "sources/vivante/sensors.h"
+
+struct timers {
+  struct counter state[GC_STATES];
+  bool begun;     /* the last read is known to have begun a window */
+  double read_at; /* on our clock */
+  double on_for;  /* seconds with no state but On */
+  bool alerted;
+};
+
+struct galcore {
+  const char *dir;
+  bool in_sysfs;  /* the kernel has no debugfs */
+  uint64_t model; /* of the first core; 0 if not known */
+  bool lacks_cycle_counter;
+  struct timers timers;
+  struct cores cores;
+  struct viv_sensors sensors;
+};
+
+/* The rate that is set for the first core, before its own divider. */
+double galcore_set_clock(struct probe *p, const struct galcore *galcore);
+
+/* Emits busy and busy_suspect, from `idle`. */
+void galcore_emit_busy(struct probe *p, struct galcore *galcore);
+
+/* Leaves the time since galcore_emit_busy() out of the next figure. */
+void galcore_restart_busy(struct probe *p, struct galcore *galcore);
+
+/* Emits each core's load, from `load`. True if it has woken the cores. */
+bool galcore_emit_load(struct probe *p, struct galcore *galcore);
+
+#endif

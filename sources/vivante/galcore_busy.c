@@ -1,0 +1,113 @@
+/* galcore's `idle`: the time that the first core has spent in each power state.
+ * Work makes it On, and an empty queue takes it to Suspend and later Off, so
+ * the share of On is the load. Up to 6.2.4 a read resets the times.
+ *
+ * With power management off the core never leaves On. So an interval of nothing
+ * but On is withheld if the module's parameter proves that, and is suspect once
+ * it has lasted long, though a saturated GPU looks the same. */
+#include "sources/vivante/galcore.h"
+
+#define PARAMETERS "/sys/module/galcore/parameters"
+#define SUSPECT_SECONDS 300
+
+/* A notification holds 255 bytes. */
+#define FALSE_100                                                              \
+  "galcore's power management is off, so it reads 100 % busy whatever runs. "  \
+  "For a true figure, load it with powerManagement=1 (if built in: "           \
+  "galcore.powerManagement=1 on the kernel's command line)"
+
+#define LONG_100                                                               \
+  "100 % busy for 5 minutes: either the GPU is saturated, or a profiler has "  \
+  "switched power management off"
+
+#define CUT_SHORT                                                              \
+  "another program reads gc/idle too, and each read restarts the measurement"
+
+/* Seconds, since the last read; NAN if that is not known. */
+struct window {
+  double on, all;
+  bool resets; /* so another reader may have taken some */
+};
+
+static struct window read_window(struct probe *p, struct galcore *galcore) {
+  struct timers *timers = &galcore->timers;
+  char *text = file_text(p, galcore->dir, "idle");
+  struct gc_idle idle;
+  struct window window = {0};
+  bool parsed = text && file_accept(p, gc_parse_idle(text, &idle));
+
+  for (int state = 0; state < GC_STATES; state++) {
+    double time = parsed ? idle.time[state] : NAN;
+
+    if (!parsed || !idle.resets)
+      time = counter_growth(&timers->state[state], time);
+    else if (!timers->begun)
+      time = NAN;
+    window.all += time / 1e9;
+    if (state == GC_ON)
+      window.on = time / 1e9;
+  }
+  timers->begun = parsed;
+  window.resets = parsed && idle.resets;
+  timers->read_at = probe_now(p);
+  return window;
+}
+
+void galcore_restart_busy(struct probe *p, struct galcore *galcore) {
+  read_window(p, galcore);
+}
+
+static void refuse(struct probe *p, const char *reason) {
+  probe_blame(p, (struct cause){FAULT_WITHHELD, p->found.origin, reason});
+  emit(p, M_BUSY, NAN);
+}
+
+/* The parameter alone proves nothing: a program can overrule it. */
+static bool is_false_100(struct probe *p, struct window window) {
+  struct cause idle = p->found;
+
+  if (window.on < window.all)
+    return false;
+  if (file_number(p, PARAMETERS, "powerManagement") == 0)
+    return true;
+  probe_blame(p, idle);
+  return false;
+}
+
+static void emit_window(struct probe *p, struct timers *timers,
+                        struct window window, double elapsed) {
+  bool is_false = is_false_100(p, window);
+
+  timers->on_for = window.on < window.all ? 0 : timers->on_for + elapsed;
+
+  bool is_suspect = is_false || timers->on_for >= SUSPECT_SECONDS;
+
+  if (is_false && !timers->alerted)
+    note(p, NOTE_ALERT, "no percent-busy: %s", FALSE_100);
+  else if (is_suspect && !is_false)
+    note(p, NOTE_INFO, "%s", LONG_100);
+  timers->alerted = is_false;
+  emit(p, M_BUSY_SUSPECT, is_suspect);
+
+  if (is_false) {
+    refuse(p, FALSE_100);
+  } else if (window.resets && window.all < elapsed / 2) {
+    note(p, NOTE_INFO, "no percent-busy: %s", CUT_SHORT);
+    refuse(p, CUT_SHORT);
+  } else {
+    emit(p, M_BUSY, percent_of(window.on, window.all));
+  }
+}
+
+void galcore_emit_busy(struct probe *p, struct galcore *galcore) {
+  struct timers *timers = &galcore->timers;
+  double since = timers->read_at;
+  struct window window = read_window(p, galcore);
+
+  if (window.all > 0) {
+    emit_window(p, timers, window, timers->read_at - since);
+  } else {
+    emit(p, M_BUSY, NAN);
+    emit(p, M_BUSY_SUSPECT, NAN);
+  }
+}

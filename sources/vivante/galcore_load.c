@@ -1,0 +1,120 @@
+/* galcore's `load`: for each 3D core and NPU, the share of busy cycles in a
+ * short window. A read powers the cores up, and the first turns the profiler on
+ * for good, so it is read only where some figure could be sent:
+ *
+ *   NXP 6.4.11       100 ms. Busy cycles x 100 is worked out in 32 bits, and so
+ *                    wraps on a core faster than 429 MHz
+ *   ST 6.4.13        1 ms
+ *   ST up to 6.4.9   no window at all
+ *
+ * A wrapped figure looks like any other, hence the only use of `version`. */
+#include "sources/vivante/galcore.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Short of 429 MHz, since the driver's sleep can overrun. */
+#define SAFE_CLOCK 400e6
+
+#define OVERFLOWS                                                              \
+  "NXP's gc/load overflows, unless the core's clock is known to be 400 MHz "   \
+  "or "                                                                        \
+  "less"
+#define NO_COUNTER "the core has no cycle counter that gc/load can read"
+
+/* By slot: the 3D core, then the NPU of an i.MX 8M Plus, then any other. */
+enum { SLOT_3D, SLOT_NPU, SLOT_OTHER, SLOTS };
+
+static bool is_release(const struct gc_version *version, uint64_t patch,
+                       bool has_patch_level) {
+  return version->major == 6 && version->minor == 4 &&
+         version->patch == patch && version->has_patch_level == has_patch_level;
+}
+
+/* Why the figures are no good at any clock, or NULL. */
+static const char *objection(const struct galcore *galcore,
+                             const struct gc_version *version) {
+  if (galcore->lacks_cycle_counter || galcore->model == 0x600)
+    return NO_COUNTER;
+  if (galcore->in_sysfs)
+    return "galcore garbles its load on a kernel without debugfs";
+  if (!is_release(version, 11, true) && !is_release(version, 13, false))
+    return "gc/load is known to work only in NXP's 6.4.11 and ST's 6.4.13";
+  return NULL;
+}
+
+/* Marks the cores that are too slow to overflow. With none, reports that. */
+static bool find_slow_cores(struct probe *p, const struct galcore *galcore,
+                            bool safe[SLOTS]) {
+  const char *npu = galcore->sensors.clocks->npu;
+  double clock = galcore_set_clock(p, galcore);
+
+  safe[SLOT_3D] = clock <= SAFE_CLOCK;
+  safe[SLOT_NPU] = npu && debugfs_clock(p, npu) <= SAFE_CLOCK;
+  safe[SLOT_OTHER] = false;
+  if (safe[SLOT_3D] || safe[SLOT_NPU])
+    return true;
+  if (isnan(clock)) { /* so that `explain` names the clock's file */
+    note(p, NOTE_INFO, "no percent-core*_load: %s", OVERFLOWS);
+    emit(p, M_CORE_LOAD, NAN);
+  } else {
+    withhold(p, M_CORE_LOAD, OVERFLOWS);
+  }
+  return false;
+}
+
+static void emit_core(struct probe *p, const struct gc_core_load *core,
+                      const bool safe[SLOTS]) {
+  char label[LABEL_SIZE];
+
+  snprintf(label, sizeof label, "%" PRIu64, core->slot);
+  if (safe[core->slot < SLOT_OTHER ? core->slot : SLOT_OTHER]) {
+    emit_labelled(p, M_CORE_LOAD, label, (double)core->percent);
+    return;
+  }
+  note(p, NOTE_INFO, "no percent-core%s_load: %s", label, OVERFLOWS);
+
+  struct cause load = p->found;
+
+  probe_blame(p, (struct cause){FAULT_WITHHELD, load.origin, OVERFLOWS});
+  emit_labelled(p, M_CORE_LOAD, label, NAN);
+  probe_blame(p, load);
+}
+
+static void read_load(struct probe *p, struct galcore *galcore,
+                      const bool safe[SLOTS]) {
+  char *text = file_text(p, galcore->dir, "load");
+  struct gc_load load;
+
+  if (!text || !file_accept(p, gc_parse_load(text, &load))) {
+    emit(p, M_CORE_LOAD, NAN);
+  } else if (load.unsupported) {
+    galcore->lacks_cycle_counter = true;
+    withhold(p, M_CORE_LOAD, NO_COUNTER);
+  } else {
+    for (size_t i = 0; i < load.cores; i++)
+      emit_core(p, &load.core[i], safe);
+  }
+}
+
+bool galcore_emit_load(struct probe *p, struct galcore *galcore) {
+  const char *text = file_text(p, galcore->dir, "version");
+  struct gc_version version;
+  bool safe[SLOTS] = {true, true, true};
+
+  if (!text || !file_accept(p, gc_parse_version(text, &version))) {
+    emit(p, M_CORE_LOAD, NAN);
+    return false;
+  }
+
+  const char *reason = objection(galcore, &version);
+
+  if (reason) {
+    withhold(p, M_CORE_LOAD, reason);
+    return false;
+  }
+  if (version.has_patch_level && !find_slow_cores(p, galcore, safe))
+    return false;
+  read_load(p, galcore, safe);
+  return true;
+}

@@ -1,0 +1,64 @@
+/* The names are those of Linux 6.12: drivers/clk/imx/, clk-stm32mp1.c and the
+ * device trees. A clock goes by the chip, since one name can mean two things:
+ * gpu_root_clk is the 3D core's on an i.MX 8M Quad, and the bus's on the rest.
+ */
+#include "sources/vivante/sensors.h"
+
+#include <string.h>
+
+static const struct clock_names chips[] = {
+    {"fsl,imx6q", "gpu3d_core", "gpu3d_shader", "gpu2d_core"},
+    {"fsl,imx6qp", "gpu3d_core", "gpu3d_shader", "gpu2d_core"},
+    {"fsl,imx6dl", "gpu3d_core", "gpu3d_shader", "gpu2d_core"},
+    {"fsl,imx8mq", "gpu_root_clk", "gpu_shader"},
+    {"fsl,imx8mm", "gpu3d_root_clk", NULL, "gpu2d_root_clk"},
+    {"fsl,imx8mn", "gpu_core_root_clk", "gpu_shader"},
+    {"fsl,imx8mp", "gpu3d_root_clk", "gpu3d_shader_core", "gpu2d_root_clk",
+     "npu_root_clk"},
+    {"st,stm32mp157", "gpu_k"},
+};
+
+static const struct clock_names other_chip = {0};
+
+/* Most of these chips have no sensor in the GPU, only these on the same die. */
+static const char *const die_zones[DIE_ZONES] = {"imx_thermal_zone",
+                                                 "soc-thermal", "cpu-thermal"};
+
+static const struct clock_names *identify_chip(struct probe *p) {
+  size_t size;
+  const char *list =
+      file_bytes(p, "/sys/firmware/devicetree/base", "compatible", &size);
+
+  if (!list) /* before Linux 3.15 */
+    list = file_bytes(p, "/proc/device-tree", "compatible", &size);
+  for (size_t at = 0; at < size; at += strlen(list + at) + 1)
+    for (size_t i = 0; i < COUNT_OF(chips); i++)
+      if (strcmp(list + at, chips[i].compatible) == 0)
+        return &chips[i];
+  return &other_chip;
+}
+
+void viv_sensors_scan(struct probe *p, struct viv_sensors *sensors) {
+  sensors->clocks = identify_chip(p);
+  sensors->soc.clock = sensors->clocks->core;
+  soc_scan(p, &sensors->soc, NAMES("gpu-thermal", "gpu0-thermal"));
+  for (size_t i = 0; i < DIE_ZONES; i++)
+    thermal_find_zone(p, sensors->die_zone[i], NAMES(die_zones[i]));
+}
+
+static void emit_clock(struct probe *p, const char *label, const char *name) {
+  if (name && wanted(p, M_ENGINE_CLOCK))
+    emit_labelled(p, M_ENGINE_CLOCK, label,
+                  soc_is_off(p) ? NAN : debugfs_clock(p, name));
+}
+
+void viv_sensors_read(struct probe *p, struct viv_sensors *sensors) {
+  soc_read_sensors(p, &sensors->soc);
+  emit_clock(p, "shader", sensors->clocks->shader);
+  emit_clock(p, "2d", sensors->clocks->core_2d);
+  emit_clock(p, "npu", sensors->clocks->npu);
+  for (size_t i = 0; i < DIE_ZONES; i++)
+    if (sensors->die_zone[i][0] && wanted(p, M_TEMPERATURE_ZONE))
+      emit_labelled(p, M_TEMPERATURE_ZONE, die_zones[i],
+                    thermal_celsius(p, sensors->die_zone[i]));
+}

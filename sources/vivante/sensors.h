@@ -1,0 +1,29 @@
+/* Clocks, temperatures and throttling, which come from the kernel's frameworks
+ * under either driver and wake nothing. */
+#ifndef GPU_VIVANTE_SENSORS_H
+#define GPU_VIVANTE_SENSORS_H
+
+#include "sources/common/soc.h"
+
+#define VIV_SENSORS_METRICS SOC_METRICS, M_ENGINE_CLOCK, M_TEMPERATURE_ZONE
+
+enum { DIE_ZONES = 3 };
+
+/* Names in debugfs's clk/; NULL for what a chip lacks. */
+struct clock_names {
+  const char *compatible;
+  const char *core, *shader, *core_2d, *npu;
+};
+
+struct viv_sensors {
+  struct soc soc;
+  const struct clock_names *clocks;
+  char die_zone[DIE_ZONES][PATH_SIZE];
+};
+
+void viv_sensors_scan(struct probe *p, struct viv_sensors *sensors);
+
+/* Emits all but the 3D core's clock, which each driver samples. */
+void viv_sensors_read(struct probe *p, struct viv_sensors *sensors);
+
+#endif
