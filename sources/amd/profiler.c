@@ -1,0 +1,71 @@
+/* AMD's hardware counters, from the rocprofiler bridge. It is told the GPU's
+ * nodes by gpu_id, since ROCm's order of devices is its own. Starting the ROCm
+ * runtime wakes the GPU.
+ */
+#include "sources/amd/kfd_topology.h"
+#include "sources/common/bridge.h"
+#include "sources/common/runtime_pm.h"
+#include "sources/source.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const enum metric figures[] = {M_SHADER_ACTIVE,
+                                      M_SHADER_OCCUPANCY,
+                                      M_TENSOR_ACTIVE,
+                                      M_GUI_ACTIVE,
+                                      M_VALU_ACTIVE,
+                                      M_VALU_ISSUE,
+                                      M_WAVES_PER_CORE,
+                                      M_WAVES_PER_CORE_BUSY,
+                                      M_WAVES_PER_ACTIVE_CORE,
+                                      M_L2_FETCHED,
+                                      M_L2_WRITTEN,
+                                      M_OPERATIONS,
+                                      M_COUNTER_GRBM,
+                                      M_COUNTER_SQ,
+                                      M_COUNTER_CPC,
+                                      M_COUNTER_CPF,
+                                      M_NONE};
+
+static const struct bridge_type profiler_bridge = {"rocprofiler", figures,
+                                                   .slow = true};
+
+struct profiler {
+  char gpu_ids[KFD_NODES_MAX * sizeof ",4294967295"];
+  struct bridge bridge;
+};
+
+static bool scan(struct probe *p) {
+  struct profiler *profiler = p->state;
+  struct kfd_topology topology;
+  char ids[sizeof profiler->gpu_ids] = "";
+
+  kfd_topology_scan(p, &topology);
+  for (size_t i = 0, length = 0; i < topology.count; i++)
+    length += (size_t)snprintf(ids + length, sizeof ids - length, "%s%u",
+                               i ? "," : "", topology.node[i].gpu_id);
+  /* Partitioning anew changes them, and a bridge keeps its argument. */
+  if (strcmp(ids, profiler->gpu_ids) != 0)
+    bridge_stop(&profiler->bridge);
+  text_copy(profiler->gpu_ids, sizeof profiler->gpu_ids, ids);
+  return topology.count > 0;
+}
+
+static void read_counters(struct probe *p) {
+  struct profiler *profiler = p->state;
+
+  bridge_emit_waking(p, &profiler->bridge, &profiler_bridge, profiler->gpu_ids,
+                     "read");
+}
+
+static void close_profiler(struct probe *p) {
+  struct profiler *profiler = p->state;
+
+  bridge_stop(&profiler->bridge);
+}
+
+READER(rocprofiler, .name = "rocprofiler", .drivers = NAMES("amdgpu"),
+       .group = G_ROCPROFILER, .slow = true, .gives = figures,
+       .state_size = sizeof(struct profiler), .scan = scan,
+       .power = runtime_pm_gpu, .read = read_counters, .close = close_profiler);

@@ -1,0 +1,1 @@
+#include "tests/amd/rocprofiler/sdk.h"
