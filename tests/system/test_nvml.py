@@ -74,7 +74,8 @@ def test_an_error_is_told_and_the_values_come_back(start, device, error, text, s
 
 def test_a_gpu_that_nvml_does_not_know_is_named(start, unpacked):
     daemon = start(unpacked(CARD.replace(ADDRESS, "0000:02:00.0")))
-    eventually(lambda: daemon.logged("cannot open 0000:02:00.0: Not Found"), lambda: daemon.log)
+    complaint = "cannot open 0000:02:00.0: Not Found (error 6)"
+    eventually(lambda: daemon.logged(complaint), lambda: daemon.log)
 
 
 def test_a_suspended_gpu_is_not_touched(start, served, device):

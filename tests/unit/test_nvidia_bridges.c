@@ -162,6 +162,18 @@ TEST(a_load_of_zero_beside_working_shaders_is_withheld) {
   assert_int_equal(rig_logged("no percent-busy: NVML says 0"), 1);
 }
 
+TEST(a_load_of_zero_beside_traced_kernels_is_withheld) {
+  start_card("on");
+  rig_option("Collect", "cuda_trace");
+  rig_change(
+      "file /bridges/cuda-trace/0000:01:00.0/read percent-busy_traced 90\n"
+      "| percent-shader_active_estimate 15");
+  rig_read(10);
+  assert_absent("nvidia0/percent-busy");
+  assert_absent("nvidia0/percent-shader_active_estimate");
+  assert_value("nvidia0/percent-busy_traced", 90);
+}
+
 TEST(counters_of_zero_on_a_busy_gpu_are_withheld) {
   start_card("on");
   rig_option("Collect", "pm_sampling");
@@ -276,6 +288,7 @@ int main(void) {
       RIG_TEST(a_card_that_may_not_sleep_is_always_asked),
       RIG_TEST(an_idle_gpus_zeros_stand),
       RIG_TEST(a_load_of_zero_beside_working_shaders_is_withheld),
+      RIG_TEST(a_load_of_zero_beside_traced_kernels_is_withheld),
       RIG_TEST(counters_of_zero_on_a_busy_gpu_are_withheld),
       RIG_TEST(thor_gets_its_load_from_nvml),
       RIG_TEST(a_jetson_that_is_gated_or_off_is_not_woken_for_its_counters),

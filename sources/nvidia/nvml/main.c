@@ -67,7 +67,8 @@ static void open_device(const char *address) {
   if (result == NVML_SUCCESS)
     result = CALL(nvmlDeviceGetHandleByPciBusId_v2, address, &device);
   if (result != NVML_SUCCESS)
-    serve_fail("cannot open %s: %s", address, error_text(result));
+    serve_fail("cannot open %s: %s (error %d)", address, error_text(result),
+               (int)result);
 }
 
 #ifdef NVML_GPM_METRICS_GET_VERSION
