@@ -22,10 +22,16 @@ bool drm_node_minor(const char *name, unsigned *minor) {
   return true;
 }
 
+/* The link of a process in a chroot begins with that root. */
+bool drm_link_minor(const char *target, unsigned *minor) {
+  const char *node = strstr(target, DRM_NODE_DIR);
+
+  return node && drm_node_minor(node + strlen(DRM_NODE_DIR), minor);
+}
+
 /* ENOENT if the descriptor is not open on a DRM node. */
 static int read_minor(struct probe *p, unsigned pid, unsigned fd,
                       unsigned *minor) {
-  static const char dir[] = "/dev/dri/";
   char path[PATH_SIZE];
 
   path_format(path, "/proc/%u/fd/%u", pid, fd);
@@ -37,10 +43,7 @@ static int read_minor(struct probe *p, unsigned pid, unsigned fd,
     return ENOENT;
   if (error)
     return proc_is_gone(p, pid) ? ENOENT : error;
-
-  const char *node = strstr(p->content.data, dir);
-
-  return node && drm_node_minor(node + sizeof dir - 1, minor) ? 0 : ENOENT;
+  return drm_link_minor(p->content.data, minor) ? 0 : ENOENT;
 }
 
 static bool is_closed(struct probe *p, const struct descriptor *descriptor) {
@@ -203,6 +206,13 @@ static struct cause search_due(struct probe *p, struct walk *walk) {
   return cause;
 }
 
+void walk_expect(struct walk *walk, unsigned pid) {
+  struct process *process = find_process(walk, walk->processes, pid);
+
+  if (process)
+    process->due = true;
+}
+
 void walk_round(struct probe *p, struct walk *walk) {
   walk->round++;
   walk->outcome = proc_check_view(p);
@@ -232,8 +242,8 @@ struct cause walk_read(struct probe *p, const struct descriptor *descriptor,
   if (problem)
     return proc_fault(p, FAULT_MALFORMED, path, problem);
   return (struct cause){FAULT_WITHHELD, FDINFO_ORIGIN,
-                        "this driver keeps no figures for its clients; "
-                        "that takes a later kernel"};
+                        "the GPU's open files hold no figures; "
+                        "its driver keeps them only in later kernels"};
 }
 
 void walk_free(struct walk *walk) {

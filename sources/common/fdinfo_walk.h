@@ -10,6 +10,7 @@
 #include "sources/common/fdinfo.h"
 #include "sources/common/proc.h"
 
+#define DRM_NODE_DIR "/dev/dri/"
 #define FDINFO_ORIGIN "/proc/PID/fdinfo"
 
 enum {
@@ -41,9 +42,13 @@ struct walk {
   struct buffer names;
 };
 
+/* Has the next round look into a process, whatever its turn. */
+void walk_expect(struct walk *walk, unsigned pid);
+
 void walk_round(struct probe *p, struct walk *walk);
 
-/* Reads a descriptor's fdinfo. One that has been closed is FAULT_VANISHED. */
+/* Reads a descriptor's fdinfo. One that has been closed is FAULT_VANISHED, and
+ * one with no figures FAULT_WITHHELD. */
 struct cause walk_read(struct probe *p, const struct descriptor *descriptor,
                        struct fdinfo *info);
 
@@ -51,5 +56,8 @@ void walk_free(struct walk *walk);
 
 /* The minor number in a name such as card0 or renderD128. */
 bool drm_node_minor(const char *name, unsigned *minor);
+
+/* The same, of the node that a link in /proc/PID/fd leads to. */
+bool drm_link_minor(const char *target, unsigned *minor);
 
 #endif

@@ -62,7 +62,8 @@ struct cause proc_error(struct probe *p, int error, const char *path) {
   case EACCES:
   case EPERM:
     return proc_fault(p, FAULT_DENIED, path,
-                      "what is added up from processes needs root");
+                      "what is added up from processes needs root, "
+                      "with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
   case EFBIG:
     return proc_fault(p, FAULT_TOO_LARGE, path,
                       "the limit is 4 KiB for a file and 4 MiB for a list");
@@ -77,8 +78,7 @@ struct cause proc_check_view(struct probe *p) {
   static const char path[] = "/proc/2/stat";
   int error = proc_read(p, path);
 
-  if (error != ENOENT &&
-      (error || starts_with(p->content.data, "2 (kthreadd) ")))
+  if (error != ENOENT && (error || starts_with(p->content.data, KTHREADD)))
     return proc_error(p, error, path);
   return (struct cause){
       FAULT_WITHHELD, path,

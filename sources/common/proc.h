@@ -5,6 +5,9 @@
 
 #include "sources/common/file.h"
 
+/* How /proc/2/stat begins outside a container. */
+#define KTHREADD "2 (kthreadd) "
+
 int proc_read(struct probe *p, const char *path);
 int proc_read_link(struct probe *p, const char *path);
 

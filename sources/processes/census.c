@@ -2,11 +2,21 @@
 
 #include "sources/processes/owner.h"
 
-#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define OTHER "other"
+
+struct holding holding_of(uint64_t pid, const char *name, size_t length,
+                          double bytes) {
+  struct holding holding = {.pid = (unsigned)pid, .bytes = bytes};
+
+  for (; length > 0 && *name == ' '; length--)
+    name++;
+  snprintf(holding.name, sizeof holding.name, "%.*s", (int)length, name);
+  return holding;
+}
 
 void census_begin(struct census *census) {
   census->users = 0;
@@ -17,14 +27,20 @@ void census_begin(struct census *census) {
     labels_add(&census->labels, OTHER);
 }
 
-struct user *census_user(struct census *census, unsigned pid) {
+struct user *census_find(struct census *census, unsigned pid) {
   for (size_t i = 0; i < census->users; i++)
     if (census->user[i].pid == pid)
       return &census->user[i];
+  return NULL;
+}
 
-  struct user *user =
+struct user *census_user(struct census *census, unsigned pid) {
+  struct user *user = census_find(census, pid);
+
+  if (user)
+    return user;
+  user =
       array_grow(census->user, census->users, &census->capacity, sizeof *user);
-
   if (!user) {
     census->trouble =
         (struct cause){FAULT_IO, "the list of processes", "no memory"};

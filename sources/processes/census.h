@@ -33,7 +33,14 @@ struct census {
   char name[LABELS_MAX][NAME_SIZE]; /* that each label was made from */
 };
 
+/* The name is `length` bytes, less the spaces that pad it on the left. */
+struct holding holding_of(uint64_t pid, const char *name, size_t length,
+                          double bytes);
+
 void census_begin(struct census *census);
+
+/* NULL if the process has no entry. */
+struct user *census_find(struct census *census, unsigned pid);
 
 /* The process's entry, which starts as zeros. NULL, and a census that will send
  * nothing, if there is no memory. */

@@ -1,6 +1,7 @@
 /* The clients of every DRM GPU, from one walk of /proc.
  *
  *   /proc/PID/fdinfo/FD   see common/fdinfo.h; wakes the GPU on xe alone
+ *   debugfs dri/N/clients see openers.h
  *   profiling             of panfrost and panthor: whether jobs are timed
  *
  * A sum that lacks a client is false, so whatever hides one costs them all.
@@ -9,6 +10,7 @@
 #include "sources/common/runtime_pm.h"
 #include "sources/processes/drivers.h"
 #include "sources/processes/kfd.h"
+#include "sources/processes/openers.h"
 #include "sources/source.h"
 
 #include <string.h>
@@ -25,7 +27,8 @@ struct drm {
   struct runtime_pm pm;
   struct usage usage;
   unsigned round; /* of the walk that it has used last */
-  bool has_memory;
+  uint64_t openers;
+  bool has_figures, has_memory; /* a client has had them */
 
   /* Of this round. */
   bool timed;
@@ -42,7 +45,7 @@ static bool scan(struct probe *p) {
   if (driver->sleeps && wanted(p, M_BUSY))
     p->idle_timer = runtime_pm_idle_timer(p, p->gpu->dir);
   if (driver->kfd)
-    kfd_topology_scan(p, &drm->kfd.topology);
+    kfd_scan(p, &drm->kfd);
   drm_find_nodes(p, driver, &drm->nodes);
   return drm->nodes.count > 0;
 }
@@ -98,7 +101,12 @@ static bool count_client(struct probe *p, const struct descriptor *descriptor,
   return true;
 }
 
+/* A descriptor without figures is no client, as when it was opened with O_PATH.
+ * Only if none has ever had any is the driver to blame. */
 static struct cause count_clients(struct probe *p, struct walk *walk) {
+  struct drm *drm = p->state;
+  struct cause blank = {0};
+
   for (size_t i = 0; i < walk->descriptors; i++) {
     struct descriptor *descriptor = &walk->descriptor[i];
     struct fdinfo info;
@@ -108,15 +116,20 @@ static struct cause count_clients(struct probe *p, struct walk *walk) {
 
     struct cause cause = walk_read(p, descriptor, &info);
 
-    if (cause.fault == FAULT_VANISHED)
+    if (cause.fault == FAULT_WITHHELD)
+      blank = cause;
+    if (cause.fault == FAULT_WITHHELD || cause.fault == FAULT_VANISHED)
       continue;
     if (cause.fault)
       return cause;
+    drm->has_figures = true;
     text_copy(descriptor->pdev, sizeof descriptor->pdev, info.pdev);
     if (is_ours(p, descriptor) && !count_client(p, descriptor, &info))
       return (struct cause){FAULT_TOO_LARGE, FDINFO_ORIGIN,
-                            "no memory for a client, or more than 16 engines"};
+                            "no memory, or over the limit of 16 engines"};
   }
+  if (blank.fault && !drm->has_figures)
+    return blank;
   return (struct cause){.origin = FDINFO_ORIGIN};
 }
 
@@ -132,6 +145,8 @@ static bool profiling_is_off(struct probe *p, const struct drm_driver *driver) {
 static struct cause survey(struct probe *p) {
   struct shared *shared = p->shared;
   struct drm *drm = p->state;
+
+  openers_follow(p, drm->nodes.minor[0], &drm->openers, &shared->walk);
 
   /* The round's first GPU may have had no need to walk. */
   if (p->first || drm->round == shared->walk.round)

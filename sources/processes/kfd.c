@@ -1,6 +1,6 @@
 #include "sources/processes/kfd.h"
 
-#include "sources/common/proc.h"
+#include "sources/common/fdinfo_walk.h"
 
 #include <errno.h>
 
@@ -30,29 +30,49 @@ static struct cause read_vram(struct probe *p, const struct kfd_topology *nodes,
   return (struct cause){0};
 }
 
+void kfd_scan(struct probe *p, struct kfd_processes *kfd) {
+  kfd->blind = (struct cause){0};
+  if (!kfd_topology_scan(p, &kfd->topology) && file_fault(p))
+    kfd->blind =
+        (struct cause){file_fault(p), p->entry ? p->entry->path : NULL};
+}
+
+static void count_process(struct probe *p, const struct kfd_topology *nodes,
+                          struct census *census, unsigned pid) {
+  double bytes;
+
+  census->trouble = read_vram(p, nodes, pid, &bytes);
+
+  struct user *user =
+      bytes > 0 ? census_user(census, pid) : census_find(census, pid);
+
+  if (!user)
+    return;
+
+  /* fdinfo may count the same buffers, but has no time for KFD's queues. */
+  user->load.engine[0] = NAN;
+  if (bytes > 0 && !(user->memory > bytes)) {
+    user->memory = bytes;
+    probe_blame(p, (struct cause){.origin = FDINFO_ORIGIN " and " KFD_PROC});
+  }
+}
+
 void kfd_count(struct probe *p, struct kfd_processes *kfd,
                struct census *census) {
   size_t offset = 0;
   unsigned pid;
 
-  if (kfd->topology.count == 0 || census->trouble.fault)
+  if (census->trouble.fault || !(kfd->topology.count || kfd->blind.fault))
     return;
-  census->trouble =
-      proc_error(p, proc_list(p, KFD_PROC, &kfd->names), KFD_PROC);
-  while (!census->trouble.fault &&
-         proc_next_number(&kfd->names, &offset, &pid)) {
-    double bytes;
 
-    census->trouble = read_vram(p, &kfd->topology, pid, &bytes);
+  int error = proc_list(p, KFD_PROC, &kfd->names);
 
-    struct user *user = bytes > 0 ? census_user(census, pid) : NULL;
-
-    if (!user)
-      continue;
-
-    /* fdinfo may count the same buffers, but has no time for KFD's queues. */
-    if (!(user->memory > bytes))
-      user->memory = bytes;
-    user->load.engine[0] = NAN;
-  }
+  if (error == ENOENT && kfd->blind.fault == FAULT_ABSENT)
+    return; /* a kernel without KFD */
+  census->trouble = proc_error(p, error, KFD_PROC);
+  while (!census->trouble.fault && proc_next_number(&kfd->names, &offset, &pid))
+    if (kfd->blind.fault)
+      census->trouble = kfd->blind;
+    else
+      count_process(p, &kfd->topology, census, pid);
 }

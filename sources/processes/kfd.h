@@ -11,8 +11,11 @@
 
 struct kfd_processes {
   struct kfd_topology topology;
+  struct cause blind; /* why the topology could not be read */
   struct buffer names;
 };
+
+void kfd_scan(struct probe *p, struct kfd_processes *kfd);
 
 /* Amends a census that holds the GPU's DRM clients. */
 void kfd_count(struct probe *p, struct kfd_processes *kfd,

@@ -7,7 +7,6 @@
 #include "sources/source.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { COLUMN = 18 };
@@ -28,14 +27,7 @@ bool nvmap_take_client(const char **cursor, struct holding *holding) {
   if (!take_u64(&c, &pid) || pid > INT_MAX || !take_u64(&c, &kibibytes) ||
       !take_text(&c, "K\n"))
     return false;
-
-  size_t padding = strspn(name, " ");
-
-  padding = padding > COLUMN ? COLUMN : padding;
-  snprintf(holding->name, NAME_SIZE, "%.*s", (int)(COLUMN - padding),
-           name + padding);
-  holding->pid = (unsigned)pid;
-  holding->bytes = 1024 * (double)kibibytes;
+  *holding = holding_of(pid, name, COLUMN, 1024 * (double)kibibytes);
   *cursor = c;
   return true;
 }

@@ -73,7 +73,7 @@ static bool trim_unit(char *unit) {
   return true;
 }
 
-bool owner_parse_cgroup(char *text, char name[NAME_SIZE]) {
+static bool parse_cgroup(char *text, char name[NAME_SIZE]) {
   char *path = find_path(text);
 
   if (!path || name_container(path, name))
@@ -109,15 +109,14 @@ void owner_drop_pid(char *name, unsigned pid) {
 }
 
 /* A name may hold any byte but NUL, newlines too. */
-static bool parse(const struct probe *p, char name[NAME_SIZE]) {
-  char *text = p->content.data;
-  size_t size = p->content.size;
+bool owner_parse(char *text, bool by_cgroup, char name[NAME_SIZE]) {
+  char *end = strrchr(text, '\n');
 
-  if (size == 0 || strlen(text) != size || text[size - 1] != '\n')
+  if (!end || end[1])
     return false;
-  text[size - 1] = '\0';
-  return p->settings->processes_by_cgroup ? owner_parse_cgroup(text, name)
-                                          : text_copy(name, NAME_SIZE, text);
+  *end = '\0';
+  return by_cgroup ? parse_cgroup(text, name)
+                   : text_copy(name, NAME_SIZE, text);
 }
 
 struct cause owner_read(struct probe *p, unsigned pid, char name[NAME_SIZE]) {
@@ -131,7 +130,7 @@ struct cause owner_read(struct probe *p, unsigned pid, char name[NAME_SIZE]) {
   name[0] = '\0';
   if (error)
     return proc_error(p, proc_is_gone(p, pid) ? 0 : error, path);
-  if (!parse(p, name))
+  if (!owner_parse(p->content.data, by_cgroup, name))
     return proc_fault(p, FAULT_MALFORMED, path, "it holds no name");
   return (struct cause){0};
 }

@@ -8,9 +8,9 @@
  * process that has ended gets the name "". */
 struct cause owner_read(struct probe *p, unsigned pid, char name[NAME_SIZE]);
 
-/* Parses /proc/PID/cgroup, cutting the text up, into "container_" and a short
+/* Parses either, cutting the text up. A cgroup becomes "container_" and a short
  * id, or else a systemd unit less the numbers that differ from run to run. */
-bool owner_parse_cgroup(char *text, char name[NAME_SIZE]);
+bool owner_parse(char *text, bool by_cgroup, char name[NAME_SIZE]);
 
 /* For a process that has put its own PID into its name. */
 void owner_drop_pid(char *name, unsigned pid);
