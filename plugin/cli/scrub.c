@@ -1,170 +1,220 @@
+/* A process's name can hold any byte, so no pattern finds its end. A file with
+ * names is therefore read by its source's parser and written afresh, and what
+ * that parser does not understand is left out. */
 #include "plugin/cli/scrub.h"
 
-#include "sources/common/parse.h"
+#include "sources/processes/galcore.h"
+#include "sources/processes/nvmap.h"
+#include "sources/processes/openers.h"
+#include "sources/processes/owner.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* The part of a line that is private. */
-struct span {
-  const char *start, *end;
+#define HIDDEN "hidden"
+
+struct job {
+  struct scrubber *scrubber;
+  const struct rule *rule;
+  unsigned pid; /* whose file it is */
+  char *text;
+  FILE *out;
 };
 
-static const char *blanks_before(const char *line, const char *c) {
-  while (c > line && c[-1] == ' ')
-    c--;
-  return c;
-}
-
-static const char *word_before(const char *line, const char *c) {
-  for (c = blanks_before(line, c); c > line && c[-1] != ' ';)
-    c--;
-  return c;
-}
-
-static struct span rest_after(const char *line, const char *key) {
-  if (!take_text(&line, key))
-    return (struct span){0};
-  line += strspn(line, " \t");
-  return (struct span){line, strchr(line, '\0')};
-}
-
-static struct span whole_line(const char *line) { return rest_after(line, ""); }
-
-/* 0::/system.slice/name.service */
-static struct span control_group(const char *line) {
-  const char *path = strstr(line, ":/");
-
-  return path ? whole_line(path + 2) : (struct span){0};
-}
-
-static struct span client_name(const char *line) {
-  return rest_after(line, "drm-client-name:");
-}
-
-static struct span serial_number(const char *line) {
-  struct span span = rest_after(line, "unique_id ");
-
-  return span.start ? span : rest_after(line, "hive_id ");
-}
-
-/* user  Web Content  4242  5800K; but not the header or the total. */
-static struct span nvmap_client(const char *line) {
-  if (starts_with(line, "CLIENT") || starts_with(line, "total"))
-    return (struct span){0};
-
-  const char *name = line + strcspn(line, " ");
-  const char *pid = word_before(line, word_before(line, strchr(line, '\0')));
-
-  return (struct span){name + strspn(name, " "), blanks_before(line, pid)};
-}
-
-/* 812  weston */
-static struct span galcore_client(const char *line) {
-  uint64_t pid;
-
-  return take_u64(&line, &pid) ? whole_line(line) : (struct span){0};
-}
-
-/* VidMem Usage (Process 812: weston): */
-static struct span galcore_memory_user(const char *line) {
-  const char *colon = strstr(line, ": ");
-
-  if (!strstr(line, "(Process ") || !colon)
-    return (struct span){0};
-  return (struct span){colon + 2, strrchr(line, ')')};
-}
-
-/* 6.4.3.p1.305572 built at HOST, and a line with the path of the source. */
-static struct span galcore_builder(const char *line) {
-  const char *built = strstr(line, " built at ");
-  const char *path = strstr(line, " path: ");
-
-  if (built)
-    return rest_after(built, "built at");
-  return path ? rest_after(path, "path:") : (struct span){0};
-}
-
-static const struct rule {
+struct rule {
   const char *path;
-  struct span (*find)(const char *line);
-  const char *stem; /* of the stand-in, before its number */
-} rules[] = {
-    {"/proc/*/comm", whole_line, "process"},
-    {"/proc/*/cgroup", control_group, "group"},
-    {"/proc/*/fdinfo/*", client_name, "client"},
-    {"*/kfd/topology/nodes/*/properties", serial_number, ""},
-    {"*/nvmap/*/clients", nvmap_client, "process"},
-    {"*/gc/clients", galcore_client, "process"},
-    {"*/vidmem", galcore_memory_user, "process"},
-    {"*/version", galcore_builder, "hidden"},
+  void (*rewrite)(struct job *job);
+  const char *const *keys; /* for hide_values() */
 };
 
-/* Counts from 1; 0 if out of memory. */
-static size_t number_of(struct scrubber *scrubber, struct span span) {
+static size_t number_of(struct scrubber *scrubber, const char *name) {
   struct buffer *names = &scrubber->names;
-  size_t length = (size_t)(span.end - span.start);
-  size_t number = 1;
+  size_t number = 0;
 
   for (size_t at = 0; at < names->size; number++) {
-    const char *name = names->data + at;
-
-    if (strlen(name) == length && memcmp(name, span.start, length) == 0)
+    if (strcmp(names->data + at, name) == 0)
       return number;
-    at += strlen(name) + 1;
+    at += strlen(names->data + at) + 1;
   }
-  return buffer_append(names, span.start, length) && buffer_append(names, "", 1)
-             ? number
-             : 0;
+  scrubber->short_of_memory |= !buffer_append(names, name, strlen(name) + 1);
+  return number;
 }
 
-static bool append_text(struct buffer *to, const char *text) {
-  return buffer_append(to, text, strlen(text));
+/* Makes it name_a, name_b and so on: digits could be taken for the PID. */
+static const char *rename_owner(struct job *job, struct holding *owner) {
+  owner_drop_pid(owner->name, owner->pid);
+  if (!owner->name[0])
+    return owner->name;
+
+  size_t number = number_of(job->scrubber, owner->name);
+  char *end = stpcpy(owner->name, "name_");
+
+  do
+    *end++ = (char)('a' + number % 26);
+  while (number /= 26);
+  *end = '\0';
+  return owner->name;
 }
 
-static bool scrub_line(struct scrubber *scrubber, const struct rule *rule,
-                       const char *line, struct buffer *to) {
-  struct span span = rule->find(line);
-  char stand_in[32];
+static void rewrite_comm(struct job *job) {
+  struct holding owner = {.pid = job->pid};
 
-  if (!span.start || !span.end || span.end <= span.start)
-    return append_text(to, line);
-
-  size_t number = number_of(scrubber, span);
-
-  snprintf(stand_in, sizeof stand_in, "%s%zu", rule->stem, number);
-  return number && buffer_append(to, line, (size_t)(span.start - line)) &&
-         append_text(to, stand_in) && append_text(to, span.end);
+  if (owner_parse(job->text, false, owner.name))
+    fprintf(job->out, "%s\n", rename_owner(job, &owner));
 }
 
-static bool scrub_lines(struct scrubber *scrubber, const struct rule *rule,
-                        struct buffer *content) {
-  struct buffer clean = {0};
-  bool fits = buffer_append(&clean, "", 0);
+static void rewrite_cgroup(struct job *job) {
+  struct holding owner = {.pid = job->pid};
 
-  for (char *rest = content->data; rest && fits;) {
-    const char *line = strsep(&rest, "\n");
+  if (owner_parse(job->text, true, owner.name))
+    fprintf(job->out, "0::/%s.service\n", rename_owner(job, &owner));
+}
 
-    fits = scrub_line(scrubber, rule, line, &clean) &&
-           append_text(&clean, rest ? "\n" : "");
+/* In a container, PID 2 is somebody's program. */
+static void rewrite_stat(struct job *job) {
+  fputs(starts_with(job->text, KTHREADD) ? job->text : HIDDEN "\n", job->out);
+}
+
+/* Copies a table's heading, and returns the rows below it. */
+static const char *copy_heading(struct job *job) {
+  const char *heading = next_line(&job->text);
+
+  if (heading)
+    fprintf(job->out, "%s\n", heading);
+  return job->text;
+}
+
+static void rewrite_openers(struct job *job) {
+  const char *rows = copy_heading(job);
+
+  for (struct holding row; openers_take_row(&rows, &row);)
+    fprintf(job->out, "%20s %5u\n", rename_owner(job, &row), row.pid);
+}
+
+static void rewrite_nvmap(struct job *job) {
+  const char *rows = copy_heading(job);
+
+  for (struct holding row; nvmap_take_client(&rows, &row);)
+    fprintf(job->out, "%-18s %18s %8u %10.0fK\n", "user",
+            rename_owner(job, &row), row.pid, row.bytes / 1024);
+
+  /* The total counts even where the rows above it do not. */
+  for (const char *end; (end = strchr(rows, '\n')) && end[1]; rows = end + 1)
+    fputs(HIDDEN "\n", job->out);
+  fputs(starts_with(rows, "total") ? rows : "", job->out);
+}
+
+static void rewrite_galcore_clients(struct job *job) {
+  const char *rows = job->text;
+
+  if (!take_text(&rows, GALCORE_CLIENTS_HEADING))
+    return;
+  fputs(GALCORE_CLIENTS_HEADING, job->out);
+  for (struct holding row; galcore_take_client(&rows, &row);)
+    fprintf(job->out, "%-7u %s\n", row.pid, rename_owner(job, &row));
+}
+
+static void rewrite_vidmem(struct job *job) {
+  const char *blocks = job->text;
+
+  for (struct holding row; vidmem_take_process(&blocks, &row);)
+    fprintf(job->out,
+            "VidMem Usage (Process %u: %s):\n%33s\nAll-Types %23.0f\n", row.pid,
+            rename_owner(job, &row), "Current", row.bytes);
+  if (starts_with(blocks, VIDMEM_NO_PROCESS))
+    fputs(VIDMEM_NO_PROCESS "not found\n", job->out);
+  else if (!at_end(blocks))
+    fputs(HIDDEN "\n", job->out);
+}
+
+/* Keeps the rows of devices, and not those of their contexts. */
+static void rewrite_kbase_memory(struct job *job) {
+  for (const char *line; (line = next_line(&job->text));) {
+    const char *c = line;
+    uint64_t number;
+
+    if (starts_with(c, "mali") && take_text(&c, "mali") &&
+        take_u64(&c, &number) && take_u64(&c, &number) && at_end(c))
+      fprintf(job->out, "%s\n", line);
   }
-  buffer_free(content);
-  *content = clean;
-  return fits;
+}
+
+/* Turns the rest of a line that holds one of the keys into 0. */
+static void hide_values(struct job *job) {
+  while (job->text) {
+    char *line = strsep(&job->text, "\n");
+    const char *const *key = job->rule->keys;
+
+    while (*key && !strstr(line, *key))
+      key++;
+    if (*key)
+      strstr(line, *key)[strlen(*key)] = '\0';
+    fprintf(job->out, "%s%s%s", line, *key ? " 0" : "", job->text ? "\n" : "");
+  }
+}
+
+static void rewrite_descriptor(struct job *job) {
+  unsigned minor;
+
+  fputs(drm_link_minor(job->text, &minor) ? strstr(job->text, DRM_NODE_DIR)
+                                          : HIDDEN,
+        job->out);
+}
+
+/* The first that matches counts. */
+static const struct rule file_rules[] = {
+    {"/proc/*/comm", rewrite_comm},
+    {"/proc/*/cgroup", rewrite_cgroup},
+    {"/proc/2/stat", rewrite_stat},
+    {"/proc/*/fdinfo/*", hide_values, NAMES("name:")},
+    {"*/dri/*/clients", rewrite_openers},
+    {"*/nvmap/*/clients", rewrite_nvmap},
+    {"*/clients", rewrite_galcore_clients},
+    {"*/vidmem", rewrite_vidmem},
+    {"*/gpu_memory", rewrite_kbase_memory},
+    {"*/kfd/topology/nodes/*/properties", hide_values,
+     NAMES("unique_id", "hive_id")},
+    {"*/version", hide_values, NAMES(" built at", " path:")}, /* galcore's */
+    {0},
+};
+
+static const struct rule link_rules[] = {
+    {"/proc/*/fd/*", rewrite_descriptor},
+    {0},
+};
+
+static unsigned pid_in(const char *path) {
+  uint64_t pid = 0;
+
+  if (take_text(&path, "/proc/"))
+    take_u64(&path, &pid);
+  return (unsigned)pid;
 }
 
 bool scrub(struct scrubber *scrubber, const char *path, bool is_link,
            struct buffer *content) {
-  if (is_link) {
-    if (fnmatch("/proc/*/fd/*", path, 0) != 0 ||
-        starts_with(content->data, "/dev/dri/"))
-      return true;
-    content->size = 0;
-    return append_text(content, "hidden");
-  }
-  for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
-    if (fnmatch(rules[i].path, path, 0) == 0)
-      return scrub_lines(scrubber, &rules[i], content);
-  return true;
+  const struct rule *rule = is_link ? link_rules : file_rules;
+  char *clean = NULL;
+  size_t size = 0;
+
+  while (rule->path && fnmatch(rule->path, path, 0) != 0)
+    rule++;
+  if (!rule->path)
+    return true;
+
+  FILE *out = open_memstream(&clean, &size);
+
+  if (!out)
+    return false;
+  rule->rewrite(
+      &(struct job){scrubber, rule, pid_in(path), content->data, out});
+  content->size = 0;
+
+  bool whole = fclose(out) == 0 && !scrubber->short_of_memory &&
+               buffer_append(content, clean, size);
+
+  free(clean);
+  return whole;
 }

@@ -7,6 +7,7 @@
 
 /* One name always gets the same stand-in, so that groups stay together. */
 struct scrubber {
+  bool short_of_memory;
   struct buffer names; /* those seen, each with a NUL */
 };
 

@@ -15,9 +15,13 @@ static const char *const samples[][2] = {
     {"/proc/1/fdinfo/3", "drm-client-name:\tgame\n"},
     {"/sys/kfd/topology/nodes/1/properties", "unique_id 5\nhive_id 6\n"},
     {"/d/nvmap/iovmm/clients",
-     "CLIENT PROCESS\nuser  a b  42  58K\ntotal 1K\n"},
-    {"/d/gc/clients", "PID NAME\n812  weston\n"},
-    {"/d/gc/vidmem", "VidMem Usage (Process 812: weston):\n"},
+     "CLIENT\nuser                              a b  42  58K\ntotal 1K\n"},
+    {"/d/gc/clients",
+     "PID     NAME\n------------------------\n812     weston\n"},
+    {"/d/dri/0/clients", "command\n         Web Content   812 128\n"},
+    {"/d/mali0/gpu_memory", "mali0 5\n  kctx-0x1 weston 812 5\n"},
+    {"/d/gc/vidmem", "VidMem Usage (Process 812: weston):\n"
+                     "                Current\nAll-Types 8\n"},
     {"/d/gc/version", "6.4 built at host\nCode path: /home\n"},
 };
 
