@@ -9,6 +9,8 @@ struct mean {
   struct value value; /* its number is the sum */
   double highest;
   unsigned samples;
+  bool measured;     /* some sample is more than the 0 of a sleeping GPU */
+  struct cause miss; /* why some sample of the GPU awake is missing */
 };
 
 static struct mean *mean_of(struct means *means, const struct value *value) {
@@ -44,6 +46,13 @@ void means_add(struct means *means, const struct values *sample) {
     }
     if (!isnan(value->number))
       mean->samples++;
+    if (value->cause.fault == FAULT_ASLEEP ||
+        value->cause.fault == FAULT_RESTING)
+      continue;
+    if (isnan(value->number))
+      mean->miss = value->cause;
+    else
+      mean->measured = true;
   }
 }
 
@@ -53,6 +62,12 @@ void means_take(struct means *means, struct values *values, bool peak) {
 
     if (mean->samples)
       mean->value.number /= mean->samples;
+
+    /* The samples that are left would say 0 whatever the GPU did. */
+    if (mean->miss.fault && !mean->measured) {
+      mean->value.number = mean->highest = NAN;
+      mean->value.cause = mean->miss;
+    }
     values_put(values, &mean->value);
     if (peak && mean->value.metric == M_BUSY) {
       mean->value.metric = M_BUSY_PEAK;
