@@ -11,7 +11,7 @@ struct timers {
   bool begun;     /* the last read is known to have begun a window */
   double read_at; /* on our clock */
   double on_for;  /* seconds with no state but On */
-  bool alerted;
+  bool was_false; /* the last 100 % was proven false, and that was told */
 };
 
 struct galcore {

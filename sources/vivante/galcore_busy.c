@@ -63,12 +63,16 @@ static void refuse(struct probe *p, const char *reason) {
 }
 
 /* The parameter alone proves nothing: a program can overrule it. */
-static bool is_false_100(struct probe *p, struct window window) {
+static bool is_false_100(struct probe *p, const struct timers *timers,
+                         struct window window) {
   struct cause idle = p->found;
 
   if (window.on < window.all)
     return false;
-  if (file_number(p, PARAMETERS, "powerManagement") == 0)
+
+  double managed = file_number(p, PARAMETERS, "powerManagement");
+
+  if (managed == 0 || (isnan(managed) && timers->was_false))
     return true;
   probe_blame(p, idle);
   return false;
@@ -76,17 +80,17 @@ static bool is_false_100(struct probe *p, struct window window) {
 
 static void emit_window(struct probe *p, struct timers *timers,
                         struct window window, double elapsed) {
-  bool is_false = is_false_100(p, window);
+  bool is_false = is_false_100(p, timers, window);
 
   timers->on_for = window.on < window.all ? 0 : timers->on_for + elapsed;
 
   bool is_suspect = is_false || timers->on_for >= SUSPECT_SECONDS;
 
-  if (is_false && !timers->alerted)
+  if (is_false && !timers->was_false)
     note(p, NOTE_ALERT, "no percent-busy: %s", FALSE_100);
   else if (is_suspect && !is_false)
     note(p, NOTE_INFO, "%s", LONG_100);
-  timers->alerted = is_false;
+  timers->was_false = is_false;
   emit(p, M_BUSY_SUSPECT, is_suspect);
 
   if (is_false) {
