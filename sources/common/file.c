@@ -55,11 +55,13 @@ static struct cause diagnose(struct probe *p, const struct ledger_entry *entry,
     return (struct cause){.fault = FAULT_DENIED};
   case EPERM: /* lockdown in debugfs; from amdgpu, sleep or a reset */
     return (struct cause){.fault = in_debugfs ? FAULT_DENIED : FAULT_BUSY};
+  case EOPNOTSUPP: /* a driver's file for something that this chip lacks */
+    return (struct cause){.fault = entry->existed ? FAULT_BUSY : FAULT_ABSENT,
+                          .reason = strerror(error)};
   case EAGAIN:
   case EBUSY:
   case EINVAL:
   case ENODATA:
-  case EOPNOTSUPP:
     return (struct cause){.fault = FAULT_BUSY, .reason = strerror(error)};
   case EFBIG:
     return (struct cause){

@@ -11,7 +11,7 @@ static size_t known_values(void) {
   size_t count = 0;
 
   for (size_t i = 0; i < rig.values; i++)
-    count += !isnan(rig.value[i].number);
+    count += isnan(rig.value[i].number) ? 0 : 1;
   return count;
 }
 
@@ -85,6 +85,19 @@ TEST(a_load_out_of_range_takes_what_is_made_from_it) {
   assert_value("tegra0/frequency-core", 510e6);
 }
 
+TEST(a_file_that_the_chip_never_supports_is_as_good_as_absent) {
+  rig_start("amd-navi23");
+  rig_change("error " HWMON "/temp2_input EOPNOTSUPP");
+  do
+    rig_read(10);
+  while (rig_opened("/sys/bus/pci/devices"));
+  assert_int_equal(rig_fault("amd0/temperature-junction"), FAULT_ABSENT);
+  assert_int_equal(rig_opened("temp2_input") + rig_logged("temp2_input"), 0);
+  rig_change("error " HWMON "/temp1_input EOPNOTSUPP");
+  rig_read(10);
+  assert_int_equal(rig_fault("amd0/temperature-core"), FAULT_BUSY);
+}
+
 TEST(a_flapping_file_is_logged_once) {
   rig_start("amd-navi23");
   for (int i = 0; i < 20; i++) {
@@ -136,6 +149,7 @@ int main(void) {
       RIG_TEST(a_huge_file_is_refused),
       RIG_TEST(padding_and_line_ends_do_not_matter),
       RIG_TEST(a_load_out_of_range_takes_what_is_made_from_it),
+      RIG_TEST(a_file_that_the_chip_never_supports_is_as_good_as_absent),
       RIG_TEST(a_flapping_file_is_logged_once),
       RIG_TEST(a_gpu_whose_every_sensor_fails_is_down),
       RIG_TEST(a_sleeper_whose_state_turns_unreadable_is_left_alone),
