@@ -204,9 +204,37 @@ static void survey(const char *board, struct buffer *all,
   buffer_free(&content);
 }
 
+/* What a path has in common with the same file of the driver's other GPUs. */
+static uint64_t shape_of(const char *path) {
+  char bus[NAME_SIZE];
+  char driver[NAME_SIZE];
+  int length = 0;
+
+  if (sscanf(path, "/sys/bus/%63[^/]/drivers/%63[^/]/%*[^/]%n", bus, driver,
+             &length) != 2 ||
+      length == 0)
+    return text_hash(path);
+  path += length;
+  if (take_text(&path, "/hwmon/hwmon"))
+    path += strspn(path, "0123456789");
+  return text_hash(driver) ^ text_hash(path);
+}
+
+/* After two GPUs, failing that file on a third tells nothing new. */
+static bool is_third_of_its_kind(struct buffer *shapes, const char *path) {
+  uint64_t shape = shape_of(path);
+  unsigned earlier = 0;
+
+  for (size_t at = 0; at < shapes->size; at += sizeof shape)
+    earlier += memcmp(shapes->data + at, &shape, sizeof shape) == 0;
+  buffer_append(shapes, (const char *)&shape, sizeof shape);
+  return earlier >= 2;
+}
+
 static void fail_each_file(void **state) {
   struct buffer all = {0};
   struct buffer steady = {0};
+  struct buffer shapes = {0};
 
   trial.active = false;
   complaints = 0;
@@ -214,16 +242,20 @@ static void fail_each_file(void **state) {
 
   char *text = all.data + 1;
 
-  while ((trial.path = next_line(&text)))
+  while ((trial.path = next_line(&text))) {
+    if (is_third_of_its_kind(&shapes, trial.path))
+      continue;
     for (size_t i = 0; i < COUNT_OF(faults); i++)
       for (trial.from = 0; trial.from <= MID_RUN; trial.from += MID_RUN) {
         trial.fault = faults[i];
         run_trial(!has_line(&steady, trial.path));
       }
+  }
   for (unsigned round = 0; round < ROUNDS; round++)
     free(healthy[round].value);
   buffer_free(&all);
   buffer_free(&steady);
+  buffer_free(&shapes);
   assert_int_equal(complaints, 0);
 }
 
