@@ -26,13 +26,22 @@ def board_bridges(text):
     return dict.fromkeys(names, PROJECT / "tests/system/board-bridge")
 
 
+def spelled_out(pattern):
+    """Gives "amd0" and "amd1" for "amd{0..1}"."""
+    if not (span := re.search(r"\{(\d+)\.\.(\d+)\}", pattern)):
+        return [pattern]
+    return [name for n in range(int(span[1]), int(span[2]) + 1)
+            for name in spelled_out(pattern.replace(span[0], str(n), 1))]
+
+
 def expected_values(name):
     """Reads NAME.expected: lines of "IDENTIFIER VALUE", or "IDENTIFIER VALUE ~TOLERANCE"."""
     expected = {}
     for line in (BOARDS / f"{name}.expected").read_text().splitlines():
         if words := line.partition("#")[0].split():
             tolerance = {"abs": float(words[2].lstrip("~"))} if words[2:] else {"rel": 1e-4}
-            expected[words[0]] = pytest.approx(float(words[1]), **tolerance)
+            for identifier in spelled_out(words[0]):
+                expected[identifier] = pytest.approx(float(words[1]), **tolerance)
     return expected
 
 
