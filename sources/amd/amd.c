@@ -50,10 +50,8 @@ static void identify(struct probe *p, struct chip *chip, const char *hwmon) {
     listing_free(&names);
   }
   if (!chip->id_seen) {
-    uint64_t id = 0;
-
-    chip->id_seen = take_device_id(p, &id);
-    chip->apu |= chip->id_seen && id == MI300A;
+    chip->id_seen = take_device_id(p, &chip->id);
+    chip->apu |= chip->id_seen && chip->id == MI300A;
   }
 }
 

@@ -18,6 +18,7 @@ enum presence { UNTRIED, PRESENT, LACKING };
 /* What is learnt about the chip is never unlearnt, so no failed read can move
  * a value to another name. */
 struct chip {
+  uint64_t id; /* on the PCI bus, or 0 */
   bool apu;
   bool id_seen;      /* its PCI id has been checked */
   bool sensors_seen; /* hwmon has been listed */

@@ -140,14 +140,3 @@ bool place_pmu_term(const char *format, uint64_t value, uint64_t *config) {
   *config |= value << low;
   return true;
 }
-
-/* The counters have 48 bits. When one drops to 0, the kernel's sum falls too,
- * which as an unsigned difference is more than they can hold. */
-double pmu_rate(const struct pmu_reading *before,
-                const struct pmu_reading *after) {
-  uint64_t events = after->count - before->count;
-
-  if (events >> 48 || after->running <= before->running)
-    return NAN;
-  return (double)events * 1e9 / (double)(after->running - before->running);
-}

@@ -39,14 +39,4 @@ bool take_pmu_term(const char **cursor, struct pmu_term *term);
 /* Adds a term's value to `config` where its format, "config:8-15", says. */
 bool place_pmu_term(const char *format, uint64_t value, uint64_t *config);
 
-/* What read() gives for a perf event. Times are in nanoseconds. */
-struct pmu_reading {
-  uint64_t count, enabled, running;
-};
-
-/* Events in each second that this one had a counter. NAN if it had none, or
- * if the counter has started again. */
-double pmu_rate(const struct pmu_reading *before,
-                const struct pmu_reading *after);
-
 #endif

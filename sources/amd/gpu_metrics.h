@@ -43,7 +43,8 @@ enum field {
   F_XGMI_READ, /* KB */
   F_XGMI_WRITTEN,
   F_PARTITIONS,
-  F_THROTTLE_BITS,
+  F_THROTTLE_BITS, /* the same on every chip */
+  F_CHIP_BITS,     /* not so */
   F_TICKS, /* of the firmware; those below count the ones spent throttled */
   F_PROCHOT_TICKS,
   F_PPT_TICKS,

@@ -62,6 +62,17 @@ static void read_state(struct probe *p, const struct amd *amd) {
          real_lanes(waking_number(p, p->gpu->dir, "current_link_width")));
 }
 
+/* On Navi the file is a stub that always says 0. MI300's table has a better
+ * count, which must not be mixed with the file's. */
+static bool file_counts_replays(const struct probe *p, const struct amd *amd) {
+  enum { FIRST_NAVI = 0x7310 };
+  const struct gpu_metrics *t = &amd->table;
+
+  if (t->format)
+    return !table_is_navi(t) && !table_has(t, F_PCIE_REPLAYS);
+  return has_no_table(p) && amd->chip.id_seen && amd->chip.id < FIRST_NAVI;
+}
+
 static void read_counts(struct probe *p, const struct amd *amd) {
   static const struct {
     enum metric metric;
@@ -77,10 +88,7 @@ static void read_counts(struct probe *p, const struct amd *amd) {
   for (size_t i = 0; i < COUNT_OF(rows); i++)
     emit(p, rows[i].metric, from_table(p, table_number(t, rows[i].field)));
 
-  /* Only the table shows that the file is Navi's stub, which always says 0, or
-   * that there is a better count, which must not be mixed with this one. */
-  if (!table_is_navi(t) && !table_has(t, F_PCIE_REPLAYS) &&
-      (t->format || has_no_table(p)))
+  if (file_counts_replays(p, amd))
     emit(p, M_PCIE_REPLAYS, waking_number(p, p->gpu->dir, "pcie_replay_count"));
 }
 

@@ -7,8 +7,10 @@
  *   events/NAME   terms, as in "event=0x7,instance=0x46"
  *   format/TERM   where a term goes in the event's config
  *
- * The events take turns on four counters, so a rate is over the time that its
- * event had one. They do not wake the card, and are closed while it sleeps.
+ * Six or ten events share four counters. The kernel would rotate them, but the
+ * driver then clears a counter and not its last reading, and so keeps only the
+ * latest turn's count. So the events take turns here, a sample each, and a rate
+ * is over the time that its event had a counter. They do not wake the card.
  */
 #include "sources/amd/formats.h"
 #include "sources/common/runtime_pm.h"
@@ -22,7 +24,7 @@
 
 #define PMUS "/sys/bus/event_source/devices"
 
-enum { BEAT_BYTES = 32 };
+enum { BEAT_BYTES = 32, COUNTERS = 4, COUNTER_BITS = 48 };
 enum { PMU_XGMI, PMU_FABRIC, PMU_COUNT };
 
 static const char *const pmu_names[PMU_COUNT] = {"amdgpu", "amdgpu_df"};
@@ -51,16 +53,17 @@ static const struct event {
 
 struct tally {
   bool described, open;
-  int refusal; /* the errno of perf_event_open, until the next scan */
+  int refusal; /* the errno of the last perf_event_open */
   uint32_t type;
   uint64_t config;
   int fd;
-  struct pmu_reading last;
+  double count, seconds; /* of the turns in this interval */
 };
 
 struct pmu {
   char dir[PMU_COUNT][PATH_SIZE];
   struct tally tally[COUNT_OF(events)];
+  size_t next; /* to have a turn */
 };
 
 /* Under a Root or on a board, a type may be another kernel's, and would open
@@ -81,7 +84,7 @@ static bool is_ours(struct probe *p, const char *dir, double type) {
               parse_number(text.data) == type;
 
   buffer_free(&text);
-  if (name && !same)
+  if (!same)
     note(p, NOTE_INFO, "no XGMI events: %s is not the running kernel's", dir);
   return same;
 }
@@ -140,10 +143,8 @@ static bool scan(struct probe *p) {
                   strrchr(card, '/') + strlen("/card"));
       describe(p, pmu, which);
     }
-  for (size_t i = 0; i < COUNT_OF(events); i++) {
-    pmu->tally[i].refusal = 0;
+  for (size_t i = 0; i < COUNT_OF(events); i++)
     any |= pmu->tally[i].described;
-  }
   return any;
 }
 
@@ -159,13 +160,44 @@ static void start(struct tally *tally) {
       (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC);
   tally->open = tally->fd >= 0;
   tally->refusal = tally->open ? 0 : errno;
-  tally->last = (struct pmu_reading){0};
 }
 
 static void stop(struct tally *tally) {
-  if (tally->open)
-    close(tally->fd);
+  struct {
+    uint64_t count, enabled, running; /* times are in nanoseconds */
+  } turn;
+
+  if (!tally->open)
+    return;
+  if (read(tally->fd, &turn, sizeof turn) == sizeof turn &&
+      turn.count >> COUNTER_BITS == 0) {
+    tally->count += (double)turn.count;
+    tally->seconds += (double)turn.running / 1e9;
+  }
+  close(tally->fd);
   tally->open = false;
+}
+
+static void stop_all(struct probe *p) {
+  struct pmu *pmu = p->state;
+
+  for (size_t i = 0; i < COUNT_OF(events); i++)
+    stop(&pmu->tally[i]);
+}
+
+static void take_turns(struct probe *p) {
+  struct pmu *pmu = p->state;
+  int idle = may_touch(p) ? COUNTERS : 0;
+
+  stop_all(p);
+  for (size_t tried = 0; idle && tried < COUNT_OF(events); tried++) {
+    struct tally *tally = &pmu->tally[pmu->next];
+
+    pmu->next = (pmu->next + 1) % COUNT_OF(events);
+    if (tally->described)
+      start(tally);
+    idle -= tally->described;
+  }
 }
 
 static void blame_kernel(struct probe *p, const char *dir, int error) {
@@ -178,32 +210,14 @@ static void blame_kernel(struct probe *p, const char *dir, int error) {
   probe_blame(p, (struct cause){denied ? FAULT_DENIED : FAULT_IO, dir, reason});
 }
 
-static double count(struct probe *p, struct tally *tally, const char *dir) {
-  struct pmu_reading now;
+static double take_rate(struct probe *p, struct tally *tally, const char *dir) {
+  double rate = tally->seconds > 0 ? tally->count / tally->seconds : NAN;
 
-  if (!may_touch(p)) {
-    stop(tally);
-    return NAN;
-  }
+  tally->count = tally->seconds = 0;
   probe_blame(p, (struct cause){.origin = dir});
-  if (!tally->open) {
-    if (!tally->refusal)
-      start(tally);
-    if (tally->refusal)
-      blame_kernel(p, dir, tally->refusal);
-    return NAN;
-  }
-
-  double rate = NAN;
-
-  if (read(tally->fd, &now, sizeof now) == sizeof now) {
-    rate = pmu_rate(&tally->last, &now);
-    tally->last = now;
-  }
-  /* A counter that has run over stays at 0 until it is opened again. */
-  if (isnan(rate))
-    stop(tally);
-  return rate;
+  if (tally->refusal)
+    blame_kernel(p, dir, tally->refusal);
+  return may_touch(p) ? rate : NAN;
 }
 
 static void read_events(struct probe *p) {
@@ -214,20 +228,14 @@ static void read_events(struct probe *p) {
 
     if (pmu->tally[i].described)
       emit_labelled(p, event->metric, event->link,
-                    count(p, &pmu->tally[i], pmu->dir[event->pmu]) *
+                    take_rate(p, &pmu->tally[i], pmu->dir[event->pmu]) *
                         (event->metric == M_XGMI_TX ? BEAT_BYTES : 1));
   }
-}
-
-static void close_events(struct probe *p) {
-  struct pmu *pmu = p->state;
-
-  for (size_t i = 0; i < COUNT_OF(events); i++)
-    stop(&pmu->tally[i]);
 }
 
 READER(amdgpu_pmu, .name = "amdgpu_pmu", .drivers = NAMES("amdgpu"),
        .gives = METRICS(M_XGMI_TX, M_XGMI_BEATS, M_XGMI_NOPS, M_XGMI_REQUESTS,
                         M_XGMI_RESPONSES),
        .group = G_XGMI_EVENTS, .state_size = sizeof(struct pmu), .scan = scan,
-       .power = runtime_pm_gpu, .read = read_events, .close = close_events);
+       .power = runtime_pm_gpu, .sample = take_turns, .read = read_events,
+       .close = stop_all);

@@ -12,11 +12,13 @@ static void decode(struct probe *p, struct amd *amd) {
   size_t size;
   const char *bytes = file_bytes(p, p->gpu->dir, "gpu_metrics", &size);
 
+  /* Some chips have the file and no table that we know, but none loses one. */
+  enum fault lack = amd->table.format ? FAULT_MALFORMED : FAULT_NOT_GIVEN;
+
   if (!bytes)
     return;
   if (size == 0) {
-    /* As on Raven, which has the file and no table. */
-    file_reject(p, FAULT_NOT_GIVEN, "it is empty");
+    file_reject(p, lack, "it is empty");
     return;
   }
   switch (gpu_metrics_decode(bytes, size, &amd->table)) {
@@ -29,7 +31,7 @@ static void decode(struct probe *p, struct amd *amd) {
   case TABLE_UNKNOWN:
     note(p, NOTE_INFO, "gpu_metrics: revision %u.%u is unknown, and ignored",
          (uint8_t)bytes[2], (uint8_t)bytes[3]);
-    file_reject(p, FAULT_NOT_GIVEN, "its revision is unknown");
+    file_reject(p, lack, "its revision is unknown");
     break;
   case TABLE_SHORT:
     file_reject(p, FAULT_MALFORMED, "it is shorter than its revision");

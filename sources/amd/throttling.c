@@ -1,13 +1,10 @@
 /* Why the GPU is held back, all from gpu_metrics: counts of firmware ticks on
- * MI300 and Strix, and on older chips the status bits that are the same for all
- * (pm/swsmu/inc/amdgpu_smu.h). */
+ * MI300 and Strix, and status bits on older chips. Written from amdgpu_smu.h
+ * and each chip's smu*_driver_if*.h in Linux 6.12. */
 #include "sources/amd/amd.h"
 
 #define BIT(n) (UINT64_C(1) << (n))
 #define BITS(first, last) (BIT((last) + 1) - BIT(first))
-
-/* Two of an APU's limits slow only its CPU. */
-#define CPU_BITS (BIT(21) | BIT(33))
 
 /* RDNA 3 and 4 set this while they are cool and idle. */
 #define HOTSPOT_BIT BIT(36)
@@ -18,23 +15,48 @@
 #define TICKS_MODULUS 0x1p32
 #define TICKS_MOST 0x1p24
 
-static void read_bits(struct probe *p, const struct gpu_metrics *t) {
-  static const struct {
-    const char *label;
-    uint64_t bits;
-  } reasons[] = {{"power", BITS(0, 7)},
-                 {"current", BITS(16, 23)},
-                 {"thermal", BITS(32, 47)},
-                 {"other", BITS(56, 57)}};
-  uint64_t bits = t->value[F_THROTTLE_BITS][0] & ~CPU_BITS;
+enum { REASONS = 4 };
+static const char *const reasons[REASONS] = {"power", "current", "thermal",
+                                             "other"};
+
+/* Each reason's bits, less the two limits that slow only an APU's CPU. */
+static const uint64_t common_bits[REASONS] = {
+    BITS(0, 7), BITS(16, 20) | BITS(22, 23), BIT(32) | BITS(34, 47),
+    BITS(56, 57)};
+static const uint64_t apu_bits[REASONS] = {BITS(0, 3), BITS(7, 8) | BIT(12),
+                                           BITS(5, 6) | BITS(9, 10)};
+static const uint64_t vega12_bits[REASONS] = {BIT(11), BITS(9, 10), BITS(1, 8),
+                                              BITS(12, 13)};
+static const uint64_t vega20_bits[REASONS] = {BIT(13), BITS(11, 12),
+                                              BITS(1, 10), BITS(14, 15)};
+
+/* NULL if they are not known. */
+static const uint64_t *chip_bits(const struct amd *amd) {
+  if (table_is_apu(&amd->table))
+    return apu_bits;
+  switch (amd->chip.id >> 4) {
+  case 0x69a:
+    return vega12_bits;
+  case 0x66a:
+    return vega20_bits;
+  default:
+    return NULL;
+  }
+}
+
+static void read_bits(struct probe *p, const struct gpu_metrics *t,
+                      enum field field, const uint64_t masks[REASONS]) {
+  uint64_t bits = t->value[field][0];
   bool any = false;
 
+  if (!masks || !table_has(t, field))
+    return;
   if (!(table_celsius(t, F_HOTSPOT) >= HOTSPOT_LEAST_CELSIUS))
     bits &= ~HOTSPOT_BIT;
-  for (size_t i = 0; i < COUNT_OF(reasons); i++) {
-    bool set = bits & reasons[i].bits;
+  for (size_t i = 0; i < REASONS && masks[i]; i++) {
+    bool set = bits & masks[i];
 
-    emit_labelled(p, M_THROTTLED_NOW, reasons[i].label, from_table(p, set));
+    emit_labelled(p, M_THROTTLED_NOW, reasons[i], from_table(p, set));
     any |= set;
   }
   emit(p, M_THROTTLED, from_table(p, 100.0 * any));
@@ -90,7 +112,7 @@ void throttling_read(struct probe *p) {
 
   if (!wanted(p, M_THROTTLED))
     return;
-  if (table_has(&amd->table, F_THROTTLE_BITS))
-    read_bits(p, &amd->table);
+  read_bits(p, &amd->table, F_THROTTLE_BITS, common_bits);
+  read_bits(p, &amd->table, F_CHIP_BITS, chip_bits(amd));
   read_residencies(p, amd);
 }
