@@ -1,4 +1,4 @@
-"""A real InfluxDB and a real carbon on loopback, set up from the shipped conf/ pieces."""
+"""A real InfluxDB, carbon and graphite-web on loopback, set up from the shipped conf/ pieces."""
 import json
 import os
 import socket
@@ -12,6 +12,7 @@ import whisper
 from daemon import BUILD, PROJECT, eventually
 
 SERVERS = BUILD / "servers"
+GRAPHITE_MODULES = SERVERS / "usr/lib/python3/dist-packages"
 
 
 def free_port(kind=socket.SOCK_STREAM):
@@ -29,14 +30,20 @@ def shipped(name, **replacements):
     return text
 
 
-def fetch(url):
-    """Gets a URL on loopback, past any proxy; None if nothing listens yet."""
+def download(url):
+    """Gets the bytes of a URL on loopback, past any proxy."""
     try:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(url, timeout=30) as response:
-            return response.read().decode() or " "
+            return response.read()
     except urllib.error.HTTPError as error:
         raise AssertionError(f"{url}: {error.read().decode()}") from error
+
+
+def fetch(url):
+    """Its text; None if nothing listens yet."""
+    try:
+        return download(url).decode() or " "
     except OSError:
         return None
 
@@ -61,6 +68,12 @@ class Server:
     def stop(self):
         self.process.kill()
         self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.stop()
 
 
 class InfluxDB(Server):
@@ -136,17 +149,18 @@ CACHE_QUERY_INTERFACE = 127.0.0.1
 CACHE_QUERY_PORT = {query}
 """
 
-    def __init__(self, directory):
+    def __init__(self, directory, **replacements):
         self.port, self.query_port = free_port(), free_port()
         self.whisper = directory / "whisper"
         (directory / "carbon.conf").write_text(
             self.CONFIG.format(dir=directory, port=self.port, query=self.query_port))
-        (directory / "storage-schemas.conf").write_text(shipped("receivers/storage-schemas.conf"))
+        (directory / "storage-schemas.conf").write_text(
+            shipped("receivers/storage-schemas.conf", **replacements))
         self.run(
             directory,
             [sys.executable, SERVERS / "usr/bin/carbon-cache",
              f"--config={directory}/carbon.conf", "--debug", "start"],
-            self.port, {"PYTHONPATH": str(SERVERS / "usr/lib/python3/dist-packages")})
+            self.port, {"PYTHONPATH": str(GRAPHITE_MODULES)})
 
     def conf(self):
         """What a device adds to its collectd.conf to reach this server."""
@@ -164,3 +178,35 @@ CACHE_QUERY_PORT = {query}
             if known := [point for point in points if point is not None]:
                 found[f"{path.parts[-3]}/{path.parts[-2]}-{path.stem}"] = known[-1]
         return found
+
+
+def carbon_by_the_second(directory):
+    return Carbon(directory, step=("10s:2d,1m:30d,1h:1y", "1s:10m"))
+
+
+class GraphiteWeb(Server):
+    SETTINGS = """
+SECRET_KEY = "for tests"
+STORAGE_DIR = CONF_DIR = LOG_DIR = "{dir}"
+WHISPER_DIR = "{carbon.whisper}"
+STANDARD_DIRS = [WHISPER_DIR]
+CARBONLINK_HOSTS = ["127.0.0.1:{carbon.query_port}"]
+CARBONLINK_TIMEOUT = FIND_TIMEOUT = FETCH_TIMEOUT = 30
+TAGDB = "graphite.tags.base.DummyTagDB"
+SILENCED_SYSTEM_CHECKS = ["admin.W411", "models.W042"]
+"""
+
+    def __init__(self, directory, carbon):
+        self.port = free_port()
+        (directory / "web_settings.py").write_text(
+            self.SETTINGS.format(dir=directory, carbon=carbon))
+        manage = [sys.executable, SERVERS / "usr/bin/graphite-manage"]
+        env = {"PYTHONPATH": f"{GRAPHITE_MODULES}:{directory}",
+               "GRAPHITE_SETTINGS_MODULE": "web_settings"}
+        subprocess.run([*manage, "migrate", "-v0"], env={**os.environ, **env}, check=True)
+        self.run(directory, [*manage, "runserver", "--noreload", f"127.0.0.1:{self.port}"],
+                 self.port, env)
+
+    def get(self, path, arguments):
+        query = urllib.parse.urlencode(arguments, doseq=True)
+        return download(f"http://127.0.0.1:{self.port}/{path}?{query}")

@@ -1,0 +1,212 @@
+"""dashboards.py DIRECTORY: writes the Grafana dashboards of conf/dashboards/."""
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Panel(NamedTuple):
+    title: str
+    unit: str
+    type: str
+    names: str  # separated by spaces; * stands for any text
+    description: str = ""
+
+
+# The fleet's lists.
+DOWN = Panel("Down", "none", "gauge", "up", "GPUs whose last report says that they are down.")
+NO_GPU = Panel("No GPU", "none", "count", "gpus", "Devices whose last report counts no GPU.")
+SILENT = Panel("Silent", "none", "count", "gpus",
+               "Devices that the database knows, with no report in this time range.")
+HOTTEST = Panel("Hottest", "celsius", "temperature", "core", "Mean core temperature.")
+BUSIEST = Panel("Busiest", "percent", "percent", "busy", "Mean share of time with any work.")
+THROTTLED = Panel("Throttled", "percent", "percent", "throttled",
+                  "Mean share of time held back by heat or power, where there was any.")
+UNUSED = Panel("Busy but mostly unused", "percent", "percent",
+               "busy shader_active shader_active_estimate",
+               "Mean of busy less shader_active or its estimate, where that is over 50 points. "
+               "A GPU that gives neither is not listed.")
+
+# One device's graphs.
+DEVICE = [
+    Panel("Powered, busy and used", "percent", "percent",
+          "awake busy shader_active shader_active_estimate",
+          "Busy is time with any work. shader_active is how much of the GPU that work used."),
+    Panel("Inside the shaders", "percent", "percent",
+          "shader_occupancy* shader_pixel shader_vertex shader_compute tensor_active "
+          "valu_active block_shaders"),
+    Panel("Engines", "percent", "percent", "engine_* core*_load",
+          "Engines overlap in time: never add them."),
+    Panel("Load by process", "percent", "percent", "process_*", 'Needs Collect "processes".'),
+    Panel("Memory by process", "bytes", "memory", "process_*", 'Needs Collect "processes".'),
+    Panel("Memory", "bytes", "memory", "used* total gtt_used pool_* system_used system_total"),
+    Panel("Memory bandwidth", "percent", "percent", "memory_busy memory_*throughput"),
+    Panel("Clocks", "hertz", "frequency", "core core_limit memory"),
+    Panel("Throttled", "percent", "percent", "throttled*"),
+    Panel("Temperature", "celsius", "temperature", "*"),
+    Panel("Power", "watt", "power", "*", "Rails contain each other: never add them."),
+    Panel("Fan", "rotrpm", "fanspeed", "fan"),
+    Panel("Up", "none", "gauge", "up busy_suspect"),
+    Panel("Errors and recoveries", "none", "count",
+          "ecc_correctable_total ecc_uncorrectable_total lockup_recoveries_total "
+          "firmware_faults_total overcurrent_* pcie_replays_total", "Running totals."),
+]
+
+
+def choice(name: str, *values: str) -> dict:
+    return {"name": name, "type": "custom", "query": ",".join(values),
+            "current": {"text": values[0], "value": values[0]}}
+
+
+class InfluxDB:
+    name = "influxdb"
+    hosts = "SHOW TAG VALUES FROM $measurement WITH KEY = host"
+    # From the network plugin, and from write_influxdb_udp.
+    variables = [choice("measurement", "gpu_value", "gpu")]
+
+    def source(self, panel: Panel) -> str:
+        names = panel.names.replace(" ", "|").replace("*", ".*")
+        return f"$measurement WHERE type = '{panel.type}' AND type_instance =~ /^({names})$/"
+
+    def table(self, query: str, column: str) -> dict:
+        return {"targets": [{"refId": "A", "rawQuery": True, "query": query,
+                             "resultFormat": "table"}],
+                "transformations": [{"id": "organize", "options": {
+                    "excludeByName": {"Time": True}, "renameByName": {column: "Value"}}}]}
+
+    def last_is_zero(self, panel: Panel) -> dict:
+        last = f"SELECT last(value) FROM {self.source(panel)} AND $timeFilter GROUP BY *"
+        return self.table(f"SELECT last FROM ({last}) WHERE last = 0 GROUP BY host, instance",
+                          "last")
+
+    def silent(self, panel: Panel) -> dict:
+        ever = f"SELECT 0 * last(value) AS n FROM {self.source(panel)} GROUP BY host"
+        lately = (f"SELECT 1 + last(value) AS n FROM {self.source(panel)} AND $timeFilter "
+                  "GROUP BY host")
+        either = f"SELECT sum(n) FROM ({ever}), ({lately}) GROUP BY host"
+        return self.table(f"SELECT sum FROM ({either}) WHERE sum = 0 GROUP BY host", "sum")
+
+    def highest(self, source: str, above: float | None) -> dict:
+        means = f"SELECT mean(value) FROM {source} GROUP BY host, instance"
+        where = "" if above is None else f" WHERE mean > {above}"
+        return self.table(f"SELECT top(mean, host, instance, $top) FROM ({means}){where}", "top")
+
+    def values(self, panel: Panel) -> str:
+        return f"{self.source(panel)} AND $timeFilter"
+
+    def spreads(self, panel: Panel) -> str:
+        """The values of one report carry the same time."""
+        return (f"(SELECT spread(value) AS value FROM {self.values(panel)} "
+                "GROUP BY time(1s), host, instance fill(none))")
+
+    def graph(self, panel: Panel) -> dict:
+        query = (f"SELECT mean(value) FROM {self.values(panel)} AND host =~ /^${{host:regex}}$/ "
+                 "GROUP BY time($__interval), instance, type_instance fill(null)")
+        return {"interval": "10s", "targets": [{
+            "refId": "A", "rawQuery": True, "query": query, "resultFormat": "time_series",
+            "alias": "$tag_instance.$tag_type_instance"}]}
+
+
+class Graphite:
+    name = "graphite"
+    hosts = "collectd.*"
+    variables: list[dict] = []
+
+    def source(self, panel: Panel, host: str = "*") -> str:
+        names = "{%s}" % panel.names.replace(" ", ",") if " " in panel.names else panel.names
+        return f"collectd.{host}.gpu.*.{panel.type}.{names}"
+
+    def query(self, target: str) -> dict:
+        return {"targets": [{"refId": "A", "textEditor": True, "target": target}]}
+
+    def table(self, target: str, reducer: str, column: str) -> dict:
+        return {**self.query(target), "transformations": [
+            {"id": "reduce", "options": {"reducers": [reducer]}},
+            {"id": "organize", "options": {"renameByName": {"Field": "Name", column: "Value"}}}]}
+
+    def last_is_zero(self, panel: Panel) -> dict:
+        return self.table(f"filterSeries({self.values(panel)}, 'last', '=', 0)", "min", "Min")
+
+    def silent(self, panel: Panel) -> dict:
+        reported = f"isNonNull({self.source(panel)})"
+        return self.table(f"aliasByNode(filterSeries({reported}, 'max', '=', 0), 1)", "min", "Min")
+
+    def highest(self, series: str, above: float | None) -> dict:
+        if above is not None:
+            series = f"filterSeries({series}, 'average', '>', {above})"
+        return self.table(f"highestAverage({series}, $top)", "mean", "Mean")
+
+    def values(self, panel: Panel) -> str:
+        return f"aliasByNode(removeEmptySeries({self.source(panel)}), 1, 3)"
+
+    def spreads(self, panel: Panel) -> str:
+        return f"groupByNodes(removeEmptySeries({self.source(panel)}), 'range', 1, 3)"
+
+    def graph(self, panel: Panel) -> dict:
+        return self.query(f"aliasByNode(removeEmptySeries({self.source(panel, '$host')}), 3, 5)")
+
+
+Database = InfluxDB | Graphite
+
+
+def dashboard(database: Database, subject: str, since: str, variable: dict, look: dict,
+              panels: dict[Panel, dict]) -> dict:
+    datasource = {"type": database.name, "uid": "${datasource}"}
+    if variable["type"] == "query":
+        variable = {**variable, "datasource": datasource}
+    return {
+        "uid": f"gpu-{subject}-{database.name}",
+        "title": f"GPU {subject} ({type(database).__name__})",
+        "description": "Made by `make dashboards` from scripts/dashboards.py of collectd-gpu.",
+        "schemaVersion": 36,
+        "tags": ["collectd-gpu"],
+        "links": [{"type": "dashboards", "tags": ["collectd-gpu"]}],
+        "time": {"from": f"now-{since}", "to": "now"},
+        "refresh": "1m",
+        "templating": {"list": [
+            {"name": "datasource", "type": "datasource", "query": database.name},
+            *database.variables, variable]},
+        "panels": [
+            {"id": i + 1, "title": panel.title, "description": panel.description, **query, **look,
+             "datasource": datasource,
+             "fieldConfig": {"defaults": {"unit": panel.unit}, "overrides": []},
+             "gridPos": {"x": i % 3 * 8, "y": i // 3 * 9, "w": 8, "h": 9}}
+            for i, (panel, query) in enumerate(panels.items())]}
+
+
+def fleet(database: Database) -> dict:
+    look = {"type": "table", "options": {"sortBy": [{"displayName": "Value", "desc": True}]}}
+    return dashboard(database, "fleet", "5m", choice("top", "10", "50", "1000"), look, {
+        DOWN: database.last_is_zero(DOWN),
+        SILENT: database.silent(SILENT),
+        NO_GPU: database.last_is_zero(NO_GPU),
+        HOTTEST: database.highest(database.values(HOTTEST), None),
+        BUSIEST: database.highest(database.values(BUSIEST), None),
+        # The spread of a lone value is 0, so unknown use never passes for no use.
+        UNUSED: database.highest(database.spreads(UNUSED), 50),
+        THROTTLED: database.highest(database.values(THROTTLED), 0)})
+
+
+def device(database: Database) -> dict:
+    host = {"name": "host", "type": "query", "query": database.hosts, "refresh": 1, "sort": 1}
+    return dashboard(database, "device", "1h", host, {"type": "timeseries"},
+                     {panel: database.graph(panel) for panel in DEVICE})
+
+
+def as_text(board: dict) -> str:
+    """A line for each panel, which keeps a change to one panel to one line of a diff."""
+    head = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n"
+                   for key, value in board.items() if key != "panels")
+    panels = ",\n".join(json.dumps(panel) for panel in board["panels"])
+    return f'{{\n{head}"panels": [\n{panels}\n]}}\n'
+
+
+def main(directory: Path) -> None:
+    for database in InfluxDB(), Graphite():
+        for make in fleet, device:
+            path = directory / f"{database.name}-{make.__name__}.json"
+            path.write_text(as_text(make(database)))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

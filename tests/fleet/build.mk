@@ -1,0 +1,21 @@
+# graphite-web answers the dashboards' queries and draws docs/fleet.png.
+PACKAGES_test += python3-cairocffi python3-django python3-django-tagging \
+	python3-pyparsing python3-six python3-tz
+UNPACKED_test += graphite-web
+
+PACKAGES_fleet = $(PACKAGES_test)
+UNPACKED_fleet = influxdb
+PACKAGES_picture = $(PACKAGES_test) fonts-dejavu-core
+UNPACKED_picture = graphite-carbon graphite-web
+
+WITH_RIGS = BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/system $(PYTHON)
+
+.PHONY: dashboards fleet picture
+dashboards:
+	$(PYTHON) scripts/dashboards.py conf/dashboards
+
+fleet: $(BUILD)/gpu.so $(BUILD)/tools/unpack
+	$(WITH_RIGS) -m pytest -rP --show-capture=stdout tests/fleet
+
+picture: $(BUILD)/gpu.so $(BUILD)/tools/unpack
+	$(WITH_RIGS) tests/fleet/picture.py docs/fleet.png
