@@ -47,7 +47,7 @@ static void scan_zones(struct probe *p, struct sensors *zones) {
 
     path_join(dir, THERMAL_CLASS, names.name[i]);
 
-    const char *type = file_line(p, dir, "type");
+    const char *type = sensor_name(p, file_line(p, dir, "type"));
 
     if (type)
       sensors_add(p, zones, type, dir, 0,
@@ -96,24 +96,33 @@ static void read_alarms(struct probe *p, const char *dir, const char *counter) {
   }
 }
 
-static void read_fan(struct probe *p, const struct module *module) {
-  static const struct row tachometer[] = {{M_FAN_SPEED, "rpm", 1}, {0}};
-  static const struct row fan[] = {{M_FAN_DRIVE, "pwm1", PWM_PER_PERCENT},
-                                   {M_FAN_SPEED, "fan1_input", 1},
-                                   {0}};
-
-  emit_rows(p, module->hwmon[TACHOMETER], tachometer);
-  emit_rows(p, module->hwmon[FAN], fan);
+static void read_old_fan(struct probe *p, bool has_tachometer) {
   emit(p, M_FAN_DRIVE, file_number(p, OLD_FAN, "cur_pwm") / PWM_PER_PERCENT);
+  if (has_tachometer)
+    return;
 
   double counting = file_number(p, OLD_FAN, "tach_enable");
 
-  if (counting == 0 && !module->hwmon[TACHOMETER][0])
+  if (counting == 0)
     withhold(p, M_FAN_SPEED,
              "the tachometer is off; write 1 to " OLD_FAN "/tach_enable");
   else
     emit(p, M_FAN_SPEED,
          counting == 1 ? file_number(p, OLD_FAN, "rpm_measured") : NAN);
+}
+
+static void read_fan(struct probe *p, const struct module *module) {
+  static const struct row fan[] = {{M_FAN_DRIVE, "pwm1", PWM_PER_PERCENT},
+                                   {M_FAN_SPEED, "fan1_input", 1},
+                                   {0}};
+  const char *tachometer = module->hwmon[TACHOMETER];
+
+  if (*tachometer)
+    emit(p, M_FAN_SPEED, file_number(p, tachometer, "rpm"));
+  if (module->hwmon[FAN][0])
+    emit_rows(p, module->hwmon[FAN], fan);
+  else
+    read_old_fan(p, *tachometer);
 }
 
 static void read_mode(struct probe *p, struct module *module) {

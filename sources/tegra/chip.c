@@ -9,17 +9,21 @@
 #include <string.h>
 
 static const struct chip nvgpu_chips[] = {
-    {"nvidia,tegra210-gm20b", .sms_per_tpc = 1, .has_iram = true},
-    {"nvidia,tegra186-gp10b", .sms_per_tpc = 1},
-    {"nvidia,gv11b", .sms_per_tpc = 2},
-    {"nvidia,ga10b", .sms_per_tpc = 2, .gpcs = 2, .gpc_clock = "nafll_gpc",
-     .gpc_file = "pto_counter"},
+    {"nvidia,tegra210-gm20b", "NVIDIA Tegra X1", .sms_per_tpc = 1,
+     .has_iram = true},
+    {"nvidia,tegra186-gp10b", "NVIDIA Tegra X2", .sms_per_tpc = 1},
+    {"nvidia,gv11b", "NVIDIA Xavier", .sms_per_tpc = 2},
+    {"nvidia,ga10b", "NVIDIA Orin", .sms_per_tpc = 2, .gpcs = 2,
+     .gpc_clock = "nafll_gpc", .gpc_file = "pto_counter"},
 };
 
-static const struct chip other_nvgpu_chip = {0};
+static const struct chip other_nvgpu_chip = {.model = "NVIDIA Tegra"};
 
-static const struct chip thor = {
-    .is_thor = true, .gpcs = 3, .gpc_clock = "gpu_gpc", .gpc_file = "rate"};
+static const struct chip thor = {.model = "NVIDIA Thor",
+                                 .is_thor = true,
+                                 .gpcs = 3,
+                                 .gpc_clock = "gpu_gpc",
+                                 .gpc_file = "rate"};
 
 /* `compatible` is a list of strings, each ended by a NUL. */
 static const struct chip *nvgpu_chip(struct probe *p) {
@@ -45,11 +49,15 @@ bool chip_thor_domain(struct probe *p, char dir[PATH_SIZE],
 }
 
 const struct chip *chip_identify(struct probe *p) {
+  const struct chip *chip = &thor;
   char dir[PATH_SIZE];
 
   if (strcmp(p->gpu->driver->name, "gk20a") == 0)
-    return nvgpu_chip(p);
-  return chip_thor_domain(p, dir, "gpu-gpc-") ? &thor : NULL;
+    chip = nvgpu_chip(p);
+  else if (!chip_thor_domain(p, dir, "gpu-gpc-"))
+    return NULL;
+  text_copy(p->model, sizeof p->model, chip->model);
+  return chip;
 }
 
 void gpcs_scan(struct probe *p, const struct chip *chip,

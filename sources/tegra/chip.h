@@ -12,6 +12,7 @@ enum { GPCS_MAX = 3 };
 
 struct chip {
   const char *compatible;
+  const char *model;
   unsigned sms_per_tpc; /* 0 if not known */
   bool has_iram;
   bool is_thor;
@@ -21,7 +22,8 @@ struct chip {
   const char *gpc_clock, *gpc_file;
 };
 
-/* NULL for a GPU that is not part of a Jetson, such as a discrete card. */
+/* Sets the probe's model too. NULL for a GPU that is not part of a Jetson, such
+ * as a discrete card. */
 const struct chip *chip_identify(struct probe *p);
 
 /* Finds the child of Thor's PCI device that stands for one of its clocks. */

@@ -9,8 +9,7 @@
  *   DEVICE/load                                   0.1 %; WAKES host1x
  *   D/tegra-host1x/actmon/ENGINE/module0/usage    0.1 %; NEEDS THE ENGINE ON
  *   D/nvdlaN/firmware/utilization_rate            %; asks the firmware
- *   D/pvaN/stats_enabled, vpu_stats               0.01 %; restarts the idle
- * timer
+ *   D/pvaN/stats_enabled, vpu_stats               0.01 %; delays its sleep
  *
  * The last four are read only while their engine is on.
  */
@@ -154,8 +153,7 @@ static double pva_window(struct probe *p, struct engine *pva) {
   if (!parse_pva_stats(text, &window))
     return file_reject(p, FAULT_MALFORMED, "it is not two times and two loads");
 
-  /* When the firmware does not answer, the driver prints 0 and the old times.
-   */
+  /* If the firmware does not answer, the driver prints 0 and the old times. */
   if (window.end == pva->window_end)
     return file_reject(p, FAULT_BUSY, "the firmware gave no new figure");
   pva->window_end = window.end;

@@ -30,6 +30,7 @@ static void add_rail(struct probe *p, const char *label, const char *dir,
                      unsigned channel, enum monitor monitor) {
   struct rails *rails = p->state;
 
+  label = sensor_name(p, label);
   if (label && strcmp(label, "NC") != 0)
     sensors_add(p, &rails->sensors, label, dir, channel, (int)monitor);
   else if (!label && file_fault(p) != FAULT_ABSENT)

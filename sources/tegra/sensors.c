@@ -4,6 +4,15 @@
 
 _Static_assert((int)SENSORS_MAX <= LABELS_MAX, "each sensor has a label");
 
+const char *sensor_name(struct probe *p, const char *line) {
+  for (const char *c = line; c && *c; c++)
+    if ((unsigned char)*c < ' ') {
+      file_reject(p, FAULT_MALFORMED, "it holds a control character");
+      return NULL;
+    }
+  return line;
+}
+
 void sensors_forget(struct sensors *sensors) {
   for (size_t i = 0; i < sensors->labels.count; i++)
     sensors->sensor[i].present = false;

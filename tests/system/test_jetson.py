@@ -1,15 +1,19 @@
 """Jetsons through a real collectd: tegrastats' fields, side effects, stalls and rights."""
+import json
 import math
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from boards import board_text, expected_values
-from daemon import PROJECT, eventually
+from boards import BOARDS, board_text, expected_values
+from daemon import BUILD, PROJECT, eventually
 
-JETSONS = ["nano-r32", "tx1-r32", "tx2-r32", "agx-xavier-r32", "xavier-nx-r35", "agx-orin-r35",
-           "orin-nx-r36", "orin-nx-video-r36", "orin-nx-r39", "agx-thor-r38"]
+JETSONS = {"nano-r32": "Tegra X1", "tx1-r32": "Tegra X1", "tx2-r32": "Tegra X2",
+           "agx-xavier-r32": "Xavier", "xavier-nx-r35": "Xavier", "agx-orin-r35": "Orin",
+           "orin-nano-r36": "Orin", "orin-nx-r36": "Orin", "orin-nx-video-r36": "Orin",
+           "orin-nx-r39": "Orin", "agx-thor-r38": "Thor"}
 MIB = 1 << 20
 
 NEVER_OPENED = re.compile(r"/(counters|counters_reset|gpc_fs_mask|trans_stat|maps)$")
@@ -71,6 +75,14 @@ def test_the_shipped_configuration_adds_cpu_and_swap(unpacked, collectd):
     assert not daemon.logged("[error]")
 
 
+@pytest.mark.parametrize("name, chip", JETSONS.items())
+def test_the_command_names_the_chip(name, chip):
+    shown = json.loads(subprocess.check_output(
+        [BUILD / "collectd-gpu", "--json", "--board", BOARDS / f"{name}.board"]))
+    assert [gpu["model"] for instance, gpu in shown.items()
+            if instance != "host"] == [f"NVIDIA {chip}"]
+
+
 def switched(text, on):
     """The board with its GPU and every engine on, or off."""
     for file, words in [("is_railgated", ("yes", "no")), ("gpu_powered_on", ("0", "1")),
@@ -89,7 +101,7 @@ def test_no_file_with_a_side_effect_is_opened_at_the_wrong_time(name, served, co
         return [path for _, path in board.opened if pattern.search(path)]
 
     def complete(report):
-        return any(k.endswith("memory-system_total") for k in report)
+        return any("/temperature-zone_" in k for k in report)
 
     for _ in range(2):
         daemon.wait_for(complete)

@@ -74,6 +74,20 @@ TEST(the_pmic_s_constant_is_withheld_and_its_alarm_is_not) {
   assert_int_equal(rig_logged("no thermometer"), 1);
 }
 
+TEST(a_damaged_name_lets_no_false_sensor_through) {
+  rig_start("nano-r32");
+  rig_change("file " ZONE "4/type \"PMIC\\x01Die\\n\"\n"
+             "file " ZONE "5/type L\xc3\xbc"
+             "fter\n"
+             "in " HWMON "0\nfile name ina3221\nfile in1_label \"N\\x1bC\\n\"\n"
+             "file in1_input 5000\nfile curr1_input 8");
+  rig_read(10);
+  assert_int_equal(sent("tegra0/temperature-zone_"), 5);
+  assert_value("tegra0/temperature-zone_l__fter", 22.75);
+  assert_int_equal(sent("tegra0/power-rail_"), 3);
+  assert_int_equal(rig_logged("a control character"), 2);
+}
+
 TEST(zones_past_the_limit_cost_one_log_line) {
   rig_start("orin-nano-r36");
   for (int i = 2; i < 70; i++)
@@ -303,6 +317,7 @@ int main(void) {
       RIG_TEST(a_zone_that_fails_is_tried_once_an_interval_and_comes_back),
       RIG_TEST(the_gpu_s_zone_is_known_by_either_name_at_any_number),
       RIG_TEST(the_pmic_s_constant_is_withheld_and_its_alarm_is_not),
+      RIG_TEST(a_damaged_name_lets_no_false_sensor_through),
       RIG_TEST(zones_past_the_limit_cost_one_log_line),
       RIG_TEST(memory_load_is_activity_over_the_clock),
       RIG_TEST(the_firmware_s_monitor_gives_no_percentage_even_a_plausible_one),
