@@ -17,7 +17,8 @@ MORE = {
                     "percent-engine_vcn": 0, "gauge-pcie_speed": None},
     "r7-240": {"gauge-pcie_speed": 5, "gauge-pcie_speed_max": 8, "count-pcie_lanes": 4,
                "frequency-core_max": None, "power-gpu": None},
-    "rx5500xt": {"gauge-pcie_speed": 8, "count-pcie_lanes": 8, "frequency-core_max": 1900e6},
+    "rx5500xt": {"gauge-pcie_speed": 8, "count-pcie_lanes": 8, "frequency-core_max": 1900e6,
+                 "count-pcie_replays_total": None},
     "rx580": {"count-pcie_replays_total": 3, "power-cap": 155, "fanspeed-fan": 595,
               "frequency-core_max": 1366e6, "count-pcie_lanes": 16},
     "rx6600xt": {"frequency-core_max": None, "gauge-pcie_speed": 8},
@@ -56,9 +57,11 @@ PLAUSIBLE = {"percent-*": (0, 100), "temperature-*": (15, 110), "power-*": (0, 4
              "memory-*": (0, 2 ** 36), "gauge-*": (0, 32), "count-*": (0, 2 ** 31)}
 
 
-def check(daemon, expected):
-    values = daemon.wait_reports(2) and daemon.wait_for(lambda r: r.get("amd0/gauge-up")).of("amd0")
-    assert {name: values.get(name) for name in expected} == expected
+def check(daemon, *expectations):
+    daemon.wait_reports(1)
+    values = daemon.wait_for(lambda report: report.get("amd0/gauge-up")).of("amd0")
+    for expected in expectations:
+        assert {name: values.get(name) for name in expected} == expected
     for name, value in values.items():
         (low, high), = [span for key, span in PLAUSIBLE.items() if fnmatch.fnmatch(name, key)]
         assert low <= value <= high, name
@@ -85,9 +88,7 @@ def test_every_capture_is_tested(amd_captures, amd_machines):
 
 @pytest.mark.parametrize("machine", MORE)
 def test_a_real_machine_gives_its_values(machine, amd_captures, amd_machines, collectd):
-    daemon = collectd(amd_machines / machine)
-    check(daemon, listed(amd_captures, machine))
-    check(daemon, exactly(MORE[machine]))
+    check(collectd(amd_machines / machine), listed(amd_captures, machine), exactly(MORE[machine]))
 
 
 def test_a_compute_topology_alone_is_no_gpu(amd_machines, collectd):
