@@ -1,4 +1,5 @@
 """The rocprofiler bridge, over the stand-in in tests/amd/rocprofiler, and KFD's real files."""
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -139,6 +140,14 @@ def test_a_gfx950_gives_every_figure_through_collectd(start):
     expected = {**INSTINCT, **raw_values(GFX950), "percent-busy": 99}
     assert {name: values.get(name) for name in expected} == approx(expected)
     assert not daemon.warnings
+
+
+def test_the_manual_maps_the_exporters_names_to_what_the_bridge_gives(ask):
+    page = (PROJECT / "docs/amd.md").read_text()
+    manual = dict(re.findall(r"^\| `GPU_PROF_(\w+)` \| `(\S+)`", page, re.M))
+    given = ask(instinct(raw=GFX950)).keys() - {counter("SQ_WAVE_CYCLES")}  # not the exporter's
+    assert sorted(manual.values()) == sorted(given)
+    assert [name for name in GFX950 if manual[name] != counter(name)] == []
 
 
 def test_it_is_off_until_asked_for(start, tmp_path):
