@@ -18,7 +18,8 @@ DATADIR ?= $(PREFIX)/share/collectd-gpu
 DOCDIR ?= $(PREFIX)/share/doc/collectd-gpu
 MANDIR ?= $(PREFIX)/share/man
 
-CFLAGS ?= -O2 -g
+# For size. With -g, a debugger still has what it needs to unwind.
+CFLAGS ?= -Os -g -fno-asynchronous-unwind-tables -fno-unwind-tables
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wconversion -Wno-missing-field-initializers
 OUR_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \

@@ -6,7 +6,8 @@
 
 PYTHON ?= /usr/bin/python3
 PYTEST_FLAGS ?= -n 6
-SANITIZE ?= -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+SANITIZE ?= -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+	-fasynchronous-unwind-tables
 
 PACKAGES_demo += collectd-core
 PACKAGES_test += collectd-core collectd-dev libcmocka-dev libfuse3-dev fuse3 \

@@ -46,7 +46,7 @@ static const struct kind kinds[] = {
 
 const struct metric_info catalogue[METRIC_COUNT] = {
 #define METRIC(id, kind, name, group, flags, meaning)                          \
-  [M_##id] = {&kinds[K_##kind], name, meaning, G_##group, flags},
+  [M_##id] = {&kinds[K_##kind], name, G_##group, flags},
 #include "catalogue/all.def"
 };
 
@@ -58,7 +58,7 @@ const struct share shares[] = {
 enum { OFF, ON };
 
 const struct group_info groups[GROUP_COUNT] = {
-#define GROUP(id, name, state, meaning) [G_##id] = {name, meaning, state},
+#define GROUP(id, name, state, meaning) [G_##id] = {name, state},
 #include "catalogue/all.def"
 };
 

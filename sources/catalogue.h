@@ -42,14 +42,12 @@ struct kind {
 struct metric_info {
   const struct kind *kind;
   const char *name;
-  const char *meaning;
   enum group group;
   unsigned flags;
 };
 
 struct group_info {
   const char *name;
-  const char *meaning;
   bool on_by_default;
 };
 

@@ -26,6 +26,8 @@ bool reader_serves(const struct reader *reader, const struct driver *driver) {
 }
 
 bool reader_gives(const struct reader *reader, enum metric metric) {
+  if (metric == M_AWAKE && reader->own && reader->power)
+    return true;
   for (size_t i = 0; i < COUNT_OF(shares); i++)
     if (shares[i].percent == metric)
       metric = shares[i].whole;

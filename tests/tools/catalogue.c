@@ -3,6 +3,17 @@
 
 #include <stdio.h>
 
+/* Only the docs need these, so the plugin does not carry them. */
+static const char *const group_meanings[] = {
+#define GROUP(id, name, state, meaning) [G_##id] = meaning,
+#include "sources/catalogue/all.def"
+};
+
+static const char *const meanings[] = {
+#define METRIC(id, kind, name, group, flags, meaning) [M_##id] = meaning,
+#include "sources/catalogue/all.def"
+};
+
 static void print_families(enum metric metric) {
   const struct driver *driver;
   const struct reader *reader;
@@ -21,7 +32,7 @@ int main(void) {
   for (enum group g = 0; g < GROUP_COUNT; g++)
     printf("%s{\"name\": \"%s\", \"on\": %d, \"meaning\": \"%s\"}\n",
            g ? "," : "", groups[g].name, groups[g].on_by_default,
-           groups[g].meaning);
+           group_meanings[g]);
   printf("], \"metrics\": [\n");
   for (enum metric m = M_NONE + 1; m < METRIC_COUNT; m++) {
     const struct metric_info *info = &catalogue[m];
@@ -31,7 +42,7 @@ int main(void) {
            "\"families\": [",
            m > M_NONE + 1 ? "," : "", info->kind->type, info->name,
            info->kind->unit, info->kind->min, info->kind->max,
-           groups[info->group].name, info->meaning);
+           groups[info->group].name, meanings[m]);
     print_families(m);
     printf("]}\n");
   }

@@ -52,7 +52,9 @@ def collectd(directory: Path, plugin: Path, interval: float, block: str = "",
             plugin_dir=plugin.parent, plugin=plugin.stem, block=block))
         with running(["/usr/sbin/collectd", "-f", "-C", config], env) as pid:
             yield Subject(pid, lambda count: time.sleep(count * interval))
-        assert b"amd0" in receiver.recv(2048, socket.MSG_DONTWAIT), "it sent no GPU's values"
+        first_packet = receiver.recv(2048, socket.MSG_DONTWAIT)
+        assert b"down: " not in first_packet, "a GPU was overdue: this machine is too busy"
+        assert b"amd0" in first_packet, "it sent no GPU's values"
 
 
 @contextmanager
