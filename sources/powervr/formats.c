@@ -185,11 +185,12 @@ const char *pvr_parse_utilisation(char *text, struct pvr_load *load) {
 }
 
 const char *pvr_parse_driver_stats(char *text, struct pvr_memory *memory) {
-  /* Buffers and page tables, in system (UMA) and dedicated (LMA) memory. */
+  /* Buffers and page tables, in system (UMA) and dedicated (LMA) memory. The
+   * driver prints the first after the others, so with it no part is cut off. */
   const char *const *parts =
       NAMES("MemoryUsageAllocGPUMemUMA", "MemoryUsageAllocGPUMemLMA",
             "MemoryUsageAllocPTMemoryUMA", "MemoryUsageAllocPTMemoryLMA");
-  double bytes[] = {NAN, NAN, NAN, NAN};
+  double bytes[] = {NAN, 0, 0, 0};
 
   memory->imported = NAN;
   for (const char *line; (line = next_line(&text));) {

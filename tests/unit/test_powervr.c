@@ -212,6 +212,19 @@ TEST(memory_is_never_a_partial_sum) {
   assert_value(BUSY, 95);
 }
 
+TEST(memory_is_the_sum_of_the_kinds_that_are_listed) {
+  start("am62-ddk23.3");
+  rig_change("file " PVR "/driver_stats MemoryUsageAllocPTMemoryUMA 5\n"
+             "| MemoryUsageAllocGPUMemUMA -2147479552");
+  rig_read(10);
+  assert_value("powervr0/memory-used", 5 + 2147487744.0);
+
+  rig_change("file " PVR "/driver_stats MemoryUsageAllocPTMemoryUMA five\n"
+             "| MemoryUsageAllocGPUMemUMA 100");
+  rig_read(10);
+  assert_int_equal(rig_fault("powervr0/memory-used"), FAULT_MALFORMED);
+}
+
 TEST(one_dead_gpu_leaves_the_other_up) {
   start("powervr-two-gpus");
   read_status("DEAD (Asserted)", "\\nDevice ID: 1:129\\nFirmware Status: OK\\n"
@@ -321,6 +334,7 @@ int main(void) {
       RIG_TEST(a_window_that_another_reader_has_cut_is_withheld),
       RIG_TEST(totals_are_unsigned_and_a_saturated_one_is_unknown),
       RIG_TEST(memory_is_never_a_partial_sum),
+      RIG_TEST(memory_is_the_sum_of_the_kinds_that_are_listed),
       RIG_TEST(one_dead_gpu_leaves_the_other_up),
       RIG_TEST(a_gpu_never_takes_the_lines_of_another),
       RIG_TEST(without_root_the_rest_is_still_sent),
