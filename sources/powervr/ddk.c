@@ -107,6 +107,9 @@ static const struct pvr_device *find_device(struct probe *p,
   if (status->devices > 1 && status->device[0].minor < 0)
     refuse(p, "status lists several GPUs and does not say which is which; it "
               "does from DDK 1.17");
+  else if (status->devices > 0 && isnan(ddk->minor))
+    refuse(p, "status names each GPU by its DRM node, and this one has none "
+              "in sysfs");
   return NULL;
 }
 

@@ -250,6 +250,14 @@ TEST(a_gpu_never_takes_the_lines_of_another) {
   assert_int_equal(rig_logged("does not say which is which"), 2);
 }
 
+TEST(one_of_several_gpus_says_that_it_needs_its_drm_node) {
+  rig_start("powervr-two-gpus");
+  rig_change("remove /sys/bus/platform/drivers/pvrsrvkm/18000000.gpu/drm");
+  rig_read(10);
+  assert_absent(RECOVERIES);
+  assert_int_equal(rig_logged("by its DRM node"), 1);
+}
+
 TEST(without_root_the_rest_is_still_sent) {
   rig_start("spacemit-k3-ddk24.2");
   rig_change("error /sys/kernel/debug EACCES");
@@ -337,6 +345,7 @@ int main(void) {
       RIG_TEST(memory_is_the_sum_of_the_kinds_that_are_listed),
       RIG_TEST(one_dead_gpu_leaves_the_other_up),
       RIG_TEST(a_gpu_never_takes_the_lines_of_another),
+      RIG_TEST(one_of_several_gpus_says_that_it_needs_its_drm_node),
       RIG_TEST(without_root_the_rest_is_still_sent),
       RIG_TEST(skipped_groups_are_not_read),
       RIG_TEST(the_mainline_driver_says_once_that_it_has_no_load),
