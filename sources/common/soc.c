@@ -1,9 +1,21 @@
 #include "sources/common/soc.h"
 
+/* A copy of sysfs may have the class's directory and not the device's. */
+static void find_devfreq(struct probe *p, char dir[PATH_SIZE]) {
+  struct listing files;
+
+  if (devfreq_find(p, dir, p->gpu->dir))
+    return;
+  path_join(dir, "/sys/class/devfreq", p->gpu->address);
+  if (!file_list(p, dir, "", &files))
+    dir[0] = '\0';
+  listing_free(&files);
+}
+
 void soc_scan(struct probe *p, struct soc *soc, const char *const *zone_types) {
   const char *chosen = p->settings->thermal_zone;
 
-  devfreq_find(p, soc->devfreq, p->gpu->dir);
+  find_devfreq(p, soc->devfreq);
   if (!thermal_find_zone(p, soc->zone, *chosen ? NAMES(chosen) : zone_types) &&
       *chosen)
     note(p, NOTE_WARNING, "ThermalZone \"%s\": no zone in %s has this type",

@@ -270,6 +270,14 @@ TEST(without_root_the_rest_is_still_sent) {
   assert_int_equal(rig_logged("running as root would give"), 1);
 }
 
+TEST(devfreq_is_found_by_its_class_too) {
+  rig_start("am62-ddk23.3");
+  rig_change("file /sys/class/devfreq/f300000.ddr/cur_freq 1600000000\n"
+             "file /sys/class/devfreq/fd00000.gpu/cur_freq 500000000");
+  rig_read(10);
+  assert_value("powervr0/frequency-core", 500e6);
+}
+
 TEST(skipped_groups_are_not_read) {
   rig_start("am62-utilisation-stats");
   rig_option("Skip", "load", "engines", "memory");
@@ -347,6 +355,7 @@ int main(void) {
       RIG_TEST(a_gpu_never_takes_the_lines_of_another),
       RIG_TEST(one_of_several_gpus_says_that_it_needs_its_drm_node),
       RIG_TEST(without_root_the_rest_is_still_sent),
+      RIG_TEST(devfreq_is_found_by_its_class_too),
       RIG_TEST(skipped_groups_are_not_read),
       RIG_TEST(the_mainline_driver_says_once_that_it_has_no_load),
       RIG_TEST(pvrscope_is_not_asked_about_one_of_several_gpus),
