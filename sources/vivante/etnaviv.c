@@ -27,7 +27,25 @@ struct etnaviv {
   struct viv_sensors sensors;
 };
 
-/* One more device, with a driver of its own, has the DRM node for all cores. */
+static void find_dri_by_name(struct probe *p, char dri[PATH_SIZE]) {
+  struct listing nodes;
+  bool found = false;
+
+  file_list(p, DEBUGFS "/dri", "", &nodes);
+  for (size_t i = 0; i < nodes.count && !found; i++) {
+    path_join(dri, DEBUGFS "/dri", nodes.name[i]);
+
+    const char *name = file_line(p, dri, "name");
+
+    found = name && starts_with(name, "etnaviv");
+  }
+  if (!found)
+    dri[0] = '\0';
+  listing_free(&nodes);
+}
+
+/* One more device, with a driver of its own, has the DRM node for all cores.
+ * Asking each node comes second, as it takes the display driver's lock. */
 static void find_dri(struct probe *p, char dri[PATH_SIZE]) {
   struct listing hosts;
   char host[PATH_SIZE] = "";
@@ -37,9 +55,10 @@ static void find_dri(struct probe *p, char dri[PATH_SIZE]) {
   if (hosts.count)
     path_join(host, PLATFORM_DRIVERS "/etnaviv", hosts.name[0]);
   listing_free(&hosts);
-  dri[0] = '\0';
   if (file_first(p, card, host, "drm", "card"))
     path_join(dri, DEBUGFS "/dri", strrchr(card, '/') + strlen("/card"));
+  else
+    find_dri_by_name(p, dri);
 }
 
 static bool scan(struct probe *p) {

@@ -223,6 +223,18 @@ TEST(a_sleeping_gpu_has_memory_and_temperature) {
   assert_value("vivante0/temperature-zone_soc_thermal", 70);
 }
 
+TEST(the_files_are_found_by_the_name_of_their_node_too) {
+  rig_start(BOARD);
+  rig_change("remove /sys/bus/platform/drivers/etnaviv\n"
+             "in /sys/kernel/debug/dri\n"
+             "file 0/name msm dev=30000000.display\nfile 0/gpu\n"
+             "file 1/name etnaviv dev=etnaviv unique=etnaviv");
+  rig_read(10);
+  assert_value(BUSY, 100);
+  assert_value("vivante0/memory-used", 8294400 + 4096);
+  assert_int_equal(rig_opened("dri/0/gpu"), 0);
+}
+
 TEST(skipped_groups_are_not_read) {
   rig_start(BOARD);
   rig_option("Skip", "load", "engines", "memory");
@@ -256,6 +268,7 @@ int main(void) {
       RIG_TEST(each_model_has_its_mask),
       RIG_TEST(time_powered_is_not_a_load),
       RIG_TEST(a_sleeping_gpu_has_memory_and_temperature),
+      RIG_TEST(the_files_are_found_by_the_name_of_their_node_too),
       RIG_TEST(skipped_groups_are_not_read),
       RIG_TEST(a_change_of_driver_keeps_the_instance),
   };
