@@ -6,15 +6,16 @@
 
 #include <string.h>
 
+/* Of two with a name in common, the one with more clocks comes first. */
 static const struct clock_names chips[] = {
     {"fsl,imx6q", "gpu3d_core", "gpu3d_shader", "gpu2d_core"},
     {"fsl,imx6qp", "gpu3d_core", "gpu3d_shader", "gpu2d_core"},
     {"fsl,imx6dl", "gpu3d_core", "gpu3d_shader", "gpu2d_core"},
-    {"fsl,imx8mq", "gpu_root_clk", "gpu_shader"},
-    {"fsl,imx8mm", "gpu3d_root_clk", NULL, "gpu2d_root_clk"},
-    {"fsl,imx8mn", "gpu_core_root_clk", "gpu_shader"},
     {"fsl,imx8mp", "gpu3d_root_clk", "gpu3d_shader_core", "gpu2d_root_clk",
      "npu_root_clk"},
+    {"fsl,imx8mm", "gpu3d_root_clk", NULL, "gpu2d_root_clk"},
+    {"fsl,imx8mn", "gpu_core_root_clk", "gpu_shader"},
+    {"fsl,imx8mq", "gpu_root_clk", "gpu_shader"},
     {"st,stm32mp157", "gpu_k"},
 };
 
@@ -24,6 +25,15 @@ static const struct clock_names other_chip = {0};
 static const char *const die_zones[DIE_ZONES] = {"imx_thermal_zone",
                                                  "soc-thermal", "cpu-thermal"};
 
+static bool has_clocks(struct probe *p, const struct clock_names *chip) {
+  bool may_be_bus = strcmp(chip->core, "gpu_root_clk") == 0;
+
+  return !isnan(debugfs_clock(p, chip->core)) &&
+         (!may_be_bus || !isnan(debugfs_clock(p, chip->shader)));
+}
+
+/* By the device tree; where that is hidden, as in a container, by the clocks.
+ */
 static const struct clock_names *identify_chip(struct probe *p) {
   size_t size;
   const char *list =
@@ -35,6 +45,9 @@ static const struct clock_names *identify_chip(struct probe *p) {
     for (size_t i = 0; i < COUNT_OF(chips); i++)
       if (strcmp(list + at, chips[i].compatible) == 0)
         return &chips[i];
+  for (size_t i = 0; !list && i < COUNT_OF(chips); i++)
+    if (has_clocks(p, &chips[i]))
+      return &chips[i];
   return &other_chip;
 }
 
