@@ -21,9 +21,10 @@ static const struct clock_names chips[] = {
 
 static const struct clock_names other_chip = {0};
 
-/* Most of these chips have no sensor in the GPU, only these on the same die. */
-static const char *const die_zones[DIE_ZONES] = {"imx_thermal_zone",
-                                                 "soc-thermal", "cpu-thermal"};
+/* Most of these chips have no sensor in the GPU, only others on the same die.
+ * The i.MX 8QuadMax has one in its second 3D core too. */
+static const char *const die_zones[DIE_ZONES] = {
+    "imx_thermal_zone", "soc-thermal", "cpu-thermal", "gpu1-thermal"};
 
 static bool has_clocks(struct probe *p, const struct clock_names *chip) {
   bool may_be_bus = strcmp(chip->core, "gpu_root_clk") == 0;

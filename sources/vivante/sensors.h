@@ -7,7 +7,7 @@
 
 #define VIV_SENSORS_METRICS SOC_METRICS, M_ENGINE_CLOCK, M_TEMPERATURE_ZONE
 
-enum { DIE_ZONES = 3 };
+enum { DIE_ZONES = 4 };
 
 /* Names in debugfs's clk/; NULL for what a chip lacks. */
 struct clock_names {
