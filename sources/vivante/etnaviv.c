@@ -21,8 +21,11 @@
 /* At random moments in slots this long, 92 % of gaps outlast the idle timer. */
 #define SAMPLE_INTERVAL_MIN 0.5
 
+#define COOLING_STATE_MAX 6
+
 struct etnaviv {
   char dri[PATH_SIZE];
+  enum etnaviv_scaling scaling; /* of the first core */
   struct cores cores;
   struct viv_sensors sensors;
 };
@@ -91,7 +94,7 @@ static double busy_now(const struct etnaviv_status *status, const char *name) {
   return busy;
 }
 
-static void sample_load(struct probe *p, const struct etnaviv *etnaviv) {
+static void sample_load(struct probe *p, struct etnaviv *etnaviv) {
   const struct cores *cores = &etnaviv->cores;
   char *text = may_touch(p) ? file_text(p, etnaviv->dri, "gpu") : NULL;
   struct etnaviv_status status;
@@ -100,18 +103,59 @@ static void sample_load(struct probe *p, const struct etnaviv *etnaviv) {
     status.cores = 0;
   else if (status.core[0].model)
     snprintf(p->model, NAME_SIZE, "GC%" PRIx64, status.core[0].model);
+  for (size_t i = 0; i < status.cores; i++)
+    if (strcmp(status.core[i].name, p->gpu->address) == 0)
+      etnaviv->scaling = status.core[i].scaling;
   emit(p, M_BUSY, busy_now(&status, NULL));
   for (size_t i = 0; i < cores->count; i++)
     emit_labelled(p, M_ENGINE, cores->core[i].label,
                   busy_now(&status, cores->core[i].name));
 }
 
+/* Each cooling state halves the speed, which the set rate shows on some cores
+ * only. `unread` is why `gpu`, which says on which, was not read. */
+static double core_clock(struct probe *p, const struct etnaviv *etnaviv,
+                         struct cause unread) {
+  const struct soc *soc = &etnaviv->sensors.soc;
+  double clock = soc_is_off(p) ? NAN : soc_set_clock(p, soc);
+
+  if (isnan(clock) || !soc->cooling.dir[0] || etnaviv->scaling == SCALING_RATE)
+    return clock;
+
+  struct cause rate = p->found;
+  double state = file_number(p, soc->cooling.dir, "cur_state");
+
+  if (state == 0) {
+    probe_blame(p, rate);
+    return clock;
+  }
+  if (isnan(state))
+    return NAN;
+  if (state < 0 || state > COOLING_STATE_MAX)
+    return file_reject(p, FAULT_RANGE, NULL);
+  if (etnaviv->scaling == SCALING_DIVIDER)
+    return clock / (1 << (int)state);
+  if (unread.fault)
+    probe_blame(p, unread);
+  else
+    withhold(p, M_CLOCK_CORE,
+             "heat has slowed the core, and only the load's file says whether "
+             "its clock's rate shows that");
+  return NAN;
+}
+
 static void sample(struct probe *p) {
-  const struct etnaviv *etnaviv = p->state;
+  struct etnaviv *etnaviv = p->state;
 
   if (wanted(p, M_BUSY) || wanted(p, M_ENGINE))
     sample_load(p, etnaviv);
-  soc_sample(p, &etnaviv->sensors.soc);
+
+  struct cause unread = p->failed;
+
+  if (wanted(p, M_THROTTLED))
+    emit(p, M_THROTTLED, cooling_now(p, &etnaviv->sensors.soc.cooling));
+  if (wanted(p, M_CLOCK_CORE))
+    emit(p, M_CLOCK_CORE, core_clock(p, etnaviv, unread));
 }
 
 static void emit_memory(struct probe *p, const char *dri) {

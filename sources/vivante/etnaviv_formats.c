@@ -13,6 +13,9 @@
 /* The GC300 and GC600 have a clear bit for each unit that they lack. */
 #define WORKING_UNITS_OF_SMALL_CORES UINT32_C(0xfe)
 
+/* In minor_features2. */
+#define DYNAMIC_FREQUENCY_SCALING UINT32_C(0x4000)
+
 static bool is_busy(uint64_t model, uint64_t idle) {
   bool is_small = model == 0x300 || model == 0x600;
 
@@ -21,6 +24,14 @@ static bool is_busy(uint64_t model, uint64_t idle) {
 
 static bool is_heading(const char *line, char name[NAME_SIZE]) {
   return take_word(&line, name, NAME_SIZE) && take_text(&line, "Status:");
+}
+
+static enum etnaviv_scaling parse_scaling(const char *text) {
+  uint64_t features;
+
+  if (!take_hex(&text, &features) || !at_end(text))
+    return SCALING_UNKNOWN;
+  return features & DYNAMIC_FREQUENCY_SCALING ? SCALING_RATE : SCALING_DIVIDER;
 }
 
 static bool names_working_unit(const char *line) {
@@ -55,6 +66,8 @@ const char *etnaviv_parse_gpu(char *text, struct etnaviv_status *status) {
     } else if (take_text(&line, "model:")) {
       if (!take_hex(&line, &core->model) || !at_end(line))
         return "a model is not a number";
+    } else if (take_text(&line, "minor_features2:")) {
+      core->scaling = parse_scaling(line);
     } else if (take_text(&line, "idle:")) {
       has_register = take_hex(&line, &idle) && at_end(line);
       core->busy = has_register && core->model && is_busy(core->model, idle);

@@ -38,11 +38,15 @@ struct gc_version {
   bool has_patch_level; /* as NXP's releases have */
 };
 
+/* How heat slows a core: by its clock's rate, or by a divider inside it. */
+enum etnaviv_scaling { SCALING_UNKNOWN, SCALING_RATE, SCALING_DIVIDER };
+
 struct etnaviv_status {
   size_t cores;
   struct etnaviv_core {
     char name[NAME_SIZE];
     uint64_t model; /* 0 if the kernel is too old to print it */
+    enum etnaviv_scaling scaling;
     bool busy;
   } core[BLOCKS_MAX];
 };

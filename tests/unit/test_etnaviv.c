@@ -200,6 +200,33 @@ TEST(each_model_has_its_mask) {
   }
 }
 
+TEST(the_clock_allows_for_heat_once) {
+  static const struct {
+    const char *features;
+    int state;
+    double clock;
+  } cases[] = {
+      {"minor_features2: 0xca110080", 0, 1e9},
+      {"minor_features2: 0xca110080", 2, 1e9 / 4},
+      {"minor_features2: 0xca110080", 6, 1e9 / 64},
+      {"minor_features2: 0xca110080", 7, NAN},
+      {"minor_features2: 0xca114080", 2, 1e9}, /* the rate itself is lowered */
+      {"features", 0, 1e9},
+      {"features", 2, NAN},
+  };
+
+  rig_start(BOARD);
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    rig_change("file /sys/class/thermal/cooling_device0/cur_state %d\n"
+               "file " GPU_FILE " 38000000.gpu Status:\n| model: 0x7000\n"
+               "| %s\n| idle: 0x7fffffff",
+               cases[i].state, cases[i].features);
+    rig_read(10);
+    assert_value("vivante0/frequency-core", cases[i].clock);
+  }
+  assert_int_equal(rig_logged("heat has slowed the core"), 1);
+}
+
 TEST(time_powered_is_not_a_load) {
   rig_start(BOARD);
   rig_change("error /sys/kernel/debug EACCES");
@@ -266,6 +293,7 @@ int main(void) {
       SIMULATION(an_idle_core_beside_a_busy_one_sleeps_most_of_the_time),
       SIMULATION(samples_of_sleep_alone_are_no_load),
       RIG_TEST(each_model_has_its_mask),
+      RIG_TEST(the_clock_allows_for_heat_once),
       RIG_TEST(time_powered_is_not_a_load),
       RIG_TEST(a_sleeping_gpu_has_memory_and_temperature),
       RIG_TEST(the_files_are_found_by_the_name_of_their_node_too),
