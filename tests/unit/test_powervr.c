@@ -52,6 +52,12 @@ TEST(a_dash_is_no_load_and_leaves_the_totals) {
   assert_value(RECOVERIES, 1);
   assert_value(UP, 1);
   assert_int_equal(rig_opened("utilisation_stats"), 0);
+
+  /* That read may not have begun a window. */
+  for (int i = 0; i < 2; i++) {
+    read_status("OK", "GPU Utilisation: 40%\\n");
+    assert_value(BUSY, i ? 40 : NAN);
+  }
 }
 
 TEST(a_load_over_100_is_no_load) {
