@@ -42,12 +42,12 @@ PluginDir "/usr/lib/collectd"
 """
 
 
-def eventually(condition, what, patience=PATIENCE):
+def eventually(condition, what, patience=PATIENCE, pause=0.02):
     """Polls until the condition gives something true, and returns that."""
     deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, what() if callable(what) else what
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 

@@ -1,0 +1,88 @@
+"""A new user follows docs/install.md."""
+import re
+import subprocess
+
+import pages
+from boards import expected_values
+from daemon import PROJECT, eventually
+from machine import HOST
+
+BOARD = "amd-navi23"
+CSV = """
+LoadPlugin csv
+<Plugin csv>
+  DataDir "/var/lib/collectd/csv"
+</Plugin>
+"""
+
+
+def record(machine, options=""):
+    """From its next start, collectd leaves its values where `recorded` finds them."""
+    machine.run(f"echo '{CSV}{options}' | sudo tee /etc/collectd/collectd.conf.d/record.conf")
+
+
+def recorded(machine):
+    values = {}
+    for path in sorted(machine.path(f"/var/lib/collectd/csv/{HOST}").glob("gpu-*/*")):
+        if numbers := re.findall(r"^[\d.]+,(.*)\n", path.read_text(), re.M):
+            name = path.name.rsplit("-", 3)[0]
+            values[f"{path.parent.name.removeprefix('gpu-')}/{name}"] = float(numbers[-1])
+    return values
+
+
+def starts(machine):
+    return machine.journal("collectd").count("Initialization complete")
+
+
+def assert_it_reports(machine):
+    eventually(lambda: "gpu plugin: amd0: found" in machine.journal("collectd"),
+               lambda: machine.journal("collectd"))
+    record(machine)
+    machine.run("sudo systemctl restart collectd")
+    eventually(lambda: recorded(machine) == expected_values(BOARD), lambda: recorded(machine))
+
+
+def test_the_package_from_install_to_removal(installed):
+    machine = installed(BOARD)
+    assert re.search(r"percent-busy +42", machine.shown)
+    assert_it_reports(machine)
+
+    before = starts(machine)
+    machine.run(pages.install("Add the bridges"))
+    eventually(lambda: starts(machine) > before, "collectd was not restarted", pause=0.5)
+
+    before = starts(machine)
+    machine.run(pages.install("Remove it"))
+    eventually(lambda: starts(machine) > before, "collectd was not restarted", pause=0.5)
+    machine.run("sudo systemctl is-active collectd")
+    pid = machine.run("sudo systemctl show --value -p MainPID collectd").strip()
+    assert "gpu.so" not in machine.run(f"sudo cat /proc/{pid}/maps")
+
+
+def test_from_a_clone_that_is_then_deleted(boot, tmp_path):
+    subprocess.run(["git", "clone", "-q", PROJECT, tmp_path], check=True)
+    machine = boot(BOARD)
+    machine.give(tmp_path, "/home/user/clone")
+    shown = machine.run("cd clone\n" + pages.install("From source") + "cd\nrm -rf clone")
+    assert re.search(r"percent-busy +42", shown)
+    assert_it_reports(machine)
+
+
+def test_without_root(installed):
+    in_sysfs, in_debugfs = "tegra0/percent-busy", "tegra0/frequency-memory"
+    expected = expected_values("orin-nx-r36")
+    machine = installed("orin-nx-r36")
+    machine.run(pages.install("Add the bridges"))
+    record(machine, '<Plugin gpu>\nCollect "cuda_trace"\n</Plugin>\n')
+
+    machine.run(pages.install("Without root"))
+    eventually(lambda: "host/count-gpus" in recorded(machine), lambda: machine.journal("collectd"))
+    eventually(lambda: recorded(machine).get(in_sysfs) == expected[in_sysfs], "no load")
+    eventually(machine.path("/run/collectd-gpu/trace").is_socket, "no trace socket")
+    assert machine.run("stat -c '%U %G %a' /run/collectd-gpu/trace") == "collectd collectd 660\n"
+    assert in_debugfs not in recorded(machine)
+
+    machine.run(pages.install("Give it debugfs"))
+    eventually(lambda: recorded(machine).get(in_debugfs) == expected[in_debugfs],
+               lambda: machine.journal("collectd"))
+    assert machine.run("ps -o user= -C collectd") == "collectd\n"
