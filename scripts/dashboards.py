@@ -18,7 +18,9 @@ DOWN = Panel("Down", "none", "gauge", "up", "GPUs whose last report says that th
 NO_GPU = Panel("No GPU", "none", "count", "gpus", "Devices whose last report counts no GPU.")
 SILENT = Panel("Silent", "none", "count", "gpus",
                "Devices that the database knows, with no report in this time range.")
-HOTTEST = Panel("Hottest", "celsius", "temperature", "core", "Mean core temperature.")
+HOTTEST = Panel("Hottest", "celsius", "temperature",
+                "core zone_cpu_thermal zone_imx_thermal_zone",
+                "Mean temperature of the GPU's core, or of its chip where that is higher.")
 BUSIEST = Panel("Busiest", "percent", "percent", "busy", "Mean share of time with any work.")
 THROTTLED = Panel("Throttled", "percent", "percent", "throttled",
                   "Mean share of time held back by heat or power, where there was any.")
@@ -60,6 +62,7 @@ def choice(name: str, *values: str) -> dict:
 
 class InfluxDB:
     name = "influxdb"
+    spread = "spread"
     hosts = "SHOW TAG VALUES FROM $measurement WITH KEY = host"
     # From the network plugin, and from write_influxdb_udp.
     variables = [choice("measurement", "gpu_value", "gpu")]
@@ -94,9 +97,9 @@ class InfluxDB:
     def values(self, panel: Panel) -> str:
         return f"{self.source(panel)} AND $timeFilter"
 
-    def spreads(self, panel: Panel) -> str:
+    def across(self, panel: Panel, function: str) -> str:
         """The values of one report carry the same time."""
-        return (f"(SELECT spread(value) AS value FROM {self.values(panel)} "
+        return (f"(SELECT {function}(value) AS value FROM {self.values(panel)} "
                 "GROUP BY time(1s), host, instance fill(none))")
 
     def graph(self, panel: Panel) -> dict:
@@ -109,6 +112,7 @@ class InfluxDB:
 
 class Graphite:
     name = "graphite"
+    spread = "range"
     hosts = "collectd.*"
     variables: list[dict] = []
 
@@ -139,8 +143,8 @@ class Graphite:
     def values(self, panel: Panel) -> str:
         return f"aliasByNode(removeEmptySeries({self.source(panel)}), 1, 3)"
 
-    def spreads(self, panel: Panel) -> str:
-        return f"groupByNodes(removeEmptySeries({self.source(panel)}), 'range', 1, 3)"
+    def across(self, panel: Panel, function: str) -> str:
+        return f"groupByNodes(removeEmptySeries({self.source(panel)}), '{function}', 1, 3)"
 
     def graph(self, panel: Panel) -> dict:
         return self.query(f"aliasByNode(removeEmptySeries({self.source(panel, '$host')}), 3, 5)")
@@ -180,10 +184,10 @@ def fleet(database: Database) -> dict:
         DOWN: database.last_is_zero(DOWN),
         SILENT: database.silent(SILENT),
         NO_GPU: database.last_is_zero(NO_GPU),
-        HOTTEST: database.highest(database.values(HOTTEST), None),
+        HOTTEST: database.highest(database.across(HOTTEST, "max"), None),
         BUSIEST: database.highest(database.values(BUSIEST), None),
         # The spread of a lone value is 0, so unknown use never passes for no use.
-        UNUSED: database.highest(database.spreads(UNUSED), 50),
+        UNUSED: database.highest(database.across(UNUSED, database.spread), 50),
         THROTTLED: database.highest(database.values(THROTTLED), 0)})
 
 

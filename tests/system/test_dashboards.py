@@ -29,9 +29,9 @@ file /bridges/cuda-trace/17000000.gv11b/read percent-shader_active_estimate {}
 # Each host's board, and what is added to it.
 FLEET = {
     "one-thread": ("orin-nx-r36", COUNTED.format(12.5)),
-    "full-grid": ("orin-nx-r36", COUNTED.format(95) + "file /sys/devices/platform/gpu.0/load 980\n"
-                  "file /sys/class/thermal/thermal_zone1/temp 70000"),
+    "full-grid": ("orin-nx-r36", COUNTED.format(95) + "file /sys/devices/platform/gpu.0/load 980"),
     "traced": ("agx-xavier-r32", TRACED.format(25)),
+    "panel": ("imx8mn-galcore6.4", "file /sys/class/thermal/thermal_zone0/temp 90000"),
     "kiosk": ("am62-ddk23.3", ""),
     "two-gpus": ("powervr-two-gpus", ""),
     "encoder": ("intel-arc-xe", ""),
@@ -46,7 +46,7 @@ LISTS = {
     "Down": {"lost.amd0": 0},
     "Silent": {"unplugged": 0},
     "No GPU": {"lost.host": 0, "no-driver.host": 0},
-    "Hottest": {"traced.tegra0": 93.5, "recovered.amd0": 81, "full-grid.tegra0": 70},
+    "Hottest": {"traced.tegra0": 93.5, "panel.vivante0": 90, "recovered.amd0": 81},
     "Busiest": {"traced.tegra0": 99.7, "one-thread.tegra0": 99, "full-grid.tegra0": 98},
     "Busy but mostly unused": {"one-thread.tegra0": 99 - 12.5, "traced.tegra0": 99.7 - 25},
     "Throttled": {"traced.tegra0": 100, "encoder.intel0": 100},
@@ -232,7 +232,8 @@ def test_every_name_in_a_query_is_in_the_catalogue(catalogue):
               for name in names.strip("{}").split(",")}
     known = [f"{metric['type']}-{metric['name']}" for metric in catalogue["metrics"]]
     assert "percent-shader_active_estimate" in wanted
-    assert [name for name in wanted if not any(fnmatch(k, name) for k in known)] == []
+    assert [name for name in wanted
+            if not any(fnmatch(k, name) or fnmatch(name, k) for k in known)] == []
 
 
 def test_the_dashboards_are_current(tmp_path):

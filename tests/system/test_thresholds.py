@@ -14,12 +14,16 @@ CARD = "sys/devices/pci0000:00/0000:03:00.0"
 SENSORS = f"{CARD}/hwmon/hwmon2"
 ECC = f"{CARD}/ras/umc_err_count"
 COOLING = "sys/class/thermal/cooling_device0/cur_state"
+ZONE = "sys/class/thermal/thermal_zone"
 VRAM = 8573157376
 THRESHOLDS = shipped("thresholds.conf")
 # On a busy machine a value can be late, and collectd would then forget its state.
 PATIENT = THRESHOLDS + "Timeout 1000"
 BOARDS = {"amd0": board_text("amd-navi23") + f"file /{ECC} ue: 0\n| ce: 0\n",
-          "tegra0": board_text("xavier-nx-r35")}
+          "tegra0": board_text("xavier-nx-r35"),
+          "vivante0": board_text("stm32mp157-no-debugfs") + f"""
+file /{ZONE}1/type imx_thermal_zone
+file /{ZONE}1/temp 40000"""}
 
 
 def meminfo(percent):
@@ -43,6 +47,8 @@ STORIES = {
     "amd0/temperature-core": (f"{SENSORS}/temp1_input", degrees(85, 95)),
     "amd0/temperature-junction": (f"{SENSORS}/temp2_input", degrees(100, 110)),
     "amd0/temperature-memory": (f"{SENSORS}/temp3_input", degrees(95, 105)),
+    "vivante0/temperature-zone_cpu_thermal": (f"{ZONE}0/temp", degrees(85, 95)),
+    "vivante0/temperature-zone_imx_thermal_zone": (f"{ZONE}1/temp", degrees(85, 95)),
     "amd0/percent-memory_used": (f"{CARD}/mem_info_vram_used", fullness(lambda p: VRAM * p // 100)),
     "tegra0/percent-memory_system_used": ("proc/meminfo", fullness(meminfo)),
     "amd0/count-ecc_uncorrectable_total": (
