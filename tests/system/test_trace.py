@@ -8,6 +8,7 @@ import subprocess
 import time
 from itertools import takewhile
 from pathlib import Path
+from select import select
 
 import pytest
 from pytest import approx
@@ -19,6 +20,7 @@ LIBRARY = BUILD / "libcollectd-gpu-trace.so"
 ACTIVE = "percent-shader_active_estimate"
 OCCUPANCY = "percent-shader_occupancy_estimate"
 TRACED = "percent-busy_traced"
+DROPPED = {"!": "an application had to drop the records of some kernels"}
 XAVIER = """collectd-gpu board 1
 origin written from nvgpu in L4T 35.6
 device platform gk20a /sys/devices/platform/17000000.gv11b
@@ -101,7 +103,7 @@ def wait_estimates(daemon, *expected, rel=0.005):
     return daemon.wait_for(lambda report: estimates(report) == approx(expected, rel=rel))
 
 
-def ends_well(application, said="last flush\n"):
+def ends_well(application, said="forced flush\n"):
     return (application.communicate(timeout=PATIENCE)[0], application.returncode) == (said, 0)
 
 
@@ -156,6 +158,15 @@ def test_kernels_may_be_launched_long_before_they_run(jetson, application):
     wait_estimates(daemon, 100 * 2 / 6, 100 * 2 / 384, 100)
 
 
+def test_too_many_kernels_in_flight_cost_only_their_records(receiver, application):
+    bridge = receiver()
+    ask(bridge)
+    process = application(kernel(0, 25), period=25, fault="deep_queue")  # 80000 of them
+    assert select([process.stdout], [], [], PATIENCE)[0], "the buffers pile up"
+    assert process.stdout.readline() == "forced flush\n"
+    ask_until(bridge, lambda answer: answer == DROPPED)
+
+
 def test_untraced_work_leaves_the_estimate_absent(jetson, application):
     daemon = jetson(busy=99)
     process = application(kernel(), fault="not_root")
@@ -168,8 +179,7 @@ def test_untraced_work_leaves_the_estimate_absent(jetson, application):
 def test_dropped_records_leave_the_estimate_absent(receiver, application):
     bridge = receiver()
     application(kernel(), fault="drops")
-    ask_until(bridge, lambda answer: answer == {
-        "!": "an application had to drop the records of some kernels"})
+    ask_until(bridge, lambda answer: answer == DROPPED)
 
 
 def test_each_gpu_gets_its_own_kernels(receiver, application):

@@ -31,8 +31,10 @@ static void inject(void) {
 static void fork_and_wait(void) {
   int status;
 
-  if (fork() == 0)
+  if (fork() == 0) {
+    device_use_in_child();
     exit(0);
+  }
   wait(&status);
   printf("child %d\n", status);
 }

@@ -1,6 +1,7 @@
 /* It follows cupti_activity.h: a record is made at the launch, and its buffer
- * comes back only when all its kernels have ended. The real libcupti walks the
- * buffers. Device 0 is integrated, and device N is at PCI address N:00. */
+ * comes back only when all its kernels have ended. Like CUPTI before 12.9, it
+ * crashes if it is refused a buffer. The real libcupti walks the buffers.
+ * Device 0 is integrated, and device N is at PCI address N:00. */
 #include "tests/trace/device.h"
 
 #include "sources/nvidia/trace/message.h"
@@ -16,7 +17,7 @@
 #define QUEUE_DEPTH MILLISECONDS(device_has("deep_queue") ? 2000U : 20U)
 #define EPOCH (UINT64_C(1700000000) * MILLISECONDS(1000))
 
-enum { BUFFERS = 4096 };
+enum { BUFFERS = 1 << 16 };
 
 static struct held {
   uint8_t *bytes;
@@ -71,8 +72,8 @@ static struct held *buffer_with_room(void) {
   struct held new = {0};
 
   request(&new.bytes, &new.size, &new.room);
-  if (!new.bytes)
-    return NULL;
+  if (!new.bytes || buffers == BUFFERS)
+    abort();
   if (!new.room || new.room > new.size / record_size)
     new.room = new.size / record_size;
   held[buffers] = new;
@@ -82,9 +83,6 @@ static struct held *buffer_with_room(void) {
 static void record(const struct launch *launch, uint64_t start, uint64_t end) {
   struct held *buffer = buffer_with_room();
   int rows = launch->blocks % 2 ? 1 : 2;
-
-  if (!buffer)
-    return;
 
   CUpti_ActivityKernel4 kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                   .start = launch->end_us ? EPOCH + start : 0,
@@ -140,11 +138,20 @@ static void step(bool partly_filled_too, bool unfinished_too) {
 
 void device_tick(void) { step(false, false); }
 
+void device_use_in_child(void) {
+  struct held new = {0};
+
+  request(&new.bytes, &new.size, &new.room);
+  if (!new.bytes)
+    abort();
+  complete(NULL, 0, new.bytes, new.size, 0);
+}
+
 CUptiResult cuptiActivityFlushAll(uint32_t flag) {
   while (getpid() != enabled_in || device_has("flush_hangs"))
     pause();
   if (flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
-    puts("last flush");
+    puts("forced flush");
   step(true, flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   return CUPTI_SUCCESS;
 }

@@ -17,6 +17,9 @@ void device_run(const struct launch *launches, size_t count, int period_us);
 /* Launches what is due soon, and returns the buffers that are full and done. */
 void device_tick(void);
 
+/* Borrows a buffer and returns it, as CUPTI may in a forked child. */
+void device_use_in_child(void);
+
 /* Is this word in the environment's FAULT? */
 bool device_has(const char *fault);
 

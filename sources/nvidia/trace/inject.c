@@ -13,26 +13,29 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 /* A running kernel holds back its whole buffer, so buffers are small. */
-enum { BUFFER_RECORDS = 32, BUFFER_SIZE = 16 << 10, BUFFERS_MAX = 2048 };
+enum { BUFFER_RECORDS = 32, BUFFER_SIZE = 8 << 10, BUFFERS_MAX = 2048 };
 
 #define EXIT_PATIENCE MILLISECONDS(500)
 
 /* Every later kernel record begins as this one of CUDA 9 does. */
 typedef CUpti_ActivityKernel4 kernel_record;
 
+struct loan {
+  _Alignas(8) uint8_t buffer[BUFFER_SIZE];
+  uint64_t since; /* its kernels are taken to start no earlier */
+  TAILQ_ENTRY(loan) link;
+};
+
 /* The buffers that CUPTI holds, oldest first. */
 static struct {
   pthread_mutex_t lock;
-  size_t count;
-  struct loan {
-    uint8_t *buffer;
-    uint64_t since; /* its kernels are taken to start no earlier */
-  } loan[BUFFERS_MAX];
-} lent = {PTHREAD_MUTEX_INITIALIZER};
+  TAILQ_HEAD(, loan) loans;
+  atomic_size_t count;
+} lent = {PTHREAD_MUTEX_INITIALIZER, TAILQ_HEAD_INITIALIZER(lent.loans)};
 
 static _Atomic pid_t traced_pid;
 static _Atomic int64_t clock_offset; /* from CUPTI's clock to ours */
@@ -61,40 +64,43 @@ static bool align_clocks(void) {
   return true;
 }
 
+/* The header lets a client refuse, but CUPTI before 12.9 then crashes. So the
+ * limit on buffers is kept by flush(). */
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size,
                                  size_t *records) {
-  *buffer = NULL;
-  *size = 0;
+  struct loan *loan = malloc(sizeof *loan);
+
+  *buffer = loan ? loan->buffer : NULL;
+  *size = loan ? BUFFER_SIZE : 0;
   *records = BUFFER_RECORDS;
-  if (is_forked())
+  if (!loan || is_forked())
     return;
   pthread_mutex_lock(&lent.lock);
-  if (lent.count < BUFFERS_MAX && (*buffer = malloc(BUFFER_SIZE))) {
-    lent.loan[lent.count++] = (struct loan){*buffer, trace_now()};
-    *size = BUFFER_SIZE;
-  } else {
-    outbox_note_loss();
-  }
+  loan->since = trace_now();
+  TAILQ_INSERT_TAIL(&lent.loans, loan, link);
+  lent.count++;
   pthread_mutex_unlock(&lent.lock);
 }
 
 /* Kernels that wait in a queue start long after their buffer was lent: about
  * when those of the buffer before have ended. */
-static void end_loan(uint8_t *buffer, uint64_t last_end) {
-  size_t i = 0;
-
+static void end_loan(const uint8_t *buffer, uint64_t last_end) {
   pthread_mutex_lock(&lent.lock);
-  while (i < lent.count && lent.loan[i].buffer != buffer)
-    i++;
-  if (i < lent.count) {
+
+  struct loan *loan = TAILQ_FIRST(&lent.loans);
+
+  while (loan && loan->buffer != buffer)
+    loan = TAILQ_NEXT(loan, link);
+  if (loan) {
+    struct loan *next = TAILQ_NEXT(loan, link);
+
+    if (next && next->since < last_end)
+      next->since = last_end;
+    TAILQ_REMOVE(&lent.loans, loan, link);
     lent.count--;
-    memmove(&lent.loan[i], &lent.loan[i + 1],
-            (lent.count - i) * sizeof *lent.loan);
-    if (i < lent.count && lent.loan[i].since < last_end)
-      lent.loan[i].since = last_end;
-    free(buffer);
   }
   pthread_mutex_unlock(&lent.lock);
+  free(loan);
 }
 
 static uint32_t volume(int32_t x, int32_t y, int32_t z) {
@@ -144,15 +150,22 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream,
   end_loan(buffer, last_end);
 }
 
-/* A plain flush returns every buffer but those with a kernel yet to end. */
+/* A plain flush returns every buffer but those with a kernel yet to end. A
+ * forced one returns those too, and their kernels are never heard of. */
 static uint64_t flush(void) {
   uint64_t whole_until = trace_now();
+  uint32_t forced =
+      lent.count > BUFFERS_MAX ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0;
 
-  if (!align_clocks() || cuptiActivityFlushAll(0) != CUPTI_SUCCESS)
+  if (!align_clocks() || cuptiActivityFlushAll(forced) != CUPTI_SUCCESS ||
+      forced)
     outbox_note_loss();
   pthread_mutex_lock(&lent.lock);
-  if (lent.count && lent.loan[0].since < whole_until)
-    whole_until = lent.loan[0].since;
+
+  const struct loan *oldest = TAILQ_FIRST(&lent.loans);
+
+  if (oldest && oldest->since < whole_until)
+    whole_until = oldest->since;
   pthread_mutex_unlock(&lent.lock);
   return whole_until;
 }
