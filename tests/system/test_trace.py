@@ -233,6 +233,12 @@ def test_the_library_takes_no_signal_and_exports_only_its_entry(application):
     assert symbols.split()[2::3] == ["InitializeInjection"]
 
 
+@pytest.mark.usefixtures("application")
+def test_the_library_needs_no_driver_to_be_linked():
+    dynamic = subprocess.check_output(["readelf", "--dynamic", LIBRARY], text=True)
+    assert "[libcupti.so" in dynamic and "[libcuda.so" not in dynamic
+
+
 def test_the_socket_is_for_its_user_and_group(receiver, path):
     ask(receiver())
     assert stat.S_IMODE(path.stat().st_mode) == 0o660

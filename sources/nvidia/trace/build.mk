@@ -8,9 +8,14 @@ TRACE_LIBRARY := $(BUILD)/libcollectd-gpu-trace.so
 TRACE_SOURCES := $(addprefix sources/nvidia/trace/,inject.c outbox.c)
 TRACE_FLAGS := $(addprefix -isystem $(CUDA)/,include extras/CUPTI/include)
 TRACE_LIBDIRS := $(wildcard $(addprefix $(CUDA)/,lib64 lib extras/CUPTI/lib64))
-HAVE_CUPTI_ACTIVITY := $(call has_header,cupti_activity.h,$(TRACE_FLAGS))
+TRACE_LIBS := $(foreach dir,$(TRACE_LIBDIRS),-L$(dir) -Wl,-rpath,$(dir)) -lcupti -ldl
 
-ifeq ($(HAVE_CUPTI_ACTIVITY),yes)
+ifneq ($(call has_header,cupti_activity.h,$(TRACE_FLAGS)),yes)
+LEFT_OUT += "the CUDA tracing library, since cupti_activity.h was not found"
+else ifneq ($(call links,$(TRACE_LIBS)),yes)
+LEFT_OUT += "the CUDA tracing library, since $(CC) cannot link -lcupti"
+else
+HAVE_CUPTI_ACTIVITY := yes
 all: $(TRACE_LIBRARY)
 $(call objects,$(TRACE_SOURCES)): OUR_CPPFLAGS += $(TRACE_FLAGS)
 $(foreach source,$(TRACE_SOURCES),$(eval TIDY_FLAGS_$(source) := $(TRACE_FLAGS)))
@@ -19,14 +24,10 @@ TIDY += $(TRACE_SOURCES)
 # It stays mapped for the sake of its thread and its exit handler.
 $(TRACE_LIBRARY): $(call objects,$(TRACE_SOURCES)) sources/nvidia/trace/exports.map
 	$(LINK) -shared -Wl,--version-script=$(filter %.map,$^),-z,nodelete,-z,defs \
-		-o $@ $(filter %.o,$^) \
-		$(foreach dir,$(TRACE_LIBDIRS),-L$(dir) -L$(dir)/stubs -Wl,-rpath,$(dir)) \
-		-lcupti -lcuda
+		-o $@ $(filter %.o,$^) $(TRACE_LIBS)
 
 .PHONY: install-trace
 install: install-trace
 install-trace: $(TRACE_LIBRARY)
 	install -D -m 644 -t $(DESTDIR)$(BRIDGEDIR) $<
-else
-LEFT_OUT += "the CUDA tracing library, since cupti_activity.h was not found"
 endif

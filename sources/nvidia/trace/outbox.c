@@ -1,6 +1,7 @@
 #include "sources/nvidia/trace/outbox.h"
 
 #include <cuda.h>
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -31,9 +32,17 @@ static struct sockaddr_un plain_name = {.sun_family = AF_UNIX};
 static uint64_t process_id;
 static _Atomic uint64_t lost_at;
 
+/* From the driver that loaded us: a toolkit need not have one to link with. */
+static __typeof__(&cuDeviceGet) get_device;
+static __typeof__(&cuDeviceGetAttribute) get_attribute;
+
 bool outbox_open(void) {
   const char *path = secure_getenv("COLLECTD_GPU_TRACE_SOCKET");
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
 
+  if (!driver || !(get_device = dlsym(driver, "cuDeviceGet")) ||
+      !(get_attribute = dlsym(driver, "cuDeviceGetAttribute")))
+    return false;
   process_id = trace_now() ^ ((uint64_t)getpid() << 40);
   return snprintf(plain_name.sun_path, sizeof plain_name.sun_path, "%s",
                   path && *path ? path : DEFAULT_SOCKET) <
@@ -89,11 +98,11 @@ static bool describe(struct device *device, int ordinal) {
   struct sockaddr_un *name = &device->pci_name;
   CUdevice handle;
 
-  if (cuDeviceGet(&handle, ordinal) != CUDA_SUCCESS)
+  if (get_device(&handle, ordinal) != CUDA_SUCCESS)
     return false;
   for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++)
-    if (cuDeviceGetAttribute((int *)attributes[i].value, attributes[i].name,
-                             handle) != CUDA_SUCCESS)
+    if (get_attribute((int *)attributes[i].value, attributes[i].name, handle) !=
+        CUDA_SUCCESS)
       return false;
   if (snprintf(name->sun_path, sizeof name->sun_path, "%s-%04x:%02x:%02x",
                plain_name.sun_path, domain, bus,

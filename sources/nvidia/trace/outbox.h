@@ -4,7 +4,8 @@
 
 #include "sources/nvidia/trace/message.h"
 
-/* Before any other call. False if the socket's path is too long. */
+/* Before any other call. False without a driver, or if the socket's path is too
+ * long. */
 bool outbox_open(void);
 
 /* For any thread. `device` is CUDA's number for the GPU. */
