@@ -1,6 +1,7 @@
 /* Stands in for the driver's libnvidia-ml.so.1.
  *
  *   gpm       the GPU has GPM, less its tensor figure
+ *   skew      thousandths by which GPM's counters outrun its clock
  *   thor      it refuses memory, and its utilization and power are always 0
  *   error     what every query of the device returns
  *   reasons   the bits that say why the clocks are held back */
@@ -146,6 +147,7 @@ nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t *metricsGet) {
 
     metric->value =
         100 * growth(metric->metricId, from, to) / (to->ms - from->ms);
+    metric->value *= 1 + device_number("skew", 0) / 1000.0;
     metric->nvmlReturn = metric->metricId == NVML_GPM_METRIC_ANY_TENSOR_UTIL
                              ? NVML_ERROR_NOT_SUPPORTED
                              : NVML_SUCCESS;

@@ -51,6 +51,14 @@ def test_gpm_gives_the_shader_figures_that_it_has_and_a_counted_busy(start, devi
     assert not daemon.logged("nvmlGpm")
 
 
+def test_a_full_gpu_whose_counters_outrun_their_clock_reads_100(start, device):
+    device.set(gpm=1, blocks=6, skew=2)
+    daemon = start()
+    report = daemon.wait_for(lambda report: "nvidia0/percent-shader_occupancy" in report)
+    assert report[BUSY] == report["nvidia0/percent-shader_active"] == 100
+    assert not daemon.warnings
+
+
 def test_only_heat_and_power_count_as_throttling(start, device):
     idle_and_application_clocks, power_cap = 0x3, 0x4
     device.set(reasons=idle_and_application_clocks)

@@ -1,5 +1,6 @@
 # The library comes with the driver and is loaded at run time.
 CUDA ?= /usr/local/cuda
 NVML_INCLUDE ?= $(CUDA)/include
+NVML_SOURCES := sources/nvidia/nvml/main.c sources/common/counter.c
 
-$(eval $(call bridge,nvml,sources/nvidia/nvml/main.c,nvml.h,-isystem $(NVML_INCLUDE),-ldl))
+$(eval $(call bridge,nvml,$(NVML_SOURCES),nvml.h,-isystem $(NVML_INCLUDE),-ldl))

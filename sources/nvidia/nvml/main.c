@@ -8,6 +8,7 @@
  * What a GPU does not support is left out in silence, another error is told,
  * and a lost GPU ends the bridge, since only a new start finds it again. */
 #include "sources/common/bridge/serve.h"
+#include "sources/common/counter.h"
 
 #include <dlfcn.h>
 #include <nvml.h>
@@ -123,7 +124,8 @@ static void tell_gpm_metrics(void) {
     return;
   for (size_t i = 0; i < COUNT(gpm_metrics); i++)
     if (get->metrics[i].nvmlReturn == NVML_SUCCESS)
-      serve_value(gpm_metrics[i].identifier, get->metrics[i].value);
+      serve_value(gpm_metrics[i].identifier,
+                  percent_of(get->metrics[i].value, 100));
 }
 
 static void read_gpm(void) {
