@@ -1,6 +1,7 @@
 """Bridges, run by hand or watched under collectd."""
 import shlex
 import subprocess
+from itertools import takewhile
 from pathlib import Path
 
 from daemon import PATIENCE
@@ -10,6 +11,12 @@ def parse_answer(text):
     """Gives the known values, with any complaint under "!"."""
     pairs = (line.partition(" ")[::2] for line in text.splitlines())
     return {name: rest if name == "!" else float(rest) for name, rest in pairs if rest}
+
+
+def ask(bridge):
+    """Makes one read of a running bridge."""
+    bridge.stdin.write("read\n")
+    return parse_answer("".join(takewhile(str.strip, bridge.stdout)))
 
 
 def answers(command, request, count, env):

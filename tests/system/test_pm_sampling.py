@@ -3,12 +3,12 @@ import errno
 import os
 import subprocess
 import time
-from itertools import takewhile
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
+from bridges import ask
 from daemon import eventually
 from nvidia import ADDRESS, CARD, CUPTI, OLD_CUPTI, ORIN, Device, needs_cupti, needs_old_cupti
 
@@ -46,13 +46,6 @@ def bridge(device):
     for process in started:
         process.kill()
         process.wait()
-
-
-def ask(bridge):
-    """Gives the known values, and under "!" the complaint."""
-    bridge.stdin.write("read\n")
-    lines = [line.split(None, 1) for line in takewhile(str.strip, bridge.stdout)]
-    return {w[0]: w[1].strip() if w[0] == "!" else float(w[1]) for w in lines if w[1:]}
 
 
 def measure(bridge):

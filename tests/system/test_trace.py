@@ -6,13 +6,13 @@ import stat
 import struct
 import subprocess
 import time
-from itertools import takewhile
 from pathlib import Path
 from select import select
 
 import pytest
 from pytest import approx
 
+from bridges import ask
 from daemon import BUILD, PATIENCE, eventually
 
 RECEIVER = BUILD / "bridges/cuda-trace"
@@ -82,13 +82,6 @@ def jetson(collectd, unpacked, path):
 @pytest.fixture
 def receiver(spawn, path):
     return lambda address="17000000.gv11b": spawn(RECEIVER, address, path)
-
-
-def ask(receiver):
-    """Gives the known values, and under "!" the last complaint."""
-    receiver.stdin.write("read\n")
-    lines = [line.split(None, 1) for line in takewhile(str.strip, receiver.stdout)]
-    return {w[0]: w[1].strip() if w[0] == "!" else float(w[1]) for w in lines if w[1:]}
 
 
 def ask_until(receiver, condition):
