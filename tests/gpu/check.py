@@ -122,12 +122,13 @@ class Check:
         self.verdicts.append(passed)
         print(ROW.format(route.name, blocks, name, expected, reported,
                          "ok" if passed else "FAILED"), flush=True)
+        return passed
 
     def compare(self, route, blocks, name, expected, reported):
         tolerance = expected / 10 if blocks == 1 and name.startswith("shader") else POINTS
         known = reported is not None
-        self.record(known and abs(reported - expected) <= tolerance, route, blocks, name,
-                    f"{expected:.3f}", f"{reported:.3f}" if known else "absent")
+        return self.record(known and abs(reported - expected) <= tolerance, route, blocks, name,
+                           f"{expected:.3f}", f"{reported:.3f}" if known else "absent")
 
     def measure(self, route, bridge, blocks, env):
         """The first read ends the time in which the load was starting."""
@@ -140,18 +141,25 @@ class Check:
             return {**bridge.ask("sample"), **values} if route.name == "nvml" else values
 
     def sizes(self, route, bridge, env):
+        """Tells whether the route saw any of the load."""
         sms = self.gpu.sms
         has_shaders = route.name != "nvml"  # or else GPM, once it has shown itself
+        saw_load = False
         for blocks in sorted({1, max(1, sms // 4), max(1, sms // 2), sms}):
             values = self.measure(route, bridge, blocks, env)
             has_shaders |= "percent-shader_active" in values
-            for name, expected in self.expected(route, blocks).items():
-                if has_shaders or name == "busy":
-                    self.compare(route, blocks, name, expected, values.get("percent-" + name))
-        if bridge.complaint:
-            print(f"{route.name} last said: {bridge.complaint}")
+            saw_load |= values.get("percent-shader_active" + route.suffix, 0) > 0
+            passed = [self.compare(route, blocks, name, expected, values.get("percent-" + name))
+                      for name, expected in self.expected(route, blocks).items()
+                      if has_shaders or name == "busy"]
+            if not all(passed):
+                print(f"  its whole answer: {values}")
+            if bridge.complaint:
+                print(f"  it said: {bridge.complaint}")
+                bridge.complaint = None
         if not has_shaders:
             print("nvml: shader figures not checked, since GPM gave none (it needs Hopper)")
+        return saw_load
 
     def timed(self, env):
         with running(self.load, "time", self.gpu.sms, **env) as load:
@@ -181,9 +189,11 @@ class Check:
         else:
             with running(program, self.gpu.address, *[socket] * traces) as bridge:
                 bridge.ask("read")
-                self.sizes(route, bridge, env if traces else {})
-                if traces:
+                saw_load = self.sizes(route, bridge, env if traces else {})
+                if traces and saw_load:
                     self.overhead(route, bridge, env)
+                elif traces:
+                    print("cuda_trace: overhead not checked, since no kernel was traced")
 
     def run(self, routes):
         print(f"{self.gpu.name} at {self.gpu.address}, {self.gpu.sms} SMs. "

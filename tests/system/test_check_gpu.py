@@ -16,7 +16,7 @@ STANDIN_LOAD = f"""#!/bin/sh
 case $1-${{CUDA_INJECTION64_PATH:+traced}} in
 info-) echo "{ADDRESS} 6 ${{SM_WARPS:-48}} 8 Stand-in" ;;
 hold-) echo $(($2 + ${{STRAY_BLOCKS:-0}})) >"$STANDIN_DEVICE/blocks"; echo running; cat ;;
-hold-traced) exec {BUILD}/traced-application 20000 0 20000 "$2" 256 16 0 1 ;;
+hold-traced) exec {BUILD}/traced-application 2000 0 2000 "$2" 256 16 0 1 ;;
 time-) echo 1.0 ;;
 time-traced) echo "$TRACED_SECONDS" ;;
 esac
@@ -73,6 +73,7 @@ def test_a_wrong_figure_fails(build, device):
     result = check(build, "--route", "pm_sampling", "--seconds", "0.3", STRAY_BLOCKS="1",
                    **device.env)
     assert rows(result, "shader_active")[0] == (1, "16.667", "33.333", "FAILED"), result
+    assert "'percent-shader_sampled':" in result.stdout
     assert result.returncode == 1
 
 
@@ -94,11 +95,19 @@ def test_a_gpu_without_gpm_is_checked_for_busy_alone(build, device):
 
 @pytest.mark.skipif(not LIBRARY.exists(), reason="the tracing library was left out")
 def test_tracing_is_checked_with_its_overhead(build):
-    result = check(build, "--route", "cuda_trace", "--seconds", "1.5", SM_WARPS="64",
+    result = check(build, "--route", "cuda_trace", "--seconds", "0.8", SM_WARPS="64",
                    TRACED_SECONDS="1.03", FAULT="")
     assert [row[-1] for row in rows(result, "shader_active_estimate")] == ["ok"] * 3, result
     assert rows(result, "overhead,")[0][-2:] == ("3.000", "FAILED")
     assert result.returncode == 1
+
+
+@pytest.mark.skipif(not LIBRARY.exists(), reason="the tracing library was left out")
+def test_a_library_that_traces_nothing_gets_no_credit_for_its_overhead(build):
+    result = check(build, "--route", "cuda_trace", "--seconds", "0.15", TRACED_SECONDS="1.0",
+                   FAULT="not_root")
+    assert "overhead not checked, since no kernel was traced" in result.stdout
+    assert result.stdout.endswith("0 of 9 checks passed.\n")
 
 
 def test_checking_nothing_is_no_pass(build):
