@@ -16,7 +16,8 @@ static struct options options;
 static struct host host;
 static struct collector *collector;
 static bool misconfigured;
-static cdtime_t read_time; /* all of an interval's values carry the same */
+static struct notes complaints; /* about the configuration */
+static cdtime_t read_time;      /* all of an interval's values carry the same */
 
 static void dispatch(struct sink *sink, const struct report *report) {
   value_t value;
@@ -94,31 +95,38 @@ static const char *as_text(const oconfig_value_t *value, char number[32]) {
   return number;
 }
 
-static bool apply(const oconfig_item_t *line) {
+/* An error from the config callback would stop the daemon and every other
+ * plugin with it, and the log's plugin may not be loaded yet. So both the
+ * failure and its text are left to gpu_init(). */
+static void complain(const char *complaint) {
+  notes_add(&complaints, 0, NOTE_ERROR, complaint);
+  misconfigured = true;
+}
+
+static void apply(const oconfig_item_t *line) {
   const char *values[OPTION_VALUES_MAX];
   char numbers[OPTION_VALUES_MAX][32];
   char complaint[NOTE_SIZE];
 
   if (line->children_num > 0 || line->values_num > OPTION_VALUES_MAX) {
-    sink_say(&sink, NOTE_ERROR, NULL,
+    snprintf(complaint, sizeof complaint,
              "%s: expected a line of at most %d values, and no block",
              line->key, OPTION_VALUES_MAX);
-    return false;
+    complain(complaint);
+    return;
   }
   for (int i = 0; i < line->values_num; i++)
     values[i] = as_text(&line->values[i], numbers[i]);
-  if (options_set(&options, line->key, values, (size_t)line->values_num,
-                  complaint))
-    return true;
-  sink_say(&sink, NOTE_ERROR, NULL, "%s", complaint);
-  return false;
+  if (!options_set(&options, line->key, values, (size_t)line->values_num,
+                   complaint))
+    complain(complaint);
 }
 
-/* An error from here would stop the daemon and every other plugin with it, so
- * it is left to gpu_init(). */
 static int gpu_config(oconfig_item_t *block) {
+  if (block->values_num > 1)
+    complain("<Plugin gpu> takes no second name: select GPUs with Device");
   for (int i = 0; i < block->children_num; i++)
-    misconfigured |= !apply(&block->children[i]);
+    apply(&block->children[i]);
   return 0;
 }
 
@@ -130,6 +138,8 @@ static int refuse(const char *reason) {
 static int gpu_init(void) {
   const data_set_t *gauge = plugin_get_ds("gauge");
 
+  sink_drain(&sink, NULL, &complaints.queue);
+  notes_free(&complaints);
   if (misconfigured)
     return refuse("an option in <Plugin gpu> is wrong");
   if (!gauge)

@@ -26,6 +26,11 @@ static bool set_name(char name[NAME_SIZE], const char *value) {
   return *value && !strchr(value, '/') && text_copy(name, NAME_SIZE, value);
 }
 
+/* collectd turns an address without quotes into several numbers. */
+static bool may_name_gpu(const char *value) {
+  return *value && isnan(parse_number(value));
+}
+
 static bool set_seconds(double *seconds, const char *value) {
   *seconds = parse_number(value);
   return *seconds >= 0.01 && *seconds <= 86400;
@@ -70,7 +75,7 @@ static bool add_device(struct options *o, const char *const *value) {
   if (!selector)
     return false;
   o->selector[o->selectors++] = selector;
-  return **value && text_copy(selector->text, NAME_SIZE, *value) &&
+  return may_name_gpu(*value) && text_copy(selector->text, NAME_SIZE, *value) &&
          (**value != '/' || compile(selector));
 }
 
@@ -82,9 +87,9 @@ static bool set_ignore_selected(struct options *o, const char *const *value) {
 static bool add_alias(struct options *o, const char *const *value) {
   struct alias alias;
 
-  if (o->aliases == GPUS_MAX || !set_name(alias.gpu, value[0]) ||
-      !set_name(alias.name, value[1]) || !label_is_plain(alias.name) ||
-      strcmp(alias.name, "host") == 0)
+  if (o->aliases == GPUS_MAX || !may_name_gpu(value[0]) ||
+      !set_name(alias.gpu, value[0]) || !set_name(alias.name, value[1]) ||
+      !label_is_plain(alias.name) || strcmp(alias.name, "host") == 0)
     return false;
   for (size_t i = 0; i < o->aliases; i++)
     if (strcasecmp(o->alias[i].gpu, alias.gpu) == 0 ||
@@ -155,10 +160,12 @@ static bool set_processes_by(struct options *o, const char *const *value) {
 static const struct option table[] = {
     {"Root", 1, false, set_root, "the path of a directory that exists"},
     {"Device", 1, true, add_device,
-     "instances, bus addresses or /regular expressions/, of up to 63 bytes"},
+     "instances, bus addresses or /regular expressions/, each in quotes and of "
+     "up to 63 bytes"},
     {"IgnoreSelected", 1, false, set_ignore_selected, "true or false"},
     {"Alias", 2, false, add_alias,
-     "a bus address or instance, then a name of up to 63 of [a-z0-9_] other "
+     "a bus address or instance in quotes, then a name of up to 63 of "
+     "[a-z0-9_] other "
      "than \"host\"; each only once"},
     {"Collect", 1, true, collect, GROUPS},
     {"Skip", 1, true, skip, GROUPS},

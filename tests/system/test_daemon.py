@@ -73,6 +73,8 @@ def test_the_plugins_own_interval_counts(unpacked, configured):
     ('Collect "everything"', 'Collect "everything": expected one or more of "load"'),
     ("Colour true", 'Colour "true": no such option; there are Root, Device'),
     ('<Device "amd0">\nAlias "left"\n</Device>', "Device: expected a line"),
+    ("Device 0000:03:00.0", 'Device "0" "3" "0": expected instances, bus addresses'),
+    ('</Plugin>\n<Plugin gpu "amd1">\nSkip "fan"', "<Plugin gpu> takes no second name"),
 ])
 def test_a_wrong_option_fails_the_check_and_spares_other_plugins(
         unpacked, configured, line, complaint):
@@ -87,9 +89,19 @@ def test_a_wrong_option_fails_the_check_and_spares_other_plugins(
     assert not daemon.reports
 
 
+def test_a_wrong_option_reaches_a_log_that_is_loaded_later(configured):
+    daemon = configured()
+    daemon.config.write_text(
+        f'PluginDir "{BUILD}"\nLoadPlugin gpu\n<Plugin gpu>\nColour true\n</Plugin>\n'
+        'PluginDir "/usr/lib/collectd"\n' + daemon.config.read_text())
+    assert daemon.start(command=[COLLECTD, "-T"]).process.wait() == 1
+    assert daemon.logged('[error] gpu plugin: Colour "true": no such option')
+
+
 def test_right_options_pass_the_check(unpacked, configured):
-    options = 'timeout 0.5\r\n\r\nSKIP "Fan" "power"\r\nDevice "amd0"\r\nIgnoreSelected false'
-    daemon = configured(unpacked(board_text(BOARD)), options)
+    options = ('timeout "0.5"\r\n\r\nSKIP "Fan" power\r\n</Plugin>\n'
+               '<Plugin "GPU">\nDevice "amd0"\r\nIgnoreSelected false')
+    daemon = configured(f"{unpacked(board_text(BOARD))}/", options)
     assert daemon.start(command=[COLLECTD, "-T"]).process.wait() == 0
     assert not daemon.warnings
 

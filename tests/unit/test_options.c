@@ -27,6 +27,8 @@ TEST(wrong_values_are_refused) {
   check_refusal(NAMES("SampleInterval", "true"), "seconds");
   check_refusal(NAMES("IgnoreSelected", "maybe"), "true or false");
   check_refusal(NAMES("Device", ""), "bus addresses");
+  check_refusal(NAMES("Device", "0"), "instances");
+  check_refusal(NAMES("Alias", "0", "left"), "or instance");
   check_refusal(NAMES("Device", "/amd[/"), "regular expressions");
   check_refusal(NAMES("Collect"), "\"load\"");
   check_refusal(NAMES("Skip", "fan", "health"), "\"load\"");
