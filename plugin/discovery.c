@@ -172,6 +172,7 @@ void discovery_run(struct discovery *d) {
   }
   if (d->count)
     qsort(d->gpu, d->count, sizeof *d->gpu, bus_order);
+  d->no_sysfs = d->count == 0 && file_dir_is_empty(p, "/sys");
 
   ledger_settle(&p->ledger, &p->notes, probe_now(p));
   if (p->ledger.blocked.fault)

@@ -8,6 +8,7 @@ struct discovery {
   struct probe probe;
   bool complete; /* else a GPU that is not listed may be there all the same */
   bool short_of_memory;
+  bool no_sysfs; /* which is why there is no GPU */
 
   /* By family, then by bus address. One with no driver yet has an empty dir. */
   struct gpu *gpu;

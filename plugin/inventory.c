@@ -170,7 +170,10 @@ bool inventory_update(struct inventory *inventory,
     changed |= refresh(inventory->device[i], discovery, sink);
   if (!inventory->started && discovery->complete) {
     inventory->started = true;
-    if (inventory->count == 0)
+    if (discovery->no_sysfs)
+      sink_say(sink, NOTE_WARNING, NULL,
+               "no GPU found: there is no sysfs at %s/sys", options->root);
+    else if (inventory->count == 0)
       sink_say(sink, NOTE_INFO, NULL, "no GPU found; still looking");
     warn_of_strays(inventory, options, sink);
   }

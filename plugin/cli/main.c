@@ -43,14 +43,25 @@ static void prefer_bridges_beside_us(void) {
     text_copy(options.settings.bridge_dir, PATH_SIZE, path);
 }
 
+static void set_root(const char *root) {
+  char complaint[NOTE_SIZE];
+  char sys[ROOT_SIZE + sizeof "/sys"];
+
+  if (!options_set(&options, "Root", &root, 1, complaint))
+    fail(EXIT_FAILURE, "%s: no such directory", root);
+  snprintf(sys, sizeof sys, "%s/sys", options.root);
+  if (access(sys, F_OK) != 0)
+    fail(EXIT_FAILURE, "%s: %s; --root takes the directory that holds sys/",
+         sys, strerror(errno));
+}
+
 static struct machine *configure(void) {
   char complaint[NOTE_SIZE];
 
   options_init(&options);
   prefer_bridges_beside_us();
-  if (arguments.root &&
-      !options_set(&options, "Root", &arguments.root, 1, complaint))
-    fail(EXIT_FAILURE, "%s: no such directory", arguments.root);
+  if (arguments.root)
+    set_root(arguments.root);
   if (arguments.board) {
     board = board_load(arguments.board, complaint);
     if (!board || !board_options(board, &options, complaint))

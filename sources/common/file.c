@@ -32,10 +32,10 @@ bool path_format(char path[PATH_SIZE], const char *format, ...) {
   return path[0] != '\0';
 }
 
-static bool debugfs_is_empty(struct probe *p) {
+bool file_dir_is_empty(struct probe *p, const char *dir) {
   p->content.size = 0;
 
-  int error = p->machine->list(p->machine, DEBUGFS, &p->content);
+  int error = p->machine->list(p->machine, dir, &p->content);
 
   return error == ENOENT || (error == 0 && p->content.size == 0);
 }
@@ -47,7 +47,7 @@ static struct cause diagnose(struct probe *p, const struct ledger_entry *entry,
   switch (error) {
   case ENOENT:
   case ENOTDIR:
-    if (in_debugfs && debugfs_is_empty(p))
+    if (in_debugfs && file_dir_is_empty(p, DEBUGFS))
       return (struct cause){.fault = FAULT_UNMOUNTED};
     return (struct cause){.fault =
                               entry->existed ? FAULT_VANISHED : FAULT_ABSENT};

@@ -68,6 +68,9 @@ bool file_list(struct probe *p, const char *dir, const char *prefix,
                struct listing *listing);
 void listing_free(struct listing *listing);
 
+/* Is it empty or missing, as a mount point is with nothing mounted? */
+bool file_dir_is_empty(struct probe *p, const char *dir);
+
 /* Lists the devices in the directory of a driver that adds no files to it. */
 bool file_list_devices(struct probe *p, const char *driver,
                        struct listing *listing);

@@ -154,6 +154,7 @@ def test_a_capture_of_real_files_keeps_errors_changes_and_hangs(served, tmp_path
     (["--collect", "all"], 'Collect "all": expected one or more of'),
     (["--option", "Timeout"], "expected KEY=VALUE"),
     (["--root", "/no/such\ndir"], "/no/such?dir: no such directory"),
+    (["--root", "/sys"], "--root takes the directory that holds sys/"),
     (["--root", "/", "--board", "x"], "cannot go together"),
     (["--board", "/no/such/board"], "/no/such/board: No such file"),
     (["--board", PROJECT / "Makefile"], "Makefile: not a board"),

@@ -14,11 +14,22 @@ static void unbind(const char *address) {
 
 TEST(a_machine_without_gpus_counts_zero) {
   rig_start(NULL);
+  rig_change("device platform serial8250 /sys/devices/platform/serial8250");
   rig_read(10);
   rig_read(10);
   assert_value("host/count-gpus", 0);
   assert_int_equal(rig.values, 1);
-  assert_int_equal(rig_logged("no GPU found"), 1);
+  assert_string_equal(rig.log.data, "info host: no GPU found; still looking\n");
+}
+
+TEST(a_root_without_sysfs_is_warned_of) {
+  rig_start(NULL);
+  rig_option("Root", "/dev/");
+  rig_read(10);
+  rig_read(10);
+  assert_string_equal(
+      rig.log.data,
+      "warning host: no GPU found: there is no sysfs at /dev/sys\n");
 }
 
 TEST(gpus_are_numbered_by_address_and_logged_once) {
@@ -170,6 +181,7 @@ TEST(an_alias_renames_one_gpu_and_never_merges_two) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_machine_without_gpus_counts_zero),
+      RIG_TEST(a_root_without_sysfs_is_warned_of),
       RIG_TEST(gpus_are_numbered_by_address_and_logged_once),
       RIG_TEST(a_late_driver_finds_its_number_free),
       RIG_TEST(a_platform_gpu_with_no_driver_keeps_its_number),
