@@ -11,6 +11,8 @@
 
 enum { BOARD_LIMIT = 64 << 20 };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 static int put(struct node *root, const char *path, enum node_kind kind,
                const char *content, size_t size) {
   struct node *node;
@@ -214,12 +216,15 @@ static bool parse(struct board *board, char *text,
   const char *header;
   unsigned line = 1;
 
-  while ((header = next_line(&text)) && at_end(header))
+  if (starts_with(text, BYTE_ORDER_MARK))
+    text += sizeof BYTE_ORDER_MARK - 1;
+  while ((header = next_line(&text)) && script_ignores(header))
     line++;
-  if (!header || strncasecmp(header, BOARD_HEADER, length - 1) != 0)
+  if (!header || strncasecmp(header, BOARD_HEADER, length - 1) != 0 ||
+      isnan(parse_number(header + length - 1)))
     return refuse(complaint,
                   "not a board: it must begin with the line \"" BOARD_HEADER
-                  "\"");
+                  "\", ended by a newline");
   if (parse_number(header + length - 1) != 1)
     return refuse(complaint, "this release reads only board format 1");
   if (!script_parse(&board->script, text, line + 1, complaint))

@@ -232,11 +232,19 @@ static const char *parse_statement(struct parser *parser, unsigned line) {
   return parse_arguments(parser, &statements[script->count++]);
 }
 
+bool script_ignores(const char *line) {
+  return at_end(line) || take_text(&line, "#");
+}
+
 static const char *parse_line(struct parser *parser, unsigned line) {
   const struct script *script = parser->script;
 
-  if (at_end(parser->cursor) || take_text(&parser->cursor, "#"))
+  if (script_ignores(parser->cursor))
     return NULL;
+
+  /* It comes with text from a web page, and would pass for part of a path. */
+  if (strstr(parser->cursor, "\xc2\xa0"))
+    return "there is a no-break space; type a plain one";
   if (!take_text(&parser->cursor, "|"))
     return parse_statement(parser, line);
 

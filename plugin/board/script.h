@@ -45,6 +45,9 @@ struct script {
 bool script_parse(struct script *script, char *text, unsigned first_line,
                   char complaint[COMPLAINT_SIZE]);
 
+/* Is the line blank, or a comment? */
+bool script_ignores(const char *line);
+
 void script_free(struct script *script);
 
 /* The name of an errno as `error` takes it; EIO for one that it does not. */

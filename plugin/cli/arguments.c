@@ -58,10 +58,11 @@ static void add_option(struct arguments *a, char *text) {
 
   if (!text)
     fail(EXIT_USAGE, "--option %s: expected KEY=VALUE", setting->word[0]);
-  while (text && setting->words < COUNT_OF(setting->word) - 1)
+  while (text && setting->words < COUNT_OF(setting->word))
     setting->word[setting->words++] = strsep(&text, ",");
   if (text)
-    setting->word[setting->words++] = text;
+    fail(EXIT_USAGE, "--option %s: more than %d values", setting->word[0],
+         OPTION_VALUES_MAX);
 }
 
 static double number_in(const char *option, double least, double most) {

@@ -8,7 +8,7 @@ enum command { COMMAND_SHOW, COMMAND_EXPLAIN, COMMAND_CAPTURE };
 
 /* An option of the plugin, as KEY and its values. */
 struct setting {
-  const char *word[4];
+  const char *word[1 + OPTION_VALUES_MAX];
   size_t words;
 };
 

@@ -85,6 +85,7 @@ def explain(board_file, name, statements, *arguments):
     (f"file {CARD}/hwmon/hwmon2/temp2_input hot", [], "malformed", "report it, with a capture"),
     (f"file {CARD}/power/runtime_status suspended", [], "asleep", "none needed"),
     ("", ["--skip", "temperature"], "switched-off", 'Collect "temperature"'),
+    ("", ["--option", "Skip=fan,power,load,temperature"], "switched-off", "Collect"),
     (f"block {CARD}/gpu_busy_percent", [], "overdue", "look in the kernel's log"),
 ])
 def test_explain_gives_the_cure(board_file, statements, arguments, cause, cure):
@@ -159,6 +160,7 @@ def test_a_capture_of_real_files_keeps_errors_changes_and_hangs(served, tmp_path
     (["--board", "/no/such/board"], "/no/such/board: No such file"),
     (["--board", PROJECT / "Makefile"], "Makefile: not a board"),
     (["--board", COMMAND], "not a board"),
+    (["--board", "/dev/zero"], "the limit of 64 MiB"),
 ])
 def test_a_mistake_gives_one_line_and_a_failure(arguments, message):
     result = run(*arguments)

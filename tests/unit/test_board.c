@@ -49,6 +49,11 @@ TEST(line_ends_case_and_blank_lines_do_not_matter) {
   assert_int_equal(read_error("/b"), EAGAIN);
 }
 
+TEST(a_byte_order_mark_and_comments_may_come_first) {
+  load("\xef\xbb\xbf# From the lab\n" HEADING "file /a 1\n");
+  assert_content("/a", "1\n");
+}
+
 TEST(links_resolve_as_in_the_kernel) {
   load(HEADING "device pci amdgpu /sys/devices/x/0000:03:00.0\nfile load 5\n"
                "file ../near 6\nlink /loop /loop\nlink /up ../../sys\n");
@@ -75,6 +80,8 @@ TEST(damage_is_named_with_its_line) {
   static const char *const cases[][2] = {
       {"", "not a board"},
       {"collectd-gpu board 2\n", "only board format 1"},
+      {"collectd-gpu board 1\rorigin x\r", "ended by a newline"},
+      {HEADING "file /a\u00a01\n", "line 3: there is a no-break space"},
       {"collectd-gpu board 1\nfile /a 1\n", "no origin"},
       {HEADING "fiel /a 1\n", "line 3: no such statement"},
       {HEADING "file\n", "line 3: expected a path"},
@@ -101,6 +108,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(content_is_text_exact_bytes_or_hex),
       RIG_TEST(line_ends_case_and_blank_lines_do_not_matter),
+      RIG_TEST(a_byte_order_mark_and_comments_may_come_first),
       RIG_TEST(links_resolve_as_in_the_kernel),
       RIG_TEST(frames_change_files_and_ramps_follow_the_clock),
       RIG_TEST(damage_is_named_with_its_line),
