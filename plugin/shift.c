@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-/* What a slow reader took longer than this to bring is stale. */
-enum { SLOW_SECONDS = 30 };
-
 static void read_all(void *data) {
   struct shift *shift = data;
   double start = monotonic_seconds();

@@ -6,6 +6,10 @@
 #include "plugin/task.h"
 #include "plugin/worker.h"
 
+/* A slow reader is overdue after this long, and what it then brings is stale.
+ */
+enum { SLOW_SECONDS = 30 };
+
 /* A task's place in a shift. */
 struct post {
   struct task *task;
@@ -14,6 +18,7 @@ struct post {
   struct order order; /* for the next round in which the task is free */
   bool fresh;         /* task->outcome is this round's */
   bool overdue;       /* as last logged */
+  double free_at;     /* the last report at which it owed no answer */
 };
 
 struct shift {

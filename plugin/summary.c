@@ -30,11 +30,13 @@ static const struct post *own_post(const struct device *device) {
   return NULL;
 }
 
-static void merge(struct values *values, const struct post *post) {
+static void merge(struct values *values, const struct post *post,
+                  struct notes *notes, double now) {
   const struct values *brought = &post->task->outcome.values;
 
   for (size_t i = 0; post->fresh && i < brought->count; i++)
-    values_put(values, &brought->item[i]);
+    if (!values_put(values, &brought->item[i]))
+      notes_add(notes, now, NOTE_WARNING, NO_ROOM_FOR_VALUE);
 }
 
 static const char *trouble_of(const struct device *device,
@@ -58,23 +60,30 @@ static void judge(struct device *device, const struct post *own,
     sink_say(sink, NOTE_DOWN, device->instance, "down: %s", trouble);
   else if (!trouble && device->trouble)
     sink_say(sink, NOTE_RECOVERED, device->instance, "up again");
+  else if (trouble != device->trouble && !device->present)
+    sink_say(sink, NOTE_INFO, device->instance, "still down: %s", trouble);
   device->trouble = trouble;
   values_put(values, &(struct value){.metric = M_UP,
                                      .number = !trouble,
                                      .cause.reason = trouble});
 }
 
-static void tell_of_delay(struct post *post, const struct device *device,
-                          struct sink *sink) {
+static void tell_of_delay(struct post *post, struct notes *notes, double now) {
   const struct reader *reader = post->task->reader;
-  bool overdue = !post->fresh && !reader->slow;
+  char text[NOTE_SIZE];
 
-  if (overdue != post->overdue)
-    sink_say(sink, overdue ? NOTE_WARNING : NOTE_INFO, device->instance,
-             overdue ? "%s: a read has not returned in time"
-                     : "%s: answers again",
-             reader->name);
+  if (!post->shift->owes)
+    post->free_at = now;
+
+  bool overdue =
+      reader->slow ? now - post->free_at > SLOW_SECONDS : !post->fresh;
+
+  if (overdue == post->overdue)
+    return;
   post->overdue = overdue;
+  snprintf(text, sizeof text, "%s: %s", reader->name,
+           overdue ? "a read has not returned in time" : "answers again");
+  notes_add(notes, now, overdue ? NOTE_WARNING : NOTE_INFO, text);
 }
 
 static void tell_of_rights(struct device *device, const struct values *values,
@@ -154,13 +163,13 @@ static void add_silent(struct values *values, const struct device *device,
   }
 }
 
-static void merge_others(struct values *values, const struct device *device,
-                         struct sink *sink) {
+static void merge_others(struct values *values, struct device *device,
+                         double now) {
   for (size_t i = 0; i < device->posts; i++)
     if (!device->post[i]->task->reader->own &&
         serves(device->post[i], device)) {
-      merge(values, device->post[i]);
-      tell_of_delay(device->post[i], device, sink);
+      merge(values, device->post[i], &device->notes, now);
+      tell_of_delay(device->post[i], &device->notes, now);
     }
 }
 
@@ -200,8 +209,8 @@ void summarise(struct device *device, const struct settings *settings,
   values->count = 0;
   judge(device, own, values, sink);
   if (own && device->present) {
-    merge(values, own);
-    merge_others(values, device, sink);
+    merge(values, own, &device->notes, now);
+    merge_others(values, device, now);
   }
   for (size_t i = 0; i < device->posts; i++)
     if (device->post[i]->task->reader->reconcile)

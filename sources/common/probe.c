@@ -50,8 +50,7 @@ static double put(struct probe *p, struct value *value) {
     value->number = 0;
   }
   if (p->values && !values_put(p->values, value))
-    note(p, NOTE_WARNING, "no memory for a value, or more than %d of them",
-         VALUES_MAX);
+    note(p, NOTE_WARNING, NO_ROOM_FOR_VALUE);
   p->emitted = true;
   return value->number;
 }

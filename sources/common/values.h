@@ -15,6 +15,8 @@
 
 enum { VALUES_MAX = 1024 };
 
+#define NO_ROOM_FOR_VALUE "no memory for a value, or more than 1024 of them"
+
 enum fault {
   FAULT_NONE,
   FAULT_ABSENT,    /* this machine has no such file */

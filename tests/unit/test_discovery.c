@@ -117,6 +117,18 @@ TEST(an_unbound_gpu_is_down_and_returns_under_its_name) {
   assert_int_equal(rig_logged("okay amd0: up again"), 1);
 }
 
+/* Its files go at once, but only the next search tells why. */
+TEST(the_log_tells_in_the_end_that_a_gpu_is_gone) {
+  rig_start("amd-navi23");
+  for (int i = 0; i < 30 || !rig_opened("/sys/bus/pci/devices"); i++)
+    rig_read(10);
+  unbind("0000:03:00.0");
+  for (int i = 0; i < 3; i++)
+    rig_read(10);
+  assert_int_equal(rig_logged("failure amd0: down"), 1);
+  assert_int_equal(rig_logged("it is gone, or its driver is"), 1);
+}
+
 TEST(a_failed_search_loses_no_gpu) {
   rig_start(NULL);
   add_card("0000:03:00.0", "amdgpu", 30);
@@ -188,6 +200,7 @@ int main(void) {
       RIG_TEST(other_functions_of_a_card_take_no_number),
       RIG_TEST(a_gpu_that_is_plugged_in_renames_no_other),
       RIG_TEST(an_unbound_gpu_is_down_and_returns_under_its_name),
+      RIG_TEST(the_log_tells_in_the_end_that_a_gpu_is_gone),
       RIG_TEST(a_failed_search_loses_no_gpu),
       RIG_TEST(a_calm_machine_is_searched_once_a_minute),
       RIG_TEST(device_selects_by_instance_address_or_pattern),
