@@ -64,9 +64,9 @@ static struct cause diagnose(struct probe *p, const struct ledger_entry *entry,
   case ENODATA:
     return (struct cause){.fault = FAULT_BUSY, .reason = strerror(error)};
   case EFBIG:
-    return (struct cause){
-        .fault = FAULT_TOO_LARGE,
-        .reason = "the limit is 4 KiB for an attribute and 4 MiB for a table"};
+    return (struct cause){.fault = FAULT_TOO_LARGE,
+                          .reason = "the limit is 4 KiB for an attribute and 4 "
+                                    "MiB for a table or a directory"};
   default:
     return (struct cause){.fault = FAULT_IO, .reason = strerror(error)};
   }

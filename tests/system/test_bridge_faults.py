@@ -95,6 +95,11 @@ def test_a_bad_bridge_is_replaced(tmp_path, start, misdeed, extra):
     eventually(lambda: not bridge.processes(), "the bridge's child lives on")
 
 
+def test_the_limit_on_an_answer_is_named(tmp_path, start):
+    daemon = start(Bridge(tmp_path, "read -r request; exec yes percent-busy 1").program)
+    eventually(lambda: daemon.logged("the limit for an answer is 64 KiB"), lambda: daemon.log)
+
+
 def test_restarts_back_off(tmp_path, start):
     bridge = Bridge(tmp_path, "exit 1")
     start(bridge.program)

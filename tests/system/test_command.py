@@ -1,5 +1,6 @@
 """The collectd-gpu command."""
 import json
+import os
 import re
 import subprocess
 
@@ -11,6 +12,7 @@ from daemon import BUILD, PROJECT
 COMMAND = BUILD / "collectd-gpu"
 NAMES = sorted(path.stem for path in BOARDS.glob("*.board"))
 CARD = "/sys/devices/pci0000:00/0000:03:00.0"
+DEBUGFS = "/sys/kernel/debug"
 # A board's clock is its own, so a long interval costs no time and allows for a slow machine.
 UNHURRIED = ["--interval", "10", "--option", "Timeout=5"]
 
@@ -60,20 +62,30 @@ def test_explain_names_each_cause_on_each_board(name, board_file):
     assert all(("value" in value) != ("missing" in value) for value in explained.values())
     assert {k for k, v in explained.items() if "value" in v} == set(expected_values(name))
 
-    def causes(statement, origin):
-        """Of the values that came from that place, why those are missing that now are."""
+    known = {k: v.get("origin", "") for k, v in explained.items() if "value" in v}
+
+    def check(cause, origin, statement):
+        """Each value from that place must now come from another, or be missing for the cause."""
         first, frame, rest = text.partition("\nframe ")
         frames = re.sub(r"\nframe ", f"\n{statement}\nframe ", frame + rest)
         spoilt = board_file(f"{first}{frames}\n{statement}\n")
         now = report("explain", "--board", spoilt, *UNHURRIED)
-        return {now[k].get("missing") for k, v in explained.items()
-                if k in now and "value" in v and v.get("origin", "").startswith(origin)}
+        for value in (now[k] for k in known if k in now and known[k].startswith(origin)):
+            if "value" in value:
+                assert not value.get("origin", "").startswith(origin)
+            else:
+                assert value["missing"] == cause
 
-    sent = {v.get("origin", "") for k, v in explained.items()
-            if "value" in v and re.search("/(percent-busy|temperature-core)$", k)}
-    for origin in sorted(path for path in sent if path.startswith("/sys/"))[:1]:
-        assert causes(f"error {origin} EACCES", origin) <= {"denied", None}
-        assert causes(f"file {origin} nonsense", origin) <= {"malformed", None}
+    main = {v for k, v in known.items() if re.search("/(percent-busy|temperature-core)$", k)}
+    for origin in sorted(path for path in main if path.startswith("/sys/"))[:1]:
+        check("denied", origin, f"error {origin} EACCES")
+        check("malformed", origin, f"file {origin} nonsense")
+    if any(origin.startswith(DEBUGFS) for origin in known.values()):
+        check("unmounted", DEBUGFS, f"dir {DEBUGFS}\nremove {DEBUGFS}")
+
+    skipped = report("explain", "--board", board_file(text), "--skip", "load", *UNHURRIED)
+    for key in (k for k in known if k.endswith("/percent-busy")):
+        assert skipped[key]["missing"] == "switched-off"
 
 
 def explain(board_file, name, statements, *arguments):
@@ -175,6 +187,15 @@ def test_a_damaged_board_is_named_with_its_line(board_file):
     [line] = result.stderr.splitlines()
     assert result.returncode == 1
     assert f"given.board: line {len(text.splitlines()) + 1}: a quoted string is not closed" in line
+
+
+def test_the_limit_on_a_directory_is_named(unpacked):
+    root = unpacked(board_text("amd-navi23"))
+    for i in range(4 * 2 ** 20 // 256 + 1):
+        os.link(root / CARD[1:] / "vendor", root / f"sys/bus/pci/devices/{i:0255}")
+    result = run("--root", root, "--interval", "0.5")
+    assert re.search("/sys/bus/pci/devices: too large: .*4 MiB", result.stderr)
+    assert "percent-busy" in result.stdout
 
 
 def test_help_and_the_manual_name_the_same_options():
