@@ -27,7 +27,7 @@ static const char usage[] =
     "  --frames N      reports to capture (5)\n"
     "  --collect GROUP, --skip GROUP, --device GPU\n"
     "                  as Collect, Skip and Device in <Plugin gpu>\n"
-    "  --option KEY=VALUE[,VALUE]\n"
+    "  --option KEY=VALUE[,VALUE]...\n"
     "                  any other option of <Plugin gpu>\n"
     "  --help, --version\n";
 
