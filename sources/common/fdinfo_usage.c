@@ -156,6 +156,10 @@ void usage_end(struct usage *usage, bool complete) {
   if (complete && usage->elapsed > 0)
     return;
   usage->elapsed = NAN;
+  usage_add_unknown(usage);
+}
+
+void usage_add_unknown(struct usage *usage) {
   for (size_t i = 0; i < FDINFO_ENGINES_MAX; i++)
     usage->busy.engine[i] = usage->at_max.engine[i] = NAN;
 }

@@ -38,7 +38,10 @@ void usage_begin(struct usage *usage, double now);
 enum usage_result usage_add(struct usage *usage, const struct fdinfo *info,
                             bool newborn, struct load *load);
 
-/* `complete` says that every client was added, with its engines' times. */
+/* For a client that cannot be read: this round's sums become NAN. */
+void usage_add_unknown(struct usage *usage);
+
+/* `complete` says that the clients were read, and had their engines' times. */
 void usage_end(struct usage *usage, bool complete);
 
 void usage_free(struct usage *usage);

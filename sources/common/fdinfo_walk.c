@@ -6,12 +6,6 @@
 
 enum { DRM_MINOR_MAX = (1 << 20) - 1 };
 
-struct process {
-  unsigned pid;
-  unsigned born, listed, searched; /* rounds */
-  bool due;
-};
-
 bool drm_node_minor(const char *name, unsigned *minor) {
   uint64_t number;
 
@@ -164,42 +158,51 @@ static int remember(struct walk *walk, size_t sorted,
   return 0;
 }
 
-static struct cause search(struct probe *p, struct walk *walk, size_t sorted,
-                           struct process *process) {
+static int search(struct probe *p, struct walk *walk, size_t sorted,
+                  struct process *process, const char *path) {
   struct descriptor found = {.pid = process->pid,
                              .newborn = process->searched == walk->round - 1};
-  char path[PATH_SIZE];
   size_t offset = 0;
-
-  path_format(path, "/proc/%u/fd", found.pid);
-
   int error = proc_list(p, path, &walk->names);
 
   if (error)
-    return proc_error(p, proc_is_gone(p, found.pid) ? 0 : error, path);
+    return proc_is_gone(p, found.pid) ? 0 : error;
   while (proc_next_number(&walk->names, &offset, &found.fd)) {
     error = read_minor(p, found.pid, found.fd, &found.minor);
     if (!error)
       error = remember(walk, sorted, &found);
-    if (error == E2BIG)
-      return (struct cause){FAULT_TOO_LARGE, "/proc",
-                            "the limit is 16384 descriptors on DRM nodes"};
     if (error && error != ENOENT)
-      return proc_error(p, error, path);
+      return error;
   }
   process->searched = walk->round;
-  process->due = false;
-  return (struct cause){0};
+  return 0;
 }
 
-/* Stops at the first failure, after which no sum would be true. */
+/* While one process stays hidden, the other hidden ones wait for their turn:
+ * without root, that is nearly all. */
 static struct cause search_due(struct probe *p, struct walk *walk) {
   size_t known = walk->descriptors;
   struct cause cause = {0};
 
-  for (size_t i = 0; i < walk->processes && !cause.fault; i++)
-    if (walk->process[i].due)
-      cause = search(p, walk, known, &walk->process[i]);
+  walk->hidden = cause;
+  for (size_t i = 0; i < walk->processes && !cause.fault; i++) {
+    struct process *process = &walk->process[i];
+    char path[PATH_SIZE];
+
+    if (!process->due && (!process->hidden || walk->hidden.fault))
+      continue;
+    path_format(path, "/proc/%u/fd", process->pid);
+
+    int error = search(p, walk, known, process, path);
+
+    process->due = false;
+    process->hidden = error != 0;
+    if (error == E2BIG)
+      cause = (struct cause){FAULT_TOO_LARGE, "/proc",
+                             "the limit is 16384 descriptors on DRM nodes"};
+    else if (!walk->hidden.fault)
+      walk->hidden = proc_error(p, error, path);
+  }
   if (walk->descriptors > known)
     qsort(walk->descriptor, walk->descriptors, sizeof *walk->descriptor,
           descriptor_order);

@@ -28,9 +28,17 @@ struct descriptor {
   char pdev[FDINFO_NAME_SIZE];
 };
 
+struct process {
+  unsigned pid;
+  unsigned born, listed, searched; /* rounds */
+  bool due;
+  bool hidden; /* the last look into it failed */
+};
+
 struct walk {
   unsigned round;
-  struct cause outcome; /* with a fault, some descriptors may be missing */
+  struct cause outcome; /* with a fault, the round is of no use */
+  struct cause hidden;  /* why the first hidden process is, if any */
 
   /* The highest PID first: of those who hold one client, the likeliest to use
    * it is the child, or the compositor that logind handed it to. */

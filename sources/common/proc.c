@@ -62,8 +62,9 @@ struct cause proc_error(struct probe *p, int error, const char *path) {
   case EACCES:
   case EPERM:
     return proc_fault(p, FAULT_DENIED, path,
-                      "what is added up from processes needs root, "
-                      "with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
+                      "a sum needs every client: run as root, with "
+                      "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH, "
+                      "and mount debugfs");
   case EFBIG:
     return proc_fault(p, FAULT_TOO_LARGE, path,
                       "the limit is 4 KiB for a file and 4 MiB for a list");

@@ -60,6 +60,13 @@ void census_add(struct census *census, const struct holding *holding) {
   }
 }
 
+void census_add_unknown(struct census *census, unsigned pid) {
+  struct user *user = census_user(census, pid);
+
+  if (user)
+    user->memory = user->load.engine[0] = NAN;
+}
+
 static void add_use(struct user *sum, const struct user *user) {
   sum->memory += user->memory;
   load_add(&sum->load, &user->load);

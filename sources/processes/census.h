@@ -48,6 +48,10 @@ struct user *census_user(struct census *census, unsigned pid);
 
 void census_add(struct census *census, const struct holding *holding);
 
+/* For a process whose use cannot be read. It costs its own name, and `other`.
+ */
+void census_add_unknown(struct census *census, unsigned pid);
+
 /* Names the processes and merges those of one name. Call it once, after the
  * last entry. */
 void census_group(struct probe *p, struct census *census);

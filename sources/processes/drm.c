@@ -4,7 +4,9 @@
  *   debugfs dri/N/clients see openers.h
  *   profiling             of panfrost and panthor: whether jobs are timed
  *
- * A sum that lacks a client is false, so whatever hides one costs them all.
+ * A sum that may lack a client is not sent. So a process that cannot be read
+ * costs the GPU's totals, `other` and its own name, unless the kernel's list
+ * shows that every client has been found without it.
  */
 #include "sources/common/fdinfo_walk.h"
 #include "sources/common/runtime_pm.h"
@@ -32,7 +34,9 @@ struct drm {
 
   /* Of this round. */
   bool timed;
+  int clients;
   double memory;
+  struct cause gap; /* why a client may be missing */
 };
 
 static bool scan(struct probe *p) {
@@ -86,6 +90,7 @@ static bool count_client(struct probe *p, const struct descriptor *descriptor,
 
   if (result != USAGE_COUNTED)
     return result == USAGE_DUPLICATE;
+  drm->clients++;
   drm->timed &= drm->driver->omits_idle || fdinfo_has_time(info);
   drm->has_memory |= info->regions > 0;
   drm->memory += fdinfo_own_memory(info);
@@ -99,6 +104,24 @@ static bool count_client(struct probe *p, const struct descriptor *descriptor,
     load_add(&user->load, &load);
   }
   return true;
+}
+
+static void count_unknown(struct probe *p, unsigned pid, struct cause cause) {
+  struct shared *shared = p->shared;
+  struct drm *drm = p->state;
+
+  if (!drm->gap.fault)
+    drm->gap = cause;
+  drm->memory = NAN;
+  usage_add_unknown(&drm->usage);
+  if (wanted(p, M_PROCESS_MEMORY))
+    census_add_unknown(&shared->census, pid);
+}
+
+static void count_hidden(struct probe *p, const struct walk *walk) {
+  for (size_t i = 0; i < walk->processes; i++)
+    if (walk->process[i].hidden)
+      count_unknown(p, walk->process[i].pid, walk->hidden);
 }
 
 /* A descriptor without figures is no client, as when it was opened with O_PATH.
@@ -118,10 +141,10 @@ static struct cause count_clients(struct probe *p, struct walk *walk) {
 
     if (cause.fault == FAULT_WITHHELD)
       blank = cause;
-    if (cause.fault == FAULT_WITHHELD || cause.fault == FAULT_VANISHED)
-      continue;
+    else if (cause.fault && cause.fault != FAULT_VANISHED)
+      count_unknown(p, descriptor->pid, cause);
     if (cause.fault)
-      return cause;
+      continue;
     drm->has_figures = true;
     text_copy(descriptor->pdev, sizeof descriptor->pdev, info.pdev);
     if (is_ours(p, descriptor) && !count_client(p, descriptor, &info))
@@ -145,15 +168,17 @@ static bool profiling_is_off(struct probe *p, const struct drm_driver *driver) {
 static struct cause survey(struct probe *p) {
   struct shared *shared = p->shared;
   struct drm *drm = p->state;
-
-  openers_follow(p, drm->nodes.minor[0], &drm->openers, &shared->walk);
+  int listed =
+      openers_follow(p, drm->nodes.minor[0], &drm->openers, &shared->walk);
 
   /* The round's first GPU may have had no need to walk. */
   if (p->first || drm->round == shared->walk.round)
     walk_round(p, &shared->walk);
   drm->round = shared->walk.round;
   drm->timed = !profiling_is_off(p, drm->driver);
+  drm->clients = 0;
   drm->memory = 0;
+  drm->gap = (struct cause){0};
   census_begin(&shared->census);
   usage_begin(&drm->usage, probe_now(p));
 
@@ -161,6 +186,8 @@ static struct cause survey(struct probe *p) {
                            ? shared->walk.outcome
                            : count_clients(p, &shared->walk);
 
+  if (!cause.fault && drm->clients != listed)
+    count_hidden(p, &shared->walk);
   usage_end(&drm->usage, !cause.fault && drm->timed);
   return cause;
 }
@@ -248,6 +275,8 @@ static void read_clients(struct probe *p) {
     emit_unread(p, NAN);
     return;
   }
+  if (drm->gap.fault)
+    proc_blame(p, drm->gap);
   if (drm->driver->sums)
     emit_sums(p, drm);
   if (wanted(p, M_PROCESS_MEMORY))

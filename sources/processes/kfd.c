@@ -51,7 +51,7 @@ static void count_process(struct probe *p, const struct kfd_topology *nodes,
 
   /* fdinfo may count the same buffers, but has no time for KFD's queues. */
   user->load.engine[0] = NAN;
-  if (bytes > 0 && !(user->memory > bytes)) {
+  if (bytes > 0 && user->memory <= bytes) {
     user->memory = bytes;
     probe_blame(p, (struct cause){.origin = FDINFO_ORIGIN " and " KFD_PROC});
   }

@@ -22,21 +22,28 @@ bool openers_take_row(const char **cursor, struct holding *holding) {
   return true;
 }
 
-/* No value depends on the file, so it bypasses the ledger and the log. */
-void openers_follow(struct probe *p, unsigned minor, uint64_t *hash,
-                    struct walk *walk) {
+/* No value is lost for this file alone, so it bypasses the ledger and the log.
+ */
+int openers_follow(struct probe *p, unsigned minor, uint64_t *hash,
+                   struct walk *walk) {
   char path[PATH_SIZE];
+  int count = 0;
 
   path_format(path, DEBUGFS "/dri/%u/clients", minor);
   p->content.size = 0;
   if (p->machine->read(p->machine, path, FILE_LIMIT, &p->content))
-    return;
+    return -1;
 
-  const char *rows = strchr(p->content.data, '\n');
+  const char *rows = p->content.data;
 
-  if (!rows || text_hash(++rows) == *hash)
-    return;
-  *hash = text_hash(rows);
-  for (struct holding row; openers_take_row(&rows, &row);)
-    walk_expect(walk, row.pid);
+  if (!take_text(&rows, "command") || !(rows = strchr(rows, '\n')))
+    return -1;
+
+  uint64_t before = *hash;
+
+  *hash = text_hash(++rows);
+  for (struct holding row; openers_take_row(&rows, &row); count++)
+    if (*hash != before)
+      walk_expect(walk, row.pid);
+  return *rows ? -1 : count;
 }

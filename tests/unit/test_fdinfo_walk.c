@@ -8,6 +8,7 @@
 
 #define MSM "rb5-msm"
 #define BUSY "adreno0/percent-busy"
+#define LOAD "adreno0/percent-process_"
 
 static void read_rounds(int rounds) {
   while (rounds--)
@@ -162,6 +163,80 @@ TEST(a_sum_that_may_lack_a_client_is_not_sent) {
   }
 }
 
+#define OPENERS "file /sys/kernel/debug/dri/0/clients \"   command tgid dev\\n"
+#define ROW "              weston   100 128\\n"
+
+static void start_with_a_hidden_process(void) {
+  start_without_clients(MSM);
+  rig_option("Collect", "processes");
+  rig_change("file /proc/100/comm weston\nfile /proc/200/comm sshd\n"
+             "dir /proc/200/fd\nerror /proc/200/fd EACCES");
+  client(100, 0);
+}
+
+static void work_for_a_quarter(void) {
+  static double seconds;
+
+  for (int round = 0; round < 2; round++) {
+    client(100, seconds += 0.25);
+    rig_read(1);
+  }
+}
+
+TEST(a_hidden_process_costs_the_totals_and_its_own_name) {
+  start_with_a_hidden_process();
+  work_for_a_quarter();
+  assert_value(LOAD "weston", 25);
+  assert_absent(LOAD "other");
+  assert_absent(BUSY);
+  assert_int_equal(rig_fault(BUSY), FAULT_DENIED);
+  rig_change("file /proc/200/comm weston");
+  work_for_a_quarter();
+  assert_absent(LOAD "weston");
+  rig_change("mend /proc/200/fd");
+  work_for_a_quarter();
+  assert_value(LOAD "weston", 25);
+  assert_value(BUSY, 25);
+  assert_int_equal(rig_logged("/proc/200/fd"), 1);
+}
+
+TEST(a_client_that_cannot_be_read_costs_no_other_name) {
+  start_with_a_hidden_process();
+  rig_change("mend /proc/200/fd");
+  client_on(200, 3, 200, "drm-engine-gpu: soon");
+  work_for_a_quarter();
+  assert_value(LOAD "weston", 25);
+  assert_absent(LOAD "sshd");
+  assert_absent(LOAD "other");
+  assert_absent(BUSY);
+}
+
+TEST(a_hidden_process_costs_nothing_if_every_listed_client_is_found) {
+  start_with_a_hidden_process();
+  rig_change(OPENERS ROW "\"");
+  work_for_a_quarter();
+  assert_value(BUSY, 25);
+  assert_value(LOAD "other", 0);
+  assert_int_equal(rig_logged("/proc"), 0);
+
+  /* The list may name the process that handed a descriptor over. */
+  rig_change(OPENERS ROW ROW "\"");
+  work_for_a_quarter();
+  assert_absent(BUSY);
+  rig_change(OPENERS ROW "cut sho\"");
+  work_for_a_quarter();
+  assert_absent(BUSY);
+}
+
+TEST(hidden_processes_are_not_all_tried_at_each_round) {
+  start_without_clients(MSM);
+  for (unsigned pid = 100; pid < 100 + 2 * WALK_ROTATION; pid++)
+    rig_change("dir /proc/%u/fd\nerror /proc/%u/fd EACCES", pid, pid);
+  read_rounds(WALK_YOUTH + 1);
+  assert_in_range(rig_opened("/fd") - rig_opened("/proc/2/fd"), 2, 3);
+  assert_absent(BUSY);
+}
+
 /* A board's directories are too slow for so many names. */
 static struct machine plain;
 
@@ -206,6 +281,10 @@ int main(void) {
       RIG_TEST(a_process_that_reopens_the_gpu_is_followed),
       RIG_TEST(a_process_that_ends_in_mid_read_costs_nothing),
       RIG_TEST(a_sum_that_may_lack_a_client_is_not_sent),
+      RIG_TEST(a_hidden_process_costs_the_totals_and_its_own_name),
+      RIG_TEST(a_client_that_cannot_be_read_costs_no_other_name),
+      RIG_TEST(a_hidden_process_costs_nothing_if_every_listed_client_is_found),
+      RIG_TEST(hidden_processes_are_not_all_tried_at_each_round),
       RIG_TEST(too_many_descriptors_are_refused_with_the_limit),
   };
 
