@@ -73,12 +73,29 @@ struct cause proc_error(struct probe *p, int error, const char *path) {
   }
 }
 
+/* The kernel's /proc always lists `self`. Without it, this is a copy of some
+ * machine's processes, from which nothing is hidden. */
+static bool is_copy(struct probe *p) {
+  const struct buffer *names = &p->content;
+  size_t offset = 0;
+  unsigned pid;
+
+  if (proc_list(p, "/proc", &p->content))
+    return false;
+  for (size_t at = 0; at < names->size; at += strlen(names->data + at) + 1)
+    if (strcmp(names->data + at, "self") == 0)
+      return false;
+  return proc_next_number(names, &offset, &pid);
+}
+
 /* PID 2 is the kernel's kthreadd, except in a container's PID namespace. The
  * mount option hidepid hides it along with every other user's processes. */
 struct cause proc_check_view(struct probe *p) {
   static const char path[] = "/proc/2/stat";
   int error = proc_read(p, path);
 
+  if (error == ENOENT && is_copy(p))
+    return (struct cause){0};
   if (error != ENOENT && (error || starts_with(p->content.data, KTHREADD)))
     return proc_error(p, error, path);
   return (struct cause){

@@ -149,7 +149,9 @@ TEST(a_sum_that_may_lack_a_client_is_not_sent) {
   const char *const cases[][2] = {
       {"dir /proc/1/fd\nerror /proc/1/fd EACCES", "CAP_SYS_PTRACE"},
       {"file /proc/2/stat 2 (sh) S 1", "only some of the machine's processes"},
-      {"remove /proc/2", "only some of the machine's processes"}};
+      {"remove /proc/2\ndir /proc/self", "only some of the machine's"},
+      {"remove /proc\nfile /proc/meminfo", "only some of the machine's"},
+      {"remove /proc", "only some of the machine's"}};
 
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     rig_start(MSM);
@@ -161,6 +163,13 @@ TEST(a_sum_that_may_lack_a_client_is_not_sent) {
     assert_value("adreno0/gauge-up", 1);
     assert_int_equal(rig_logged(cases[i][1]), 1);
   }
+}
+
+TEST(a_copy_of_proc_needs_no_kernel_thread) {
+  rig_start(MSM);
+  rig_change("remove /proc/2");
+  read_rounds(2);
+  assert_value(BUSY, 24);
 }
 
 #define OPENERS "file /sys/kernel/debug/dri/0/clients \"   command tgid dev\\n"
@@ -281,6 +290,7 @@ int main(void) {
       RIG_TEST(a_process_that_reopens_the_gpu_is_followed),
       RIG_TEST(a_process_that_ends_in_mid_read_costs_nothing),
       RIG_TEST(a_sum_that_may_lack_a_client_is_not_sent),
+      RIG_TEST(a_copy_of_proc_needs_no_kernel_thread),
       RIG_TEST(a_hidden_process_costs_the_totals_and_its_own_name),
       RIG_TEST(a_client_that_cannot_be_read_costs_no_other_name),
       RIG_TEST(a_hidden_process_costs_nothing_if_every_listed_client_is_found),
