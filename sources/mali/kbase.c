@@ -1,5 +1,6 @@
-/* Arm's own Mali driver, kbase, whose platform driver is named mali. Written
- * from drivers/gpu/arm/bifrost in Rockchip's kernel. No read wakes the GPU.
+/* Arm's own Mali driver, kbase, whose platform driver is named mali or, in the
+ * older of Rockchip's two copies, midgard. Written from drivers/gpu/arm/ in
+ * Rockchip's kernel. No read wakes the GPU.
  *
  *   misc/maliN                        names its directory in debugfs
  *   debugfs maliN/dvfs_utilization    32-bit totals of busy and idle, in 256 ns
@@ -94,10 +95,12 @@ static void read_gpu(struct probe *p) {
 }
 
 DRIVER(kbase, .family = "mali", .bus = "platform", .name = "mali",
-       .compatibles = NAMES("arm,malit6xx", "arm,mali-midgard",
-                            "arm,mali-valhall"));
+       .compatibles = NAMES("arm,malit6xx", "arm,mali-valhall"));
 
-READER(kbase, .name = "kbase", .drivers = NAMES("mali"), .own = true,
+DRIVER(midgard, .family = "mali", .bus = "platform", .name = "midgard",
+       .compatibles = NAMES("arm,malit7xx", "arm,mali-midgard"));
+
+READER(kbase, .name = "kbase", .drivers = NAMES("mali", "midgard"), .own = true,
        .gives = METRICS(M_BUSY, M_BUSY_PEAK, M_BUSY_AT_LIMIT, M_MEMORY_USED,
                         SOC_METRICS),
        .state_size = sizeof(struct kbase), .scan = scan,

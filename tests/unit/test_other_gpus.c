@@ -103,6 +103,14 @@ TEST(rockchips_load_stands_in_for_debugfs_and_may_be_empty) {
   assert_int_equal(rig_logged("warning"), 0);
 }
 
+TEST(rockchips_older_kbase_is_named_midgard) {
+  rig_start(NULL);
+  rig_change("device platform midgard /sys/devices/platform/ff9a0000.gpu\n"
+             "file devfreq/ff9a0000.gpu/load 12@400000000Hz");
+  rig_read(10);
+  assert_value(MALI_BUSY, 12);
+}
+
 TEST(the_last_load_of_a_sleeping_mali_is_not_repeated) {
   rig_start("rk3588-kbase");
   rig_change("remove /sys/kernel/debug\n"
@@ -230,6 +238,7 @@ int main(void) {
       RIG_TEST(the_clock_does_not_depend_on_trans_stat),
       RIG_TEST(a_zone_that_has_no_reading_is_asked_again),
       RIG_TEST(rockchips_load_stands_in_for_debugfs_and_may_be_empty),
+      RIG_TEST(rockchips_older_kbase_is_named_midgard),
       RIG_TEST(the_last_load_of_a_sleeping_mali_is_not_repeated),
       RIG_TEST(kbases_busy_time_wraps_at_32_bits),
       RIG_TEST(kbases_totals_that_stand_still_are_not_idleness),
