@@ -1,6 +1,6 @@
 /* Adreno GPUs on Qualcomm's own driver, kgsl. Written from kgsl_pwrctrl.c,
  * kgsl_pwrscale.c and kgsl_sharedmem.c in vendor kernels. No read wakes the
- * GPU, and no file says whether it is awake. In kgsl/kgsl-3d0/:
+ * GPU, and no file says whether it is awake. In /sys/class/kgsl/kgsl-3d0/:
  *
  *   gpu_clock_stats             busy microseconds so far, for each clock
  *   pwrscale                    0 stops that count
@@ -8,7 +8,7 @@
  *   gpu_available_frequencies   Hz
  *   thermal_pwrlevel            steps below the top clock that the cap stands
  *   temp                        millidegrees, of the hottest zone
- *   /sys/class/kgsl/kgsl/page_alloc   bytes
+ *   ../kgsl/page_alloc          bytes
  *
  * gpubusy and gpu_busy_percentage are left alone: they hold an old window, and
  * reading them can clear it for others.
@@ -16,10 +16,8 @@
 #include "sources/common/counter.h"
 #include "sources/source.h"
 
-struct kgsl {
-  char dir[PATH_SIZE];
-  struct counter busy;
-};
+#define KGSL_CLASS "/sys/class/kgsl"
+#define KGSL_3D KGSL_CLASS "/kgsl-3d0"
 
 struct list {
   double sum, highest;
@@ -29,56 +27,47 @@ static const struct row core_clock[] = {{M_CLOCK_CORE, "gpuclk", 1}, {0}};
 static const struct row clock_limit[] = {{M_CLOCK_LIMIT, "max_gpuclk", 1}, {0}};
 static const struct row memory[] = {{M_MEMORY_USED, "page_alloc", 1}, {0}};
 
-static bool scan(struct probe *p) {
-  struct kgsl *kgsl = p->state;
-
-  path_join(kgsl->dir, p->gpu->dir, "kgsl/kgsl-3d0");
-  return true;
-}
-
 static void sample(struct probe *p) {
-  const struct kgsl *kgsl = p->state;
-
-  emit_rows(p, kgsl->dir, core_clock);
+  emit_rows(p, KGSL_3D, core_clock);
   if (wanted(p, M_THROTTLED)) {
-    double level = file_number(p, kgsl->dir, "thermal_pwrlevel");
+    double level = file_number(p, KGSL_3D, "thermal_pwrlevel");
 
     emit(p, M_THROTTLED, level > 0 ? 100 : level);
   }
 }
 
-static struct list read_list(struct probe *p, const char *dir,
-                             const char *name) {
-  const char *line = file_line(p, dir, name);
+static struct list read_list(struct probe *p, const char *name) {
+  const char *line = file_line(p, KGSL_3D, name);
   struct list list = {0};
+  bool blank = line && !*line;
 
   for (uint64_t number; line && take_u64(&line, &number);) {
     list.sum += (double)number;
     if ((double)number > list.highest)
       list.highest = (double)number;
   }
-  if (line && at_end(line))
+  if (line && !blank && at_end(line))
     return list;
   if (line)
     file_reject(p, FAULT_MALFORMED, "it is not a list of numbers");
   return (struct list){NAN, NAN};
 }
 
-static void read_busy(struct probe *p, struct kgsl *kgsl) {
-  double total = read_list(p, kgsl->dir, "gpu_clock_stats").sum;
-  double rate = counter_rate(&kgsl->busy, total, probe_now(p));
+static void read_busy(struct probe *p) {
+  double total = read_list(p, "gpu_clock_stats").sum;
+  double rate = counter_rate(p->state, total, probe_now(p));
 
-  if (rate == 0 && file_number(p, kgsl->dir, "pwrscale") == 0)
+  if (rate == 0 && file_number(p, KGSL_3D, "pwrscale") == 0)
     withhold(p, M_BUSY,
              "kgsl counts no busy time while pwrscale is 0; as root: "
-             "echo 1 >/sys/class/kgsl/kgsl-3d0/pwrscale");
+             "echo 1 >" KGSL_3D "/pwrscale");
   else
     emit(p, M_BUSY, percent_of(rate, 1e6));
 }
 
 /* When no zone answers, some versions print INT_MIN and some 0. */
-static double read_celsius(struct probe *p, const char *dir) {
-  double millidegrees = file_number(p, dir, "temp");
+static double read_celsius(struct probe *p) {
+  double millidegrees = file_number(p, KGSL_3D, "temp");
 
   if (millidegrees == INT32_MIN || millidegrees == 0)
     return file_reject(p, FAULT_BUSY, "no thermal zone answers");
@@ -86,17 +75,14 @@ static double read_celsius(struct probe *p, const char *dir) {
 }
 
 static void read_gpu(struct probe *p) {
-  struct kgsl *kgsl = p->state;
-
   if (wanted(p, M_BUSY))
-    read_busy(p, kgsl);
+    read_busy(p);
   if (wanted(p, M_CLOCK_MAX))
-    emit(p, M_CLOCK_MAX,
-         read_list(p, kgsl->dir, "gpu_available_frequencies").highest);
+    emit(p, M_CLOCK_MAX, read_list(p, "gpu_available_frequencies").highest);
   if (wanted(p, M_TEMPERATURE_CORE))
-    emit(p, M_TEMPERATURE_CORE, read_celsius(p, kgsl->dir));
-  emit_rows(p, kgsl->dir, clock_limit);
-  emit_rows(p, "/sys/class/kgsl/kgsl", memory);
+    emit(p, M_TEMPERATURE_CORE, read_celsius(p));
+  emit_rows(p, KGSL_3D, clock_limit);
+  emit_rows(p, KGSL_CLASS "/kgsl", memory);
 }
 
 DRIVER(kgsl, .family = "adreno", .bus = "platform", .name = "kgsl-3d",
@@ -105,5 +91,5 @@ DRIVER(kgsl, .family = "adreno", .bus = "platform", .name = "kgsl-3d",
 READER(kgsl, .name = "kgsl", .drivers = NAMES("kgsl-3d"), .own = true,
        .gives = METRICS(M_BUSY, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT,
                         M_TEMPERATURE_CORE, M_THROTTLED, M_MEMORY_USED),
-       .state_size = sizeof(struct kgsl), .scan = scan, .sample = sample,
+       .state_size = sizeof(struct counter), .sample = sample,
        .read = read_gpu);

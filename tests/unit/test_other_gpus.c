@@ -152,6 +152,15 @@ TEST(kgsls_load_does_not_come_from_its_empty_window) {
   assert_null(strstr(rig.reads.data, "busy"));
 }
 
+TEST(kgsls_lists_are_not_0_when_they_are_blank) {
+  rig_start("rb5-kgsl");
+  rig_change("in " KGSL "\nfile gpu_clock_stats \"\\n\"\n"
+             "file gpu_available_frequencies \"\\n\"");
+  read_twice();
+  assert_absent("adreno0/percent-busy");
+  assert_absent("adreno0/frequency-core_max");
+}
+
 TEST(kgsl_is_idle_only_while_it_counts) {
   rig_start("rb5-kgsl");
   rig_change("file " KGSL "/gpu_clock_stats 5 6 7");
@@ -244,6 +253,7 @@ int main(void) {
       RIG_TEST(kbases_totals_that_stand_still_are_not_idleness),
       RIG_TEST(kgsls_temperature_may_be_a_sentinel),
       RIG_TEST(kgsls_load_does_not_come_from_its_empty_window),
+      RIG_TEST(kgsls_lists_are_not_0_when_they_are_blank),
       RIG_TEST(kgsl_is_idle_only_while_it_counts),
       RIG_TEST(a_gpu_without_runtime_pm_is_read_and_has_no_duty_cycle),
       RIG_TEST(v3d_without_gpu_stats_is_up_and_has_no_load),
