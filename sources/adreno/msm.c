@@ -7,8 +7,8 @@
 
 static bool scan(struct probe *p) {
   soc_scan(p, p->state,
-           NAMES("gpu-thermal", "gpu-top-thermal", "gpuss0-thermal",
-                 "gpuss-0-thermal"));
+           NAMES("gpu-thermal", "gpu0-thermal", "gpu-top-thermal",
+                 "gpuss0-thermal", "gpuss-0-thermal"));
   return true;
 }
 
