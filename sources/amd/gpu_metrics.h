@@ -34,7 +34,7 @@ enum field {
   F_FAN,        /* rpm */
   F_PCIE_SPEED, /* 0.1 GT/s */
   F_PCIE_WIDTH,
-  F_PCIE_BANDWIDTH,
+  F_PCIE_BANDWIDTH, /* Mb/s */
   F_PCIE_RECOVERIES,
   F_PCIE_REPLAYS,
   F_PCIE_ROLLOVERS,

@@ -14,6 +14,10 @@
 /* AMD says only "KB". */
 #define XGMI_UNIT 1024
 
+/* Mb/s, as AMD's tools and its MxGPU host driver (mi300_powerplay.c) have this
+ * field. The kernel's header says GB/s, which an idle card's 18 cannot be. */
+#define PCIE_UNIT (1e6 / 8)
+
 static double read_speed(struct probe *p, const char *name) {
   const char *text = waking_text(p, name);
   double speed;
@@ -77,8 +81,7 @@ static void read_counts(struct probe *p, const struct amd *amd) {
   static const struct {
     enum metric metric;
     enum field field;
-  } rows[] = {{M_PCIE_BANDWIDTH_RAW, F_PCIE_BANDWIDTH},
-              {M_PCIE_RECOVERIES, F_PCIE_RECOVERIES},
+  } rows[] = {{M_PCIE_RECOVERIES, F_PCIE_RECOVERIES},
               {M_PCIE_REPLAYS, F_PCIE_REPLAYS},
               {M_PCIE_ROLLOVERS, F_PCIE_ROLLOVERS},
               {M_PCIE_NAKS_SENT, F_PCIE_NAKS_SENT},
@@ -87,7 +90,8 @@ static void read_counts(struct probe *p, const struct amd *amd) {
 
   for (size_t i = 0; i < COUNT_OF(rows); i++)
     emit(p, rows[i].metric, from_table(p, table_number(t, rows[i].field)));
-
+  emit(p, M_PCIE_TRAFFIC,
+       from_table(p, table_number(t, F_PCIE_BANDWIDTH) * PCIE_UNIT));
   if (file_counts_replays(p, amd))
     emit(p, M_PCIE_REPLAYS, waking_number(p, p->gpu->dir, "pcie_replay_count"));
 }

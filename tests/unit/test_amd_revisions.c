@@ -53,7 +53,7 @@ static const struct fact {
     {10, 13, "fan", 0, 1500, "fanspeed-fan", 1500},
     {10, 19, "link_width", 0, 8, "count-pcie_lanes", 8},
     {10, 19, "link_speed", 0, 160, "gauge-pcie_speed", 16},
-    {14, 19, "bandwidth", 0, 18, "gauge-pcie_bandwidth_raw", 18},
+    {14, 19, "bandwidth", 0, 18, "gauge-pcie_bytes_per_second", 18e6 / 8},
     {14, 19, "recoveries", 0, 2 * BIG, "count-pcie_recoveries_total", 2.0 * BIG},
     {14, 19, "replays", 0, BIG, "count-pcie_replays_total", BIG},
     {14, 19, "rollovers", 0, 3, "count-pcie_replay_rollovers_total", 3},
