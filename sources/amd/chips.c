@@ -14,11 +14,6 @@ static double nonzero(double number) { return number > 0 ? number : NAN; }
 
 bool table_is_apu(const struct gpu_metrics *t) { return t->format > 1; }
 
-bool table_is_navi(const struct gpu_metrics *t) {
-  return t->format == 1 &&
-         (table_has(t, F_GFX_VOLTAGE) || table_has(t, F_SOC_VOLTAGE));
-}
-
 /* Its table has no load, and powers that wrap above 65.5 W. */
 static bool is_cyan_skillfish(const struct gpu_metrics *t) {
   return t->format == 2 && t->content == 2 && !table_has(t, F_GFX_LOAD);

@@ -82,7 +82,6 @@ bool table_has(const struct gpu_metrics *t, enum field field);
 
 /* A table does not name its chip, but each fills in different fields. */
 bool table_is_apu(const struct gpu_metrics *t); /* false for MI300A */
-bool table_is_navi(const struct gpu_metrics *t);
 bool table_is_van_gogh(const struct gpu_metrics *t);
 bool table_counts_joules(const struct gpu_metrics *t);
 

@@ -66,15 +66,12 @@ static void read_state(struct probe *p, const struct amd *amd) {
          real_lanes(waking_number(p, p->gpu->dir, "current_link_width")));
 }
 
-/* On Navi the file is a stub that always says 0. MI300's table has a better
- * count, which must not be mixed with the file's. */
-static bool file_counts_replays(const struct probe *p, const struct amd *amd) {
+/* Up to Vega, MI100 and MI200. Elsewhere the file is a stub that says 0. */
+static bool file_counts_replays(uint64_t id) {
   enum { FIRST_NAVI = 0x7310 };
-  const struct gpu_metrics *t = &amd->table;
 
-  if (t->format)
-    return !table_is_navi(t) && !table_has(t, F_PCIE_REPLAYS);
-  return has_no_table(p) && amd->chip.id_seen && amd->chip.id < FIRST_NAVI;
+  return (id > 0 && id < FIRST_NAVI) || (id >= 0x7388 && id <= 0x7390) ||
+         (id >= 0x7408 && id <= 0x7410);
 }
 
 static void read_counts(struct probe *p, const struct amd *amd) {
@@ -92,21 +89,31 @@ static void read_counts(struct probe *p, const struct amd *amd) {
     emit(p, rows[i].metric, from_table(p, table_number(t, rows[i].field)));
   emit(p, M_PCIE_TRAFFIC,
        from_table(p, table_number(t, F_PCIE_BANDWIDTH) * PCIE_UNIT));
-  if (file_counts_replays(p, amd))
+  if (amd->chip.id_seen && file_counts_replays(amd->chip.id))
     emit(p, M_PCIE_REPLAYS, waking_number(p, p->gpu->dir, "pcie_replay_count"));
 }
 
-/* Of the APUs only MI300A has a real link, and a card's table with it. */
+/* Chips after MI300 may give one total for all their links. */
+static void read_xgmi(struct probe *p, const struct gpu_metrics *t,
+                      enum metric metric, enum field field) {
+  if (t->count[field] == 1)
+    emit_labelled(p, metric, "s",
+                  from_table(p, table_number(t, field) * XGMI_UNIT));
+  else
+    emit_list(p, metric, "", field, XGMI_UNIT);
+}
+
+/* An APU's PCIe link, MI300A's too, is inside the package. */
 void links_read(struct probe *p) {
   struct amd *amd = p->state;
 
-  emit_list(p, M_XGMI_READ, "", F_XGMI_READ, XGMI_UNIT);
-  emit_list(p, M_XGMI_WRITTEN, "", F_XGMI_WRITTEN, XGMI_UNIT);
-  if (!wanted(p, M_PCIE_SPEED) || (is_apu(amd) && amd->table.format != 1))
+  read_xgmi(p, &amd->table, M_XGMI_READ, F_XGMI_READ);
+  read_xgmi(p, &amd->table, M_XGMI_WRITTEN, F_XGMI_WRITTEN);
+  if (!wanted(p, M_PCIE_SPEED) || is_apu(amd))
     return;
   read_state(p, amd);
   read_counts(p, amd);
-  if (is_card(amd) || amd->table.format == 1)
+  if (is_card(amd))
     emit_fixed(p, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_top_speed);
 }
 

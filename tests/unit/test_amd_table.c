@@ -171,12 +171,34 @@ TEST(the_slots_speed_beats_that_of_the_link_inside_the_chip) {
   assert_no_amd("gauge-pcie_speed");
 }
 
-TEST(navis_replay_count_is_a_stub) {
-  navi();
-  start_with("file pcie_replay_count 0");
-  assert_no_amd("count-pcie_replays_total");
-  card_start("file device 0x7340\nfile pcie_replay_count 0");
-  assert_no_amd("count-pcie_replays_total");
+TEST(the_replay_file_counts_only_where_it_is_no_stub) {
+  static const struct {
+    const char *device;
+    int revision;
+    double replays;
+  } chips[] = {{"file device 0x66a1", 10, 4},   /* Vega 20 */
+               {"file device 0x738c", 13, 4},   /* MI100 */
+               {"file device 0x740f", 13, 4},   /* MI210 */
+               {"file device 0x731f", 10, NAN}, /* Navi 10, in Linux 5.10 */
+               {"file device 0x73bf", 13, NAN}, /* Navi 21 */
+               {"file device 0x74a0", 15, NAN}, /* MI300A */
+               {"", 13, NAN}};
+
+  for (size_t i = 0; i < COUNT_OF(chips); i++) {
+    table_begin(chips[i].revision);
+    start_with(chips[i].device);
+    rig_change("file " CARD "/pcie_replay_count 4");
+    rig_restart();
+    rig_read(10);
+    assert_amd("count-pcie_replays_total", chips[i].replays);
+  }
+}
+
+TEST(one_total_for_all_xgmi_links_is_not_link_0) {
+  card_start("hex gpu_metrics 18 00 01 09 01 00 00 00\n"
+             "| 01 74 60 09 00 00 00 00 05 00 00 00 00 00 00 00");
+  assert_amd("bytes-xgmi_links_read_total", 5 * 1024);
+  assert_no_amd("bytes-xgmi_link0_read_total");
 }
 
 TEST(the_hotspot_bit_counts_only_when_it_is_hot) {
@@ -244,7 +266,8 @@ TEST(an_mi300a_shares_its_power_and_energy_with_its_cpu) {
   table_begin(15);
   table_set("socket_power", 550);
   table_set("energy", 9 << 16);
-  start_with("file device 0x74a0");
+  start_with("file device 0x74a0\nfile max_link_speed 16.0 GT/s PCIe");
+  assert_no_amd("gauge-pcie_speed_max");
   assert_amd("power-shared", 550);
   assert_amd("energy-shared_total", 9);
   assert_no_amd("power-gpu");
@@ -349,7 +372,8 @@ int main(void) {
           records_take_their_width_from_the_tag_and_stop_at_an_unknown_type),
       RIG_TEST(a_record_that_runs_past_the_end_is_dropped),
       RIG_TEST(the_slots_speed_beats_that_of_the_link_inside_the_chip),
-      RIG_TEST(navis_replay_count_is_a_stub),
+      RIG_TEST(the_replay_file_counts_only_where_it_is_no_stub),
+      RIG_TEST(one_total_for_all_xgmi_links_is_not_link_0),
       RIG_TEST(the_hotspot_bit_counts_only_when_it_is_hot),
       RIG_TEST(limits_on_an_apus_cpu_do_not_throttle_its_gpu),
       RIG_TEST(one_status_bit_has_different_meanings_on_the_two_vegas),
