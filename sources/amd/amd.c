@@ -106,6 +106,11 @@ static bool table_is_wanted(const struct probe *p) {
   return false;
 }
 
+static void sample_gpu(struct probe *p) {
+  activity_sample(p);
+  throttling_sample(p);
+}
+
 static void read_gpu(struct probe *p) {
   struct amd *amd = p->state;
 
@@ -143,4 +148,4 @@ READER(amdgpu, .name = "amdgpu", .drivers = NAMES("amdgpu", "radeon"),
            M_PCIE_RECOVERIES, M_PCIE_NAKS_SENT, M_PCIE_NAKS_RECEIVED,
            M_XGMI_READ, M_XGMI_WRITTEN),
        .state_size = sizeof(struct amd), .scan = scan, .power = runtime_pm_gpu,
-       .sample = activity_sample, .read = read_gpu);
+       .sample = sample_gpu, .read = read_gpu);

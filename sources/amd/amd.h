@@ -38,6 +38,7 @@ struct amd {
    * from_table() keeps its numbers from being sent. */
   struct gpu_metrics table;
   struct cause table_cause; /* its origin, or why it is stale */
+  double table_fresh_until;
 
   struct counter ticks[FIELD_COUNT - F_TICKS];
 };
@@ -49,7 +50,7 @@ static inline bool is_card(const struct amd *amd) {
          (amd->chip.sensors_seen || amd->table.format == 1);
 }
 
-/* Reads gpu_metrics: once an interval, before all that use it. */
+/* Reads gpu_metrics, unless that has only just been done. */
 void table_read(struct probe *p);
 
 /* True if the chip has none that we know; false if it failed or is asleep. */
@@ -74,6 +75,7 @@ void emit_fixed(struct probe *p, enum metric metric, struct fixed *fixed,
 void activity_sample(struct probe *p);
 void activity_read(struct probe *p);
 void sensors_read(struct probe *p);
+void throttling_sample(struct probe *p);
 void throttling_read(struct probe *p);
 void links_read(struct probe *p);
 

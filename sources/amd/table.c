@@ -3,6 +3,9 @@
 
 #include <stdio.h>
 
+/* Van Gogh can answer a read that follows another at once with zeros. */
+#define FRESH_SECONDS 0.05
+
 /* The cause for a value that is emitted later than its file was read. */
 static struct cause last_cause(const struct probe *p) {
   return file_fault(p) ? p->failed : p->found;
@@ -42,11 +45,13 @@ static void decode(struct probe *p, struct amd *amd) {
 void table_read(struct probe *p) {
   struct amd *amd = p->state;
 
-  if (may_touch(p)) {
+  if (!may_touch(p)) {
+    amd->table_cause = p->failed;
+    amd->table_fresh_until = 0;
+  } else if (probe_now(p) >= amd->table_fresh_until) {
     decode(p, amd);
     amd->table_cause = last_cause(p);
-  } else {
-    amd->table_cause = p->failed;
+    amd->table_fresh_until = probe_now(p) + FRESH_SECONDS;
   }
   /* Or the next value would be blamed on the table, whatever its file. */
   p->found = p->failed = (struct cause){0};

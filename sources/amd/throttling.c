@@ -44,22 +44,46 @@ static const uint64_t *chip_bits(const struct amd *amd) {
   }
 }
 
-static void read_bits(struct probe *p, const struct gpu_metrics *t,
-                      enum field field, const uint64_t masks[REASONS]) {
-  uint64_t bits = t->value[field][0];
+/* Each reason's bits on this chip, or NULL; and in `bits` those now set. */
+static const uint64_t *status(const struct amd *amd, uint64_t *bits) {
+  const struct gpu_metrics *t = &amd->table;
+  bool common = table_has(t, F_THROTTLE_BITS);
+
+  *bits = t->value[common ? F_THROTTLE_BITS : F_CHIP_BITS][0];
+  if (!(table_celsius(t, F_HOTSPOT) >= HOTSPOT_LEAST_CELSIUS))
+    *bits &= ~HOTSPOT_BIT;
+  if (common)
+    return common_bits;
+  return table_has(t, F_CHIP_BITS) ? chip_bits(amd) : NULL;
+}
+
+/* Status bits tell of an instant, so a share of time has to be sampled. */
+void throttling_sample(struct probe *p) {
+  const struct amd *amd = p->state;
+  uint64_t bits;
+
+  if (!wanted(p, M_THROTTLED) || has_no_table(p) ||
+      (amd->table.format && !status(amd, &bits)))
+    return;
+  table_read(p);
+
+  const uint64_t *masks = status(amd, &bits);
   bool any = false;
 
-  if (!masks || !table_has(t, field))
+  if (!masks)
     return;
-  if (!(table_celsius(t, F_HOTSPOT) >= HOTSPOT_LEAST_CELSIUS))
-    bits &= ~HOTSPOT_BIT;
-  for (size_t i = 0; i < REASONS && masks[i]; i++) {
-    bool set = bits & masks[i];
-
-    emit_labelled(p, M_THROTTLED_NOW, reasons[i], from_table(p, set));
-    any |= set;
-  }
+  for (size_t i = 0; i < REASONS; i++)
+    any |= (bits & masks[i]) != 0;
   emit(p, M_THROTTLED, from_table(p, 100.0 * any));
+}
+
+static void read_reasons(struct probe *p, const struct amd *amd) {
+  uint64_t bits;
+  const uint64_t *masks = status(amd, &bits);
+
+  for (size_t i = 0; masks && i < REASONS && masks[i]; i++)
+    emit_labelled(p, M_THROTTLED_NOW, reasons[i],
+                  from_table(p, (bits & masks[i]) != 0));
 }
 
 static double growth(struct amd *amd, enum field field, double total) {
@@ -112,7 +136,6 @@ void throttling_read(struct probe *p) {
 
   if (!wanted(p, M_THROTTLED))
     return;
-  read_bits(p, &amd->table, F_THROTTLE_BITS, common_bits);
-  read_bits(p, &amd->table, F_CHIP_BITS, chip_bits(amd));
+  read_reasons(p, amd);
   read_residencies(p, amd);
 }

@@ -1,0 +1,90 @@
+/* gpu_metrics between reports: the reader's task, on the board's clock. */
+#include "plugin/task.h"
+#include "tests/amd/card.h"
+
+#include <string.h>
+
+static struct task *task;
+
+static int stop(void **state) {
+  task_destroy(task);
+  task = NULL;
+  return rig_stop(state);
+}
+
+static void set_table(void) { rig_change("in " CARD "\n%s", table_file()); }
+
+static void start(void) {
+  static atomic_bool resting;
+  size_t i = 0;
+
+  rig_start(NULL);
+  rig_change("device pci amdgpu " CARD "\nfile gpu_busy_percent 99");
+  set_table();
+  while (strcmp(reader_at(i)->name, "amdgpu") != 0)
+    i++;
+  task =
+      task_create(reader_at(i), &rig.machine, &rig.options.settings, &resting);
+  task->order = (struct order){.gpu = {driver_at(0), "0000:03:00.0", CARD},
+                               .present = true,
+                               .interval = 10,
+                               .sample_interval = 1};
+  task_read(task);
+  rig.reads.size = 0;
+}
+
+static void sample_at(double time) {
+  board_set_time(rig.board, time);
+  task_sample(task);
+}
+
+static void report_at(double time) {
+  board_set_time(rig.board, time);
+  task_read(task);
+}
+
+TEST(status_bits_in_3_samples_of_10_are_30_percent) {
+  table_begin(13);
+  table_set("indep_status", 0);
+  start();
+  for (int second = 0; second < 10; second++) {
+    table_set("indep_status", second >= 2 && second < 5);
+    set_table();
+    sample_at(second + 0.5);
+  }
+  report_at(10);
+  assert_true(values_number(&task->outcome.values, M_THROTTLED) == 30);
+}
+
+TEST(the_table_is_never_read_twice_in_an_instant) {
+  table_begin(22);
+  table_set("indep_status", 0);
+  start();
+  sample_at(9.99);
+  report_at(10);
+  assert_int_equal(rig_opened("gpu_metrics"), 1);
+  sample_at(10.5);
+  report_at(20);
+  assert_int_equal(rig_opened("gpu_metrics"), 3);
+}
+
+TEST(a_table_with_no_status_bits_is_not_sampled) {
+  table_begin(16);
+  start();
+  sample_at(5);
+  report_at(10);
+  assert_int_equal(rig_opened("gpu_metrics"), 1);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test_teardown(status_bits_in_3_samples_of_10_are_30_percent,
+                                stop),
+      cmocka_unit_test_teardown(the_table_is_never_read_twice_in_an_instant,
+                                stop),
+      cmocka_unit_test_teardown(a_table_with_no_status_bits_is_not_sampled,
+                                stop),
+  };
+
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
