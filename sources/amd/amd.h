@@ -53,7 +53,7 @@ static inline bool is_card(const struct amd *amd) {
 /* Reads gpu_metrics, unless that has only just been done. */
 void table_read(struct probe *p);
 
-/* True if the chip has none that we know; false if it failed or is asleep. */
+/* True if the chip was asked for one, and has never given one that we know. */
 bool has_no_table(const struct probe *p);
 
 /* Passes a number out of the table on to emit(): NAN if the table is stale. */

@@ -59,9 +59,10 @@ void table_read(struct probe *p) {
 
 bool has_no_table(const struct probe *p) {
   const struct amd *amd = p->state;
+  enum fault fault = amd->table_cause.fault;
 
-  return amd->table.format == 0 && (amd->table_cause.fault == FAULT_ABSENT ||
-                                    amd->table_cause.fault == FAULT_NOT_GIVEN);
+  return amd->table.format == 0 && fault != FAULT_NONE &&
+         fault != FAULT_ASLEEP && fault != FAULT_RESTING;
 }
 
 double from_table(struct probe *p, double number) {

@@ -152,6 +152,11 @@ TEST(levels_with_no_star_or_no_lines_give_no_clock) {
   assert_int_equal(rig_logged("warning"), 0);
 }
 
+TEST(levels_stand_in_for_a_table_that_never_answers) {
+  card_start("error gpu_metrics EINVAL\nfile pp_dpm_mclk 0: 1200Mhz *");
+  assert_amd("frequency-memory", 1200e6);
+}
+
 TEST(starred_link_levels_count_as_far_as_they_agree) {
   card_start("file " HWMON "temp2_input 50000\n"
              "file current_link_speed 16.0 GT/s PCIe\n"
@@ -250,6 +255,7 @@ int main(void) {
       RIG_TEST(the_present_clock_may_lie_below_the_lowest_level),
       RIG_TEST(levels_of_0_give_a_clock_and_no_maximum),
       RIG_TEST(levels_with_no_star_or_no_lines_give_no_clock),
+      RIG_TEST(levels_stand_in_for_a_table_that_never_answers),
       RIG_TEST(starred_link_levels_count_as_far_as_they_agree),
       RIG_TEST(pcie_bw_is_read_only_if_asked_for),
       RIG_TEST(errors_are_taken_by_key_from_either_family_of_file),

@@ -110,7 +110,8 @@ TEST(a_bad_table_is_ignored_and_the_text_files_carry_on) {
       "12 00 01 0a 01 00 00 00 01 00 20 02 00 00 00 00 2d 00"};
 
   for (size_t i = 0; i < COUNT_OF(tables); i++) {
-    card_start("file gpu_busy_percent 9\nfile " HWMON "temp1_input 48000");
+    card_start("file gpu_busy_percent 9\nfile " HWMON "temp1_input 48000\n"
+               "file pp_dpm_mclk 0: 1200Mhz *");
     rig_change("hex " CARD "/gpu_metrics %s", tables[i]);
     rig_read(60);
     rig_read(10);
@@ -118,6 +119,7 @@ TEST(a_bad_table_is_ignored_and_the_text_files_carry_on) {
     assert_no_amd("temperature-junction");
     assert_amd("temperature-core", 48);
     assert_amd("percent-busy", 9);
+    assert_amd("frequency-memory", 1200e6);
     assert_amd("gauge-up", 1);
   }
   assert_int_equal(rig_logged("revision 1.10 is unknown"), 1);
