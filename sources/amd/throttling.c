@@ -129,6 +129,8 @@ static void read_residencies(struct probe *p, struct amd *amd) {
   }
   if (longest != -1)
     emit(p, M_THROTTLED, from_table(p, longest));
+  else if (table_has(t, F_SPL_TICKS))
+    withhold(p, M_THROTTLED, "this chip counts only the ticks held back");
 }
 
 void throttling_read(struct probe *p) {

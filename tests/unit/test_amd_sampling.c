@@ -76,6 +76,15 @@ TEST(a_table_with_no_status_bits_is_not_sampled) {
   assert_int_equal(rig_opened("gpu_metrics"), 1);
 }
 
+TEST(strix_says_once_why_it_has_no_share) {
+  table_begin(30);
+  table_set("spl", 1868);
+  card_start(table_file());
+  rig_read(10);
+  assert_int_equal(rig_fault("amd0/percent-throttled"), FAULT_WITHHELD);
+  assert_int_equal(rig_logged("no percent-throttled"), 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_teardown(status_bits_in_3_samples_of_10_are_30_percent,
@@ -84,6 +93,7 @@ int main(void) {
                                 stop),
       cmocka_unit_test_teardown(a_table_with_no_status_bits_is_not_sampled,
                                 stop),
+      RIG_TEST(strix_says_once_why_it_has_no_share),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);
