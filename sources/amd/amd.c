@@ -18,20 +18,26 @@
 
 enum { MI300A = 0x74a0 };
 
+static bool is_missing(const struct probe *p) {
+  return file_fault(p) == FAULT_ABSENT || file_fault(p) == FAULT_VANISHED;
+}
+
+/* Also true, with an id of 0, in a copy of sysfs that has neither file. */
 static bool take_device_id(struct probe *p, uint64_t *id) {
   static const char key[] = "PCI_ID=1002:";
   const char *text = file_line(p, p->gpu->dir, "device");
 
   if (text && take_text(&text, "0x") && take_hex(&text, id) && at_end(text))
     return true;
+  *id = 0;
   if (text)
     file_reject(p, FAULT_MALFORMED, "it is not a PCI id");
 
-  bool absent = file_fault(p) == FAULT_ABSENT;
+  bool missing = is_missing(p);
 
   text = file_text(p, p->gpu->dir, "uevent");
   if (!text)
-    return absent && file_fault(p) == FAULT_ABSENT;
+    return missing && is_missing(p);
   text = strstr(text, key);
   return text && take_text(&text, key) && take_hex(&text, id);
 }
@@ -49,9 +55,13 @@ static void identify(struct probe *p, struct chip *chip, const char *hwmon) {
     chip->sensors_seen = names.count > 0;
     listing_free(&names);
   }
-  if (!chip->id_seen) {
-    chip->id_seen = take_device_id(p, &chip->id);
-    chip->apu |= chip->id_seen && chip->id == MI300A;
+
+  uint64_t id;
+
+  if (!chip->id && take_device_id(p, &id)) {
+    chip->id = id;
+    chip->id_seen = true;
+    chip->apu |= id == MI300A;
   }
 }
 

@@ -89,7 +89,7 @@ static void read_counts(struct probe *p, const struct amd *amd) {
     emit(p, rows[i].metric, from_table(p, table_number(t, rows[i].field)));
   emit(p, M_PCIE_TRAFFIC,
        from_table(p, table_number(t, F_PCIE_BANDWIDTH) * PCIE_UNIT));
-  if (amd->chip.id_seen && file_counts_replays(amd->chip.id))
+  if (file_counts_replays(amd->chip.id))
     emit(p, M_PCIE_REPLAYS, waking_number(p, p->gpu->dir, "pcie_replay_count"));
 }
 
