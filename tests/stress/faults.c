@@ -78,15 +78,21 @@ static void complain(const char *identifier, const char *what) {
   last = topic;
 }
 
-/* Garbage is as good a label as any, so a labelled value may change its name.
- */
+static bool is_named_by_garbage(const struct rig_value *value) {
+  return strstr(value->identifier, "_7x_") != NULL;
+}
+
+/* A process may call itself anything, so its values may change their names. */
 static bool is_renamed(const struct rig_value *value,
-                       const struct snapshot *right) {
-  for (size_t i = 0; i < right->count; i++)
-    if (right->value[i].metric == value->metric &&
-        strchr(catalogue[value->metric].name, '*') &&
-        same_number(value->number, right->value[i].number))
-      return trial.fault == GARBAGE;
+                       const struct snapshot *others) {
+  for (size_t i = 0; i < others->count; i++) {
+    const struct rig_value *other = &others->value[i];
+
+    if (other->metric == value->metric &&
+        is_named_by_garbage(other) != is_named_by_garbage(value) &&
+        same_number(value->number, other->number))
+      return true;
+  }
   return false;
 }
 
