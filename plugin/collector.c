@@ -170,6 +170,16 @@ static void debrief(struct collector *c, struct device *device, double now) {
   sink_drain(c->sink, device->instance, &device->notes.queue);
 }
 
+/* The next discovery would find that too, but an interval late. */
+static void notice_departure(struct device *device) {
+  for (size_t i = 0; i < device->posts; i++) {
+    const struct post *post = device->post[i];
+
+    if (post->task->reader->own && post->fresh && post->task->outcome.gone)
+      device->present = false;
+  }
+}
+
 static void report_host(struct collector *c) {
   struct value gpus = {.metric = M_GPUS};
   struct values values = {&gpus, 1, 1};
@@ -212,6 +222,7 @@ void collector_read(struct collector *c, double interval) {
     struct device *device = inventory->device[i];
 
     debrief(c, device, now);
+    notice_departure(device);
     if (device->reported && device->selected)
       summarise(device, &c->options->settings, now, &c->scratch, c->sink);
   }

@@ -1,5 +1,6 @@
 #include "plugin/task.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,8 +34,20 @@ static struct probe *begin(struct task *task, struct values *values) {
   return p;
 }
 
-static void settle(struct probe *p) {
-  ledger_settle(&p->ledger, &p->notes, probe_now(p));
+/* The kernel removes a driver's link to a device before any of its files. */
+static bool is_unbound(struct probe *p) {
+  p->content.size = 0;
+  return p->machine->read_link(p->machine, p->gpu->dir, &p->content) == ENOENT;
+}
+
+/* Logs what became of the files. True if one has begun to fail. */
+static bool settle(struct task *task) {
+  struct probe *p = &task->probe;
+
+  task->gone = ledger_has_losses(&p->ledger) && is_unbound(p);
+  if (task->gone)
+    ledger_forget_losses(&p->ledger);
+  return ledger_settle(&p->ledger, &p->notes, probe_now(p));
 }
 
 static void publish_rest(struct task *task, bool was_resting) {
@@ -96,7 +109,7 @@ void task_sample(struct task *task) {
   check_power(task);
   take_sample(task);
   consider_rest(task, &task->sample);
-  settle(&task->probe);
+  settle(task);
   slots_advance(&task->slots, probe_now(&task->probe));
 }
 
@@ -151,7 +164,7 @@ static void follow_order(struct task *task) {
   task->open = true;
   ledger_renew(&p->ledger);
   task->active = !task->reader->scan || task->reader->scan(p);
-  if (ledger_settle(&p->ledger, &p->notes, probe_now(p)))
+  if (settle(task))
     task->outcome.unsettled = true;
 }
 
@@ -205,7 +218,7 @@ void task_read(struct task *task) {
   follow_order(task);
   if (task->active)
     read_values(task, &outcome->values);
-  settle(p);
+  settle(task);
 
   struct buffer spent = outcome->notes;
 
@@ -214,6 +227,7 @@ void task_read(struct task *task) {
   p->notes.queue = spent;
   outcome->blocked = p->ledger.blocked;
   outcome->unsettled |= p->ledger.vanished;
+  outcome->gone = task->gone;
   outcome->dormant = !task->active;
   memcpy(outcome->model, p->model, sizeof p->model);
   p->ledger.blocked = (struct cause){0};

@@ -24,6 +24,7 @@ struct outcome {
   struct cause blocked; /* a file that is newly out of reach */
   bool unsettled;       /* the files have changed: rediscover soon */
   bool dormant;         /* nothing to read before the next discovery */
+  bool gone;            /* its driver has let the GPU go */
   bool healthy;
   char model[NAME_SIZE];
 };
@@ -35,7 +36,7 @@ struct task {
 
   struct gpu gpu;
   unsigned discovery;
-  bool open, active;
+  bool open, active, gone;
   unsigned samples; /* in this interval */
   struct probe probe;
   struct values sample;

@@ -79,6 +79,26 @@ bool ledger_settle(struct ledger *ledger, struct notes *notes, double now) {
   return failing;
 }
 
+/* A file that is open as it is removed gives ENODEV or EIO. */
+static bool is_loss(const struct ledger_entry *entry) {
+  return entry->fault != entry->told &&
+         (entry->fault == FAULT_VANISHED || entry->fault == FAULT_IO);
+}
+
+bool ledger_has_losses(const struct ledger *ledger) {
+  for (size_t i = 0; i < ledger->count; i++)
+    if (is_loss(ledger->entry[i]))
+      return true;
+  return false;
+}
+
+void ledger_forget_losses(struct ledger *ledger) {
+  for (size_t i = 0; i < ledger->count; i++)
+    if (is_loss(ledger->entry[i]))
+      ledger->entry[i]->fault = ledger->entry[i]->told;
+  ledger->vanished = true;
+}
+
 void ledger_renew(struct ledger *ledger) {
   for (size_t i = 0; i < ledger->count; i++)
     ledger->entry[i]->tried = false;

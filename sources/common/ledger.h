@@ -6,6 +6,7 @@
  * - "No reading just now" is normal too, as from a gated sensor: one line of
  *   information, and none when it ends.
  * - Missing rights are told once for the whole GPU, by the collector.
+ * - Files that go with their GPU are not told of: the collector tells of that.
  * - Anything else is one warning, and one line when the file answers again.
  */
 #ifndef GPU_LEDGER_H
@@ -41,6 +42,12 @@ struct ledger_entry *ledger_entry(struct ledger *ledger, const char *path);
 /* Logs what has changed since the last call. True if a file has begun to fail.
  */
 bool ledger_settle(struct ledger *ledger, struct notes *notes, double now);
+
+/* Has a file gone or broken since the last ledger_settle()? */
+bool ledger_has_losses(const struct ledger *ledger);
+
+/* Takes those files as not read, so that neither loss nor return is logged. */
+void ledger_forget_losses(struct ledger *ledger);
 
 /* At rediscovery: has absent files tried again. */
 void ledger_renew(struct ledger *ledger);

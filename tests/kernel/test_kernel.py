@@ -60,6 +60,7 @@ def wait_for_values(daemon, values):
 
 def wait_until_gone(daemon):
     daemon.wait_for(lambda report: report == {"tegra0/gauge-up": 0, "host/count-gpus": 0})
+    assert "down: it is gone, or its driver is" in daemon.logged("tegra0: down:")[-1]
 
 
 def instances(daemon):
@@ -87,8 +88,11 @@ def test_unbind_and_rebind_recover_under_the_same_name(guest, collectd):
     daemon = collectd("SampleInterval 0.05")
     wait_for_values(daemon, WORKING)
 
+    # In a calm, the files are missed before the next search for GPUs.
+    daemon.wait_reports(9)
     guest.run(UNBIND)
     wait_until_gone(daemon)
+    assert not daemon.logged("no longer there")
     guest.run(f"{BIND} && {WORK}")
     wait_for_values(daemon, WORKING)
 

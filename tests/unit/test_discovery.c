@@ -117,7 +117,6 @@ TEST(an_unbound_gpu_is_down_and_returns_under_its_name) {
   assert_int_equal(rig_logged("okay amd0: up again"), 1);
 }
 
-/* Its files go at once, but only the next search tells why. */
 TEST(the_log_tells_in_the_end_that_a_gpu_is_gone) {
   rig_start("amd-navi23");
   for (int i = 0; i < 30 || !rig_opened("/sys/bus/pci/devices"); i++)
@@ -127,6 +126,32 @@ TEST(the_log_tells_in_the_end_that_a_gpu_is_gone) {
     rig_read(10);
   assert_int_equal(rig_logged("failure amd0: down"), 1);
   assert_int_equal(rig_logged("it is gone, or its driver is"), 1);
+}
+
+/* A Jetson's thermal zone goes on answering without the GPU's driver. */
+TEST(a_gpu_that_goes_between_searches_is_gone_at_once_in_one_line) {
+  static const char link[] = "/sys/bus/platform/drivers/gk20a/17000000.gpu";
+
+  rig_start("orin-nano-r36");
+  for (int i = 0; i < 100; i++)
+    rig_read(10);
+  while (!rig_opened("/sys/bus/pci/devices"))
+    rig_read(10);
+  rig_change("remove %s", link);
+  rig_read(10);
+  assert_value("tegra0/gauge-up", 0);
+  assert_value("host/count-gpus", 0);
+  assert_int_equal(rig_logged("down: it is gone"), 1);
+
+  rig_change("link %s /sys/devices/platform/bus@0/17000000.gpu", link);
+  rig_read(10);
+  assert_value("tegra0/percent-busy", 63);
+  assert_int_equal(rig_logged(link), 0);
+
+  rig_change("remove %s/load", link);
+  rig_read(10);
+  assert_value("tegra0/gauge-up", 1);
+  assert_int_equal(rig_logged("load: no longer there"), 1);
 }
 
 TEST(a_failed_search_loses_no_gpu) {
@@ -201,6 +226,7 @@ int main(void) {
       RIG_TEST(a_gpu_that_is_plugged_in_renames_no_other),
       RIG_TEST(an_unbound_gpu_is_down_and_returns_under_its_name),
       RIG_TEST(the_log_tells_in_the_end_that_a_gpu_is_gone),
+      RIG_TEST(a_gpu_that_goes_between_searches_is_gone_at_once_in_one_line),
       RIG_TEST(a_failed_search_loses_no_gpu),
       RIG_TEST(a_calm_machine_is_searched_once_a_minute),
       RIG_TEST(device_selects_by_instance_address_or_pattern),
