@@ -124,7 +124,11 @@ static bool conclude(struct probe *p, int error) {
 
   if (error)
     cause = diagnose(p, p->entry, error);
-  if (cause.fault == FAULT_NONE || fault_is_failure(cause.fault))
+
+  /* Our own want of memory or descriptors does not show that a file exists. */
+  if (error == ENOMEM || error == EMFILE || error == ENFILE)
+    p->entry->tried = false;
+  else if (cause.fault == FAULT_NONE || fault_is_failure(cause.fault))
     p->entry->existed = true;
   file_reject(p, cause.fault, cause.reason);
   return error == 0;

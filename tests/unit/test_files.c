@@ -1,6 +1,7 @@
 /* A bad file costs its own value, is logged once, and is tried again. */
 #include "tests/unit/rig.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -98,6 +99,29 @@ TEST(a_file_that_the_chip_never_supports_is_as_good_as_absent) {
   assert_int_equal(rig_fault("amd0/temperature-core"), FAULT_BUSY);
 }
 
+static int shortage;
+
+static int run_short(const char *path) {
+  return strstr(path, "/temp") ? shortage : 0;
+}
+
+TEST(a_shortage_does_not_make_an_absent_file_a_lost_one) {
+  static const int errors[] = {ENOMEM, EMFILE, ENFILE};
+
+  for (size_t i = 0; i < COUNT_OF(errors); i++) {
+    rig_start("orin-nano-r36");
+    rig_change("remove /sys/class/thermal/thermal_zone0/temp");
+    rig.on_read = run_short;
+    shortage = errors[i];
+    rig_read(10);
+    shortage = 0;
+    rig_read(0.5); /* before the next search */
+    assert_value("tegra0/temperature-core", 53.343);
+    assert_int_equal(rig_fault("tegra0/temperature-zone_cpu_thermal"),
+                     FAULT_ABSENT);
+  }
+}
+
 TEST(a_flapping_file_is_logged_once) {
   rig_start("amd-navi23");
   for (int i = 0; i < 20; i++) {
@@ -150,6 +174,7 @@ int main(void) {
       RIG_TEST(padding_and_line_ends_do_not_matter),
       RIG_TEST(a_load_out_of_range_takes_what_is_made_from_it),
       RIG_TEST(a_file_that_the_chip_never_supports_is_as_good_as_absent),
+      RIG_TEST(a_shortage_does_not_make_an_absent_file_a_lost_one),
       RIG_TEST(a_flapping_file_is_logged_once),
       RIG_TEST(a_gpu_whose_every_sensor_fails_is_down),
       RIG_TEST(a_sleeper_whose_state_turns_unreadable_is_left_alone),
