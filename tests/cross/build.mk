@@ -47,8 +47,9 @@ OLD_CC := $(SERVERS)/gcc7/bin/x86_64-conda-linux-gnu-gcc
 OLD_LIBC := $(SERVERS)/gcc7/x86_64-conda-linux-gnu/sysroot/lib64
 
 ifeq ($(shell command -v micromamba >/dev/null && uname -m),x86_64)
+# Its own HOME keeps it out of the user's list of environments.
 $(OLD_CC):
-	MAMBA_REGISTER_ENVS=false micromamba create -q -y -r $(SERVERS)/mamba \
+	HOME=$(SERVERS)/mamba micromamba create -q -y -r $(SERVERS)/mamba \
 		-p $(SERVERS)/gcc7 --override-channels -c conda-forge \
 		gcc_impl_linux-64=7 sysroot_linux-64=2.17
 
