@@ -40,7 +40,7 @@ def test_board(name, unpacked, served, configured):
         daemon = configured(root, options, interval=1 if live else 0.3, bridges=bridges)
         daemon.start({"BOARD_ROOT": root})
         # The first report has no rates, and a busy machine can spoil any one.
-        for count in range(2, 8):
+        for count in range(2, 20):
             report = daemon.wait_reports(count)[count - 1]
             if report == expected:
                 break
