@@ -92,7 +92,7 @@ static void take_sample(struct task *task) {
 /* A load that cannot be read counts as idle, or the GPU would never sleep. */
 static void consider_rest(struct task *task, const struct values *values) {
   struct probe *p = &task->probe;
-  double gap = task->slots.length ? task->slots.length : p->interval;
+  double gap = task->slots.length > 0 ? task->slots.length : p->interval;
 
   if (p->barred)
     return;
@@ -102,7 +102,7 @@ static void consider_rest(struct task *task, const struct values *values) {
 }
 
 double task_due(const struct task *task) {
-  return task->active && task->slots.length ? task->slots.due : INFINITY;
+  return task->active && task->slots.length > 0 ? task->slots.due : INFINITY;
 }
 
 void task_sample(struct task *task) {

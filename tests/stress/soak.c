@@ -14,13 +14,14 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CYCLE = 100, SECONDS = 10, WARM_UP_CYCLES = 2 };
+enum { CYCLE = 100, SECONDS = 10, WARM_UP_CYCLES = 2, PATIENCE = 30 };
 
 static atomic_uint elapsed;
-static unsigned downs, ups;
+static unsigned downs, ups; /* of amd0 */
 
 static double own_clock(struct machine *m) {
   (void)m;
@@ -33,7 +34,9 @@ static void ignore(struct sink *sink, const struct report *report) {
 
 static void count(struct sink *sink, enum level level, const char *instance,
                   const char *text) {
-  (void)sink, (void)instance, (void)text;
+  (void)sink, (void)text;
+  if (!instance || strcmp(instance, "amd0") != 0)
+    return;
   downs += level == NOTE_DOWN;
   ups += level == NOTE_RECOVERED;
 }
@@ -78,6 +81,13 @@ static void disturb(unsigned step, const char *link, const char *file) {
   }
 }
 
+/* Before the next disturbance, the last must have had its effect. */
+static bool lags(unsigned step) {
+  bool down = downs > ups;
+
+  return step == 29 || step == 79 ? !down : (step == 69 || step == 99) && down;
+}
+
 int main(int argc, char **argv) {
   static struct options options;
   static struct host host;
@@ -101,11 +111,19 @@ int main(int argc, char **argv) {
 
   struct collector *collector = collector_create(&options, machine, &sink);
 
-  for (unsigned i = 1; i <= intervals; i++, elapsed += SECONDS) {
-    disturb(i % CYCLE, argv[4], argv[5]);
-    collector_read(collector, pace > 0 ? pace : SECONDS);
-    if (pace > 0)
-      usleep((useconds_t)(pace * 1e6));
+  for (unsigned i = 1; i <= intervals; i++) {
+    double deadline = monotonic_seconds() + PATIENCE;
+
+    do {
+      if (monotonic_seconds() > deadline)
+        errx(1, "interval %u: amd0 is still %s", i,
+             downs > ups ? "down" : "up");
+      disturb(i % CYCLE, argv[4], argv[5]);
+      collector_read(collector, pace > 0 ? pace : SECONDS);
+      elapsed += SECONDS;
+      if (pace > 0)
+        usleep((useconds_t)(pace * 1e6));
+    } while (lags(i % CYCLE));
     if (i == WARM_UP_CYCLES * CYCLE || i == intervals) {
       usleep(200000); /* for the last read's stragglers */
       print_holdings();

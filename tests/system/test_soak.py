@@ -21,7 +21,7 @@ def test_100000_intervals_end_with_what_they_began_with(unpacked):
     assert (late["descriptors"], late["threads"]) == (early["descriptors"], early["threads"])
     # The allocator's caches differ by a little; a leak of one block a cycle is 32 kB.
     assert late["heap"] - early["heap"] < 16_000
-    assert events["ups"] >= 2 * 1000 - 10
+    assert events["ups"] >= 2 * 1000
 
 
 def test_the_collector_is_clean_under_thread_sanitizer(unpacked):
