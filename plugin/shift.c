@@ -4,7 +4,7 @@
 
 static void read_all(void *data) {
   struct shift *shift = data;
-  double start = monotonic_seconds();
+  double start = probe_now(&shift->sampler->probe);
   bool first = true;
 
   for (const struct post *post = shift->posts; post; post = post->next) {
@@ -12,7 +12,7 @@ static void read_all(void *data) {
     task_read(post->task);
     first &= !post->task->order.present;
   }
-  shift->took = monotonic_seconds() - start;
+  shift->took = probe_now(&shift->sampler->probe) - start;
 }
 
 static double sample_due(void *data) {

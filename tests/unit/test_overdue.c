@@ -53,7 +53,12 @@ TEST(a_slow_reader_is_overdue_after_30_seconds) {
   rig_read(2);
   assert_int_equal(rig_logged("warning amd0: pcie_bw: a read has not"), 1);
 
+  /* What it brings at last is stale. */
   rig_change("mend " CARD "/pcie_bw");
+  rig.options.timeout = 5;
+  collector_await_slow(rig.collector);
+  rig_read(10);
+  assert_absent(value);
   read_until_sent(value);
   assert_int_equal(rig_logged("pcie_bw: answers again"), 1);
 }

@@ -80,6 +80,7 @@ static void start(double interval, double period, double work, double phase) {
 static const struct values *next_report(void) {
   double end = rig.board->time + task->order.interval;
 
+  assert_true(end < 86400); /* or a test waits for what never comes */
   while (task_due(task) < end) {
     board_set_time(rig.board, task_due(task));
     task_sample(task);
