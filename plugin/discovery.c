@@ -55,14 +55,17 @@ static void list(struct discovery *d, const char *dir, struct listing *names) {
     d->complete = false;
 }
 
-/* Devices come and go too, and are many: these bypass the probe's ledger. */
-static bool is_link(struct discovery *d, const char *path) {
+/* A link, or in a copy of sysfs the directory that it led to. Devices come and
+ * go too, and are many: these bypass the probe's ledger. */
+static bool is_device(struct discovery *d, const char *path) {
   struct probe *p = &d->probe;
 
   p->content.size = 0;
 
   int error = p->machine->read_link(p->machine, path, &p->content);
 
+  if (error == EINVAL)
+    error = p->machine->list(p->machine, path, &p->content);
   d->short_of_memory |= error == ENOMEM;
   return error == 0;
 }
@@ -98,7 +101,7 @@ static void find_bound(struct discovery *d, const struct driver *driver) {
 
     if (strcmp(names.name[i], "module") != 0 &&
         text_copy(gpu.address, sizeof gpu.address, names.name[i]) &&
-        path_join(gpu.dir, dir, gpu.address) && is_link(d, gpu.dir))
+        path_join(gpu.dir, dir, gpu.address) && is_device(d, gpu.dir))
       add(d, &gpu);
   }
   listing_free(&names);

@@ -71,6 +71,15 @@ TEST(a_platform_gpu_with_no_driver_keeps_its_number) {
   assert_value("tegra1/gauge-up", 1);
 }
 
+TEST(a_copy_may_have_a_directory_in_place_of_the_driver_s_link) {
+  rig_start(NULL);
+  rig_change("in /sys/bus/platform/drivers/gk20a\nfile bind\n"
+             "file module/refcnt 1\nfile 57000000.gpu/load 150");
+  rig_read(10);
+  assert_value("host/count-gpus", 1);
+  assert_value("tegra0/percent-busy", 15);
+}
+
 TEST(other_functions_of_a_card_take_no_number) {
   rig_start(NULL);
   add_card("0000:03:00.1", "snd_hda_intel", 0);
@@ -222,6 +231,7 @@ int main(void) {
       RIG_TEST(gpus_are_numbered_by_address_and_logged_once),
       RIG_TEST(a_late_driver_finds_its_number_free),
       RIG_TEST(a_platform_gpu_with_no_driver_keeps_its_number),
+      RIG_TEST(a_copy_may_have_a_directory_in_place_of_the_driver_s_link),
       RIG_TEST(other_functions_of_a_card_take_no_number),
       RIG_TEST(a_gpu_that_is_plugged_in_renames_no_other),
       RIG_TEST(an_unbound_gpu_is_down_and_returns_under_its_name),
