@@ -5,6 +5,8 @@
 
 #include "sources/common/file.h"
 
+#define DEVFREQ_CLASS "/sys/class/devfreq"
+
 /* Some drivers make it only at the first power-on, so look at every scan. */
 bool devfreq_find(struct probe *p, char dir[PATH_SIZE], const char *device);
 

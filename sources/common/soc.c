@@ -6,7 +6,7 @@ static void find_devfreq(struct probe *p, char dir[PATH_SIZE]) {
 
   if (devfreq_find(p, dir, p->gpu->dir))
     return;
-  path_join(dir, "/sys/class/devfreq", p->gpu->address);
+  path_join(dir, DEVFREQ_CLASS, p->gpu->address);
   if (!file_list(p, dir, "", &files))
     dir[0] = '\0';
   listing_free(&files);

@@ -22,18 +22,16 @@ struct nvidia {
 static bool scan(struct probe *p) {
   struct nvidia *gpu = p->state;
   const struct chip *chip = chip_identify(p);
-  char domain[PATH_SIZE];
 
   gpu->is_thor = chip != NULL;
   if (!chip)
     return true;
   gpcs_scan(p, chip, gpu->gpc);
   soc_scan(p, &gpu->soc, JETSON_GPU_ZONES);
-  if (chip_thor_domain(p, domain, "gpu-gpc-"))
-    cooling_find_device(p, &gpu->soc.cooling, strrchr(domain, '/') + 1);
-  devfreq_find(p, gpu->soc.devfreq, domain);
-  chip_thor_domain(p, domain, "gpu-nvd-");
-  devfreq_find(p, gpu->video, domain);
+  if (chip_thor_devfreq(p, gpu->soc.devfreq, "gpu-gpc-"))
+    cooling_find_device(p, &gpu->soc.cooling,
+                        strrchr(gpu->soc.devfreq, '/') + 1);
+  chip_thor_devfreq(p, gpu->video, "gpu-nvd-");
   return true;
 }
 

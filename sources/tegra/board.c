@@ -15,6 +15,7 @@
 #include "sources/tegra/sensors.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define OLD_FAN "/sys/devices/pwm-fan"
 #define PWM_PER_PERCENT 2.55 /* of 255 */
@@ -51,7 +52,7 @@ static void scan_zones(struct probe *p, struct sensors *zones) {
 
     if (type)
       sensors_add(p, zones, type, dir, 0,
-                  strcmp(type, "PMIC-Die") == 0 ? PMIC : THERMOMETER);
+                  strncasecmp(type, "PMIC", 4) == 0 ? PMIC : THERMOMETER);
   }
   listing_free(&names);
 }

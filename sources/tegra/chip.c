@@ -1,51 +1,78 @@
 /* Written from nvgpu's hw_proj_*.h in L4T 32.7 to 36.4, and from nv-pci.c in
- * NVIDIA's open kernel modules 595. The GPCs' clocks are the firmware's files,
- * in Hz: Orin's as tegrastats names them, Thor's as its owners' scripts do.
- * None of them wakes the GPU. */
+ * NVIDIA's open kernel modules 595. The GPCs' clocks are in Hz, from the files
+ * that tegrastats names, or for Thor its owners' scripts. None of them wakes
+ * the GPU. */
 #include "sources/tegra/chip.h"
 
+#include "sources/common/devfreq.h"
 #include "sources/source.h"
 
 #include <string.h>
 
+#define THOR_ADDRESS "0000:01:00.0"
+
 static const struct chip nvgpu_chips[] = {
-    {"nvidia,tegra210-gm20b", "NVIDIA Tegra X1", .sms_per_tpc = 1,
-     .has_iram = true},
-    {"nvidia,tegra186-gp10b", "NVIDIA Tegra X2", .sms_per_tpc = 1},
-    {"nvidia,gv11b", "NVIDIA Xavier", .sms_per_tpc = 2},
-    {"nvidia,ga10b", "NVIDIA Orin", .sms_per_tpc = 2, .gpcs = 2,
-     .gpc_clock = "nafll_gpc", .gpc_file = "pto_counter"},
+    {"nvidia,tegra210-gm20b", NAMES("57000000.gpu"), "NVIDIA Tegra X1",
+     .sms_per_tpc = 1, .has_iram = true, .gpc_dirs = {DEBUGFS "/clk/gpcclk"},
+     .gpc_file = "clk_rate"},
+    {"nvidia,tegra186-gp10b", NAMES("17000000.gp10b"), "NVIDIA Tegra X2",
+     .sms_per_tpc = 1},
+    {"nvidia,gv11b", NAMES("17000000.gv11b"), "NVIDIA Xavier", .sms_per_tpc = 2,
+     .gpc_dirs = {BPMP_CLOCKS "/gpcclk"}, .gpc_file = "rate"},
+    {"nvidia,ga10b", NAMES("17000000.ga10b", "17000000.gpu"), "NVIDIA Orin",
+     .sms_per_tpc = 2,
+     .gpc_dirs = {BPMP_CLOCKS "/nafll_gpc0", BPMP_CLOCKS "/nafll_gpc1"},
+     .gpc_file = "pto_counter"},
 };
 
 static const struct chip other_nvgpu_chip = {.model = "NVIDIA Tegra"};
 
 static const struct chip thor = {.model = "NVIDIA Thor",
                                  .is_thor = true,
-                                 .gpcs = 3,
-                                 .gpc_clock = "gpu_gpc",
+                                 .gpc_dirs = {BPMP_CLOCKS "/gpu_gpc0",
+                                              BPMP_CLOCKS "/gpu_gpc1",
+                                              BPMP_CLOCKS "/gpu_gpc2"},
                                  .gpc_file = "rate"};
 
-/* `compatible` is a list of strings, each ended by a NUL. */
+/* `compatible` is a list of strings, each ended by a NUL. It lies under
+ * /sys/firmware, which containers hide: then the device's name has to do. */
 static const struct chip *nvgpu_chip(struct probe *p) {
   size_t size;
   const char *list = file_bytes(p, p->gpu->dir, "of_node/compatible", &size);
 
-  for (size_t at = 0; at < size; at += strlen(list + at) + 1)
-    for (size_t i = 0; i < COUNT_OF(nvgpu_chips); i++)
-      if (strcmp(list + at, nvgpu_chips[i].compatible) == 0)
-        return &nvgpu_chips[i];
+  for (size_t i = 0; i < COUNT_OF(nvgpu_chips); i++) {
+    const struct chip *chip = &nvgpu_chips[i];
+
+    if (!list && name_index(chip->addresses, p->gpu->address) >= 0)
+      return chip;
+    for (size_t at = 0; list && at < size; at += strlen(list + at) + 1)
+      if (strcmp(list + at, chip->compatible) == 0)
+        return chip;
+  }
   return &other_nvgpu_chip;
 }
 
-bool chip_thor_domain(struct probe *p, char dir[PATH_SIZE],
-                      const char *prefix) {
-  struct listing children;
+static bool find_entry(struct probe *p, char path[PATH_SIZE], const char *dir,
+                       const char *prefix) {
+  struct listing names;
 
-  dir[0] = '\0';
-  if (file_list(p, p->gpu->dir, prefix, &children) && children.count)
-    path_join(dir, p->gpu->dir, children.name[0]);
-  listing_free(&children);
-  return dir[0] != '\0';
+  path[0] = '\0';
+  if (file_list(p, dir, prefix, &names) && names.count)
+    path_join(path, dir, names.name[0]);
+  listing_free(&names);
+  return path[0] != '\0';
+}
+
+/* Each clock is a child of the PCI device. A copy of sysfs may have only the
+ * class's directory, which a card at another address must not claim. */
+bool chip_thor_devfreq(struct probe *p, char dir[PATH_SIZE],
+                       const char *prefix) {
+  char child[PATH_SIZE];
+
+  find_entry(p, child, p->gpu->dir, prefix);
+  return devfreq_find(p, dir, child) ||
+         (strcmp(p->gpu->address, THOR_ADDRESS) == 0 &&
+          find_entry(p, dir, DEVFREQ_CLASS, prefix));
 }
 
 const struct chip *chip_identify(struct probe *p) {
@@ -54,7 +81,7 @@ const struct chip *chip_identify(struct probe *p) {
 
   if (strcmp(p->gpu->driver->name, "gk20a") == 0)
     chip = nvgpu_chip(p);
-  else if (!chip_thor_domain(p, dir, "gpu-gpc-"))
+  else if (!chip_thor_devfreq(p, dir, "gpu-gpc-"))
     return NULL;
   text_copy(p->model, sizeof p->model, chip->model);
   return chip;
@@ -63,9 +90,9 @@ const struct chip *chip_identify(struct probe *p) {
 void gpcs_scan(struct probe *p, const struct chip *chip,
                struct place gpc[GPCS_MAX]) {
   memset(gpc, 0, GPCS_MAX * sizeof *gpc);
-  for (unsigned i = 0; i < chip->gpcs && wanted(p, M_CLOCK_GPC); i++)
-    place_try(p, &gpc[i], chip->gpc_file, BPMP_CLOCKS "/%s%u", chip->gpc_clock,
-              i);
+  for (unsigned i = 0; i < GPCS_MAX; i++)
+    if (chip->gpc_dirs[i] && wanted(p, M_CLOCK_GPC))
+      place_try(p, &gpc[i], chip->gpc_file, "%s", chip->gpc_dirs[i]);
 }
 
 void gpcs_read(struct probe *p, const struct place gpc[GPCS_MAX]) {

@@ -28,27 +28,30 @@ enum family { VIDEO, DLA, PVA };
 
 /* A device is the first that it matches: Orin calls both its NVJPGs "nvjpg". */
 static const struct model {
-  const char *name, *pattern, *clock;
+  const char *name, *pattern;
   enum family family;
+  const char *clock, *older_clock;
 } models[] = {
-    {"nvenc1", "*.nvenc1", "nvenc1", VIDEO},
-    {"nvenc", "*.nvenc", "nvenc", VIDEO},
-    {"nvdec1", "*.nvdec1", "nvdec1", VIDEO},
-    {"nvdec", "*.nvdec", "nvdec", VIDEO},
-    {"nvjpg1", "15540000.nvjpg*", "nvjpg1", VIDEO},
-    {"nvjpg", "*.nvjpg", "nvjpg", VIDEO},
-    {"vic", "*.vic", "vic", VIDEO},
-    {"ofa", "*.ofa", "ofa", VIDEO},
-    {"nvdla0", "*.nvdla0", "dla0_core", DLA},
-    {"nvdla1", "*.nvdla1", "dla1_core", DLA},
-    {"pva0", "*.pva0", "pva0_vps", PVA},
-    {"pva1", "*.pva1", "pva1_vps", PVA},
+    {"nvenc1", "*.nvenc1", VIDEO, "nvenc1"},
+    {"nvenc", "*.nvenc", VIDEO, "nvenc"},
+    {"nvdec1", "*.nvdec1", VIDEO, "nvdec1"},
+    {"nvdec", "*.nvdec", VIDEO, "nvdec"},
+    {"nvjpg1", "15540000.nvjpg*", VIDEO, "nvjpg1"},
+    {"nvjpg", "*.nvjpg", VIDEO, "nvjpg"},
+    {"vic", "*.vic", VIDEO, "vic", "vic03"},
+    {"ofa", "*.ofa", VIDEO, "ofa"},
+    {"nvdla0", "*.nvdla0", DLA, "dla0_core"},
+    {"nvdla1", "*.nvdla1", DLA, "dla1_core"},
+    /* Xavier's PVA has a clock for each core, and they run together. */
+    {"pva0", "*.pva0", PVA, "pva0_vps", "pva0_vps0"},
+    {"pva1", "*.pva1", PVA, "pva1_vps", "pva1_vps0"},
 };
 
 struct engine {
   const struct model *model; /* NULL if this module has none */
   char device[PATH_SIZE];
   struct place clock, load;
+  struct place users;  /* of its clock, where there is no runtime PM to ask */
   uint64_t window_end; /* of a PVA's last figure */
 };
 
@@ -58,74 +61,127 @@ struct engines {
 };
 
 static bool find_clock(struct probe *p, struct place *clock, const char *name) {
-  return place_try(p, clock, "rate", BPMP_CLOCKS "/%s", name) ||
-         place_try(p, clock, "clk_rate", DEBUGFS "/clk/%s", name);
+  return name && (place_try(p, clock, "rate", BPMP_CLOCKS "/%s", name) ||
+                  place_try(p, clock, "clk_rate", DEBUGFS "/clk/%s", name));
 }
 
-static void scan_engine(struct probe *p, struct engine *engine) {
+static bool find_users(struct probe *p, struct place *users, const char *name) {
+  return name &&
+         place_try(p, users, "clk_enable_count", DEBUGFS "/clk/%s", name);
+}
+
+static bool find_engine_users(struct probe *p, struct engine *engine,
+                              const struct model *model) {
+  return find_users(p, &engine->users, model->clock) ||
+         find_users(p, &engine->users, model->older_clock);
+}
+
+static void find_load(struct probe *p, struct engine *engine, bool scaled) {
   const struct model *model = engine->model;
-  char path[PATH_SIZE];
-  bool scaled = devfreq_find(p, path, engine->device);
-
-  if (scaled)
-    place_try(p, &engine->clock, "cur_freq", "%s", path);
-
-  /* Xavier's PVA has a clock for each core, and they run together. */
-  if (!find_clock(p, &engine->clock, model->clock) && model->family == PVA &&
-      path_format(path, "%s0", model->clock))
-    find_clock(p, &engine->clock, path);
+  struct place *load = &engine->load;
 
   if (model->family == DLA)
-    place_try(p, &engine->load, "utilization_rate", DEBUGFS "/%s/firmware",
-              model->name);
+    place_try(p, load, "utilization_rate", DEBUGFS "/%s/firmware", model->name);
   else if (model->family == PVA)
-    place_try(p, &engine->load, "vpu_stats", DEBUGFS "/%s", model->name);
-  else if (!place_try(p, &engine->load, "load", "%s", engine->device) && scaled)
-    place_try(p, &engine->load, "usage",
-              DEBUGFS "/tegra-host1x/actmon/%s/module0", model->name);
+    place_try(p, load, "vpu_stats", DEBUGFS "/%s", model->name);
+  else if (!place_try(p, load, "load", "%s", engine->device) &&
+           !place_try(p, load, "usage",
+                      DEBUGFS "/tegra-host1x/actmon/%s/module0", model->name) &&
+           !scaled)
+    *load = (struct place){0}; /* it has no monitor: root would not help */
 }
 
-static void add_device(struct probe *p, const char *name) {
+static void add_engine(struct probe *p, struct engine *engine,
+                       const struct model *model, const char *name) {
+  char devfreq[PATH_SIZE];
+
+  devfreq_find(p, devfreq, engine->device);
+
+  bool scaled = place_try(p, &engine->clock, "cur_freq", "%s", devfreq) ||
+                (name && place_try(p, &engine->clock, "cur_freq",
+                                   DEVFREQ_CLASS "/%s", name));
+
+  engine->model = model;
+  if (!find_clock(p, &engine->clock, model->clock))
+    find_clock(p, &engine->clock, model->older_clock);
+  find_load(p, engine, scaled);
+  if (runtime_pm_state(p, engine->device) == POWER_UNKNOWN &&
+      file_fault(p) == FAULT_ABSENT)
+    find_engine_users(p, engine, model);
+}
+
+/* Each is at DIR/NAME, and `suffix` leads from there to its device. */
+static bool add_devices(struct probe *p, const char *dir, const char *suffix) {
   struct engines *engines = p->state;
+  struct listing devices;
+  bool found = false;
 
-  for (size_t i = 0; i < COUNT_OF(models); i++) {
-    struct engine *engine = &engines->engine[i];
+  file_list(p, dir, "", &devices);
+  for (size_t d = 0; d < devices.count; d++) {
+    const char *name = devices.name[d];
+    size_t i = 0;
 
-    if (fnmatch(models[i].pattern, name, 0) != 0)
-      continue;
-    if (!engine->model && path_join(engine->device, PLATFORM_DEVICES, name)) {
-      engine->model = &models[i];
-      scan_engine(p, engine);
+    while (i < COUNT_OF(models) && fnmatch(models[i].pattern, name, 0) != 0)
+      i++;
+    if (i < COUNT_OF(models) && !engines->engine[i].model &&
+        path_format(engines->engine[i].device, "%s/%s%s", dir, name, suffix)) {
+      add_engine(p, &engines->engine[i], &models[i], name);
+      found = true;
     }
-    return;
   }
+  listing_free(&devices);
+  return found;
 }
 
 static bool scan(struct probe *p) {
   struct engines *engines = p->state;
-  struct listing devices;
 
   if (!chip_identify(p))
     return false;
   for (size_t i = 0; i < COUNT_OF(models); i++)
     engines->engine[i] =
         (struct engine){.window_end = engines->engine[i].window_end};
-  file_list(p, PLATFORM_DEVICES, "", &devices);
-  for (size_t i = 0; i < devices.count; i++)
-    add_device(p, devices.name[i]);
-  listing_free(&devices);
+
+  bool on_bus = add_devices(p, PLATFORM_DEVICES, "");
+
+  add_devices(p, DEVFREQ_CLASS, "/device");
+
+  /* A copy may have only the clocks that tegrastats reads. The bus knows
+   * better: a chip has clocks for engines that its module lacks. */
+  for (size_t i = 0; i < COUNT_OF(models) && !on_bus; i++)
+    if (!engines->engine[i].model &&
+        find_engine_users(p, &engines->engine[i], &models[i]))
+      add_engine(p, &engines->engine[i], &models[i], NULL);
 
   engines->ape_clock = engines->ape_users = (struct place){0};
   find_clock(p, &engines->ape_clock, "ape");
-  place_try(p, &engines->ape_users, "clk_enable_count", DEBUGFS "/clk/ape");
+  find_users(p, &engines->ape_users, "ape");
   return true;
+}
+
+static enum power clock_power(struct probe *p, const struct place *users) {
+  double count = place_number(p, users, false);
+
+  if (count > 0)
+    return POWER_AWAKE;
+  return count == 0 ? POWER_ASLEEP : POWER_UNKNOWN;
+}
+
+static enum power settled_power(struct probe *p, const struct engine *engine) {
+  return engine->users.file ? clock_power(p, &engine->users)
+                            : runtime_pm_settled_state(p, engine->device);
+}
+
+static void emit_power(struct probe *p, const char *name, enum power power) {
+  emit_labelled(p, M_ENGINE_AWAKE, name,
+                power == POWER_UNKNOWN ? NAN : (double)(power == POWER_AWAKE));
 }
 
 static double load(struct probe *p, const struct engine *engine) {
   if (!place_is_there(p, &engine->load))
     return NAN;
 
-  enum power power = runtime_pm_settled_state(p, engine->device);
+  enum power power = settled_power(p, engine);
 
   if (power == POWER_UNKNOWN)
     return NAN;
@@ -182,7 +238,7 @@ static double pva_load(struct probe *p, struct engine *pva) {
     return withhold_load(p, pva,
                          "reads at this Interval would keep the PVA awake");
 
-  enum power power = runtime_pm_settled_state(p, pva->device);
+  enum power power = settled_power(p, pva);
 
   if (power == POWER_UNKNOWN)
     return NAN;
@@ -191,10 +247,10 @@ static double pva_load(struct probe *p, struct engine *pva) {
 
 static void read_engine(struct probe *p, struct engine *engine) {
   const char *name = engine->model->name;
-  enum power power = runtime_pm_state(p, engine->device);
+  enum power power = engine->users.file ? clock_power(p, &engine->users)
+                                        : runtime_pm_state(p, engine->device);
 
-  emit_labelled(p, M_ENGINE_AWAKE, name,
-                power == POWER_UNKNOWN ? NAN : (double)(power == POWER_AWAKE));
+  emit_power(p, name, power);
   if (engine->clock.file)
     emit_labelled(p, M_ENGINE_CLOCK, name,
                   power == POWER_UNKNOWN
@@ -210,11 +266,8 @@ static void read_ape(struct probe *p, const struct engines *engines) {
   if (engines->ape_clock.file)
     emit_labelled(p, M_ENGINE_CLOCK, "ape",
                   place_number(p, &engines->ape_clock, false));
-  if (engines->ape_users.file) {
-    double users = place_number(p, &engines->ape_users, false);
-
-    emit_labelled(p, M_ENGINE_AWAKE, "ape", users > 0 ? 1 : users);
-  }
+  if (engines->ape_users.file)
+    emit_power(p, "ape", clock_power(p, &engines->ape_users));
 }
 
 static void read_engines(struct probe *p) {

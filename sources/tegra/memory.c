@@ -5,6 +5,7 @@
  *   /sys/class/devfreq/bwmgr/cur_freq       Hz; Thor
  *   D/bpmp/debug/clk/emc/rate               Hz; TX2 to Orin
  *   D/clk/override.emc/clk_rate             Hz; Nano and TX1
+ *   D/clk/emc/clk_rate                      Hz; failing those
  *   /sys/kernel/actmon_avg_activity/mc_all  busy kHz; L4T 32 and 35
  *   D/cactmon/mc_all                        busy kHz; L4T 36
  *   /proc/meminfo, /proc/buddyinfo          KiB; free blocks by order
@@ -12,6 +13,7 @@
  *   D/nvmap/iram/size                       bytes, in hex
  */
 #include "sources/common/counter.h"
+#include "sources/common/devfreq.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 #include "sources/tegra/formats.h"
@@ -33,9 +35,10 @@ static bool scan(struct probe *p) {
   *memory = (struct memory){.chip = chip_identify(p)};
   if (!memory->chip)
     return false;
-  place_try(p, &memory->clock, "cur_freq", "/sys/class/devfreq/bwmgr");
+  place_try(p, &memory->clock, "cur_freq", DEVFREQ_CLASS "/bwmgr");
   place_try(p, &memory->clock, "rate", BPMP_CLOCKS "/emc");
   place_try(p, &memory->clock, "clk_rate", DEBUGFS "/clk/override.emc");
+  place_try(p, &memory->clock, "clk_rate", DEBUGFS "/clk/emc");
   memory->unknown_scale =
       memory->chip->is_thor ||
       (!place_try(p, &memory->activity, "mc_all",

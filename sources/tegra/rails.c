@@ -14,6 +14,7 @@
 #include "sources/tegra/sensors.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define IIO_DRIVER "/sys/bus/i2c/drivers/ina3221x"
 
@@ -31,7 +32,7 @@ static void add_rail(struct probe *p, const char *label, const char *dir,
   struct rails *rails = p->state;
 
   label = sensor_name(p, label);
-  if (label && strcmp(label, "NC") != 0)
+  if (label && strcasecmp(label, "NC") != 0)
     sensors_add(p, &rails->sensors, label, dir, channel, (int)monitor);
   else if (!label && file_fault(p) != FAULT_ABSENT)
     rails->unnamed = p->failed;

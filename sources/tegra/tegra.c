@@ -22,6 +22,7 @@ struct nvgpu {
   const struct chip *chip;
   struct place gpc[GPCS_MAX];
   bool never_gates;
+  bool busy;     /* at the last sample */
   unsigned tpcs; /* 0 until they have been counted */
   struct cause tpcs_origin;
 };
@@ -66,8 +67,10 @@ enum power nvgpu_power(struct probe *p) {
 
 static void sample(struct probe *p) {
   struct nvgpu *gpu = p->state;
+  double busy = waking_number(p, p->gpu->dir, "load") / 10;
 
-  soc_sample_load(p, &gpu->soc, waking_number(p, p->gpu->dir, "load") / 10);
+  gpu->busy = busy > 0;
+  soc_sample_load(p, &gpu->soc, busy);
 }
 
 static void count_tpcs(struct probe *p, struct nvgpu *gpu) {
@@ -85,9 +88,14 @@ static void count_tpcs(struct probe *p, struct nvgpu *gpu) {
   gpu->tpcs_origin = p->found;
 }
 
+/* "Not gated" is not enough: a GPU that was never started says so too. */
+static bool is_running(struct probe *p, const struct nvgpu *gpu) {
+  return started(p) == POWER_AWAKE || (file_fault(p) == FAULT_ABSENT &&
+                                       p->power == POWER_AWAKE && gpu->busy);
+}
+
 static double shader_cores(struct probe *p, struct nvgpu *gpu) {
-  /* "Not gated" is not enough: the mask would start a GPU that is off. */
-  if (!gpu->tpcs && may_touch(p) && started(p) == POWER_AWAKE)
+  if (!gpu->tpcs && may_touch(p) && is_running(p, gpu))
     count_tpcs(p, gpu);
   if (!gpu->tpcs)
     return NAN;

@@ -49,8 +49,9 @@ TEST(a_zone_that_fails_is_tried_once_an_interval_and_comes_back) {
   }
 }
 
-TEST(the_gpu_s_zone_is_known_by_either_name_at_any_number) {
-  static const char *const types[] = {"GPU-therm", "gpu-thermal"};
+TEST(the_gpu_s_zone_is_known_by_any_name_at_any_number) {
+  static const char *const types[] = {"GPU-therm", "gpu-thermal", "GPU-Thermal",
+                                      "gpu"};
 
   for (size_t i = 0; i < COUNT_OF(types); i++) {
     rig_start("orin-nx-r36");
@@ -72,6 +73,14 @@ TEST(the_pmic_s_constant_is_withheld_and_its_alarm_is_not) {
   assert_value("tegra0/temperature-zone_pmic_die", 120);
   assert_value("tegra0/temperature-zone_cpu_therm", 100);
   assert_int_equal(rig_logged("no thermometer"), 1);
+}
+
+TEST(no_spelling_lets_a_false_sensor_through) {
+  rig_start("xavier-nx-r35");
+  rig_change("file " ZONE "4/type pmic\nfile " HWMON "0/in3_label nc");
+  rig_read(10);
+  assert_int_equal(sent("tegra0/temperature-zone_"), 4);
+  assert_int_equal(sent("tegra0/power-rail_"), 2);
 }
 
 TEST(a_damaged_name_lets_no_false_sensor_through) {
@@ -315,8 +324,9 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_gated_sensor_is_absent_but_frost_is_real),
       RIG_TEST(a_zone_that_fails_is_tried_once_an_interval_and_comes_back),
-      RIG_TEST(the_gpu_s_zone_is_known_by_either_name_at_any_number),
+      RIG_TEST(the_gpu_s_zone_is_known_by_any_name_at_any_number),
       RIG_TEST(the_pmic_s_constant_is_withheld_and_its_alarm_is_not),
+      RIG_TEST(no_spelling_lets_a_false_sensor_through),
       RIG_TEST(a_damaged_name_lets_no_false_sensor_through),
       RIG_TEST(zones_past_the_limit_cost_one_log_line),
       RIG_TEST(memory_load_is_activity_over_the_clock),
