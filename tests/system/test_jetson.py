@@ -95,7 +95,9 @@ def switched(text, on):
 def test_no_file_with_a_side_effect_is_opened_at_the_wrong_time(name, served, collectd):
     text = board_text(name)
     board = served(switched(text, on=False))
-    daemon = collectd(board.root, "SampleInterval 0.2", interval=0.6)
+    # A PVA's load is not read at an interval of 0.5 s or less.
+    daemon = collectd(board.root, "SampleInterval 0.1",
+                      interval=0.6 if "vpu_stats" in text else 0.2)
 
     def opened(pattern):
         return [path for _, path in board.opened if pattern.search(path)]
