@@ -109,6 +109,29 @@ TEST(a_gated_gpu_has_no_load_and_no_clock_whatever_its_files_say) {
   assert_value("tegra0/power-rail_vdd_in", 9.455);
 }
 
+TEST(reads_pause_only_where_they_would_keep_an_idle_gpu_from_gating) {
+  static const struct {
+    int enable, delay_ms;
+    double gap;
+    size_t reads; /* of 15 */
+  } cases[] = {
+      {1, 500, 0.2, 10}, {1, 5000, 1, 10}, {1, 500, 1, 15}, {0, 500, 0.2, 15}};
+
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    size_t reads = 0;
+
+    rig_start("orin-nx-r36");
+    rig_change("in " GPU "\nfile load 0\nfile railgate_enable %d\n"
+               "file railgate_delay %d",
+               cases[i].enable, cases[i].delay_ms);
+    for (int read = 0; read < 15; read++) {
+      rig_read(cases[i].gap);
+      reads += rig_opened("gpu/load");
+    }
+    assert_int_equal(reads, cases[i].reads);
+  }
+}
+
 TEST(sms_are_counted_once_and_only_on_a_running_gpu) {
   rig_start("orin-nx-r36");
   set_gated(true);
@@ -265,6 +288,7 @@ int main(void) {
       RIG_TEST(the_table_of_transitions_is_not_needed_for_clocks),
       RIG_TEST(every_release_s_words_for_the_power_state_are_known),
       RIG_TEST(a_gated_gpu_has_no_load_and_no_clock_whatever_its_files_say),
+      RIG_TEST(reads_pause_only_where_they_would_keep_an_idle_gpu_from_gating),
       RIG_TEST(sms_are_counted_once_and_only_on_a_running_gpu),
       RIG_TEST(an_unknown_chip_has_a_load_but_no_count_of_sms),
       RIG_TEST(time_awake_is_runtime_pm_s_unless_gating_is_off),
