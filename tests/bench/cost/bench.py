@@ -12,8 +12,9 @@ from typing import ContextManager
 
 from subjects import Subject, collectd, node_exporter
 
-RUNS, COLLECTIONS, WARM_UP = 5, 100, 20
+RUNS, SECONDS, WARM_UP = 5, 6, 1
 PACE = 0.05
+PACE_OF_MANY = 0.2  # 80 GPUs must answer within half of it
 BUILD = Path(sys.argv[1])
 BOARD = Path(__file__).parents[2] / "boards/amd-navi23.board"
 
@@ -88,8 +89,8 @@ def measure(program: ContextManager[Subject]) -> tuple[float, float]:
     with program as subject:
         subject.collect(WARM_UP)
         before = cpu_seconds(subject.pid)
-        subject.collect(COLLECTIONS)
-        return ((cpu_seconds(subject.pid) - before) / COLLECTIONS * 1e6,
+        subject.collect(SECONDS)
+        return ((cpu_seconds(subject.pid) - before) / SECONDS * subject.interval * 1e6,
                 status(Path(f"/proc/{subject.pid}/status"), "VmRSS") / 1024)
 
 
@@ -123,8 +124,8 @@ def main(directory: Path) -> bool:
         "floor": lambda: collectd(directory, BUILD / "bench/floor.so", PACE, env={
             "FLOOR_FILES": "\n".join(files), "FLOOR_VALUES": str(values)}),
         "gpu": lambda: plugin(root),
-        "gpu, 8 GPUs": lambda: plugin(few),
-        "gpu, 80 GPUs": lambda: plugin(many),
+        "gpu, 8 GPUs": lambda: plugin(few, PACE_OF_MANY),
+        "gpu, 80 GPUs": lambda: plugin(many, PACE_OF_MANY),
     }
     print(f"{root.name}: {len(files)} files, {values} values; median of {RUNS} runs\n")
     runs = [{name: measure(start()) for name, start in programs.items()} for _ in range(RUNS)]

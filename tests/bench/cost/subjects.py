@@ -27,7 +27,8 @@ LoadPlugin {plugin}
 
 class Subject(NamedTuple):
     pid: int
-    collect: Callable[[int], None]  # lets that many collections happen
+    interval: float
+    collect: Callable[[float], None]  # lets collections happen for that many seconds
 
 
 @contextmanager
@@ -51,7 +52,7 @@ def collectd(directory: Path, plugin: Path, interval: float, block: str = "",
             dir=directory, interval=interval, port=receiver.getsockname()[1],
             plugin_dir=plugin.parent, plugin=plugin.stem, block=block))
         with running(["/usr/sbin/collectd", "-f", "-C", config], env) as pid:
-            yield Subject(pid, lambda count: time.sleep(count * interval))
+            yield Subject(pid, interval, time.sleep)
         first_packet = receiver.recv(2048, socket.MSG_DONTWAIT)
         assert b"down: " not in first_packet, "a GPU was overdue: this machine is too busy"
         assert b"amd0" in first_packet, "it sent no GPU's values"
@@ -64,9 +65,9 @@ def node_exporter(program: Path, root: Path, interval: float) -> Iterator[Subjec
         port = probe.getsockname()[1]
     connection = http.client.HTTPConnection("127.0.0.1", port)
 
-    def scrape(count: int) -> None:
+    def scrape(seconds: float) -> None:
         start = time.monotonic()
-        for done in range(1, count + 1):
+        for done in range(1, round(seconds / interval) + 1):
             connection.request("GET", "/metrics")
             assert b"node_drm_gpu_busy_percent" in connection.getresponse().read()
             time.sleep(max(0.0, start + done * interval - time.monotonic()))
@@ -75,5 +76,5 @@ def node_exporter(program: Path, root: Path, interval: float) -> Iterator[Subjec
                   "--web.disable-exporter-metrics", "--collector.disable-defaults",
                   "--collector.drm", "--collector.hwmon"]) as pid:
         time.sleep(1)
-        yield Subject(pid, scrape)
+        yield Subject(pid, interval, scrape)
         connection.close()
