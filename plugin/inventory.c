@@ -151,13 +151,19 @@ static void warn_of_strays(const struct inventory *inventory,
                options->selector[i]->text);
   }
   for (size_t i = 0; i < options->aliases; i++) {
-    bool used = false;
+    const struct alias *alias = &options->alias[i];
+    const char *taken = NULL;
 
     for (size_t j = 0; j < inventory->count; j++)
-      used |= is_alias_of(&options->alias[i], inventory->device[j]);
-    if (!used)
+      if (is_alias_of(alias, inventory->device[j]))
+        taken = inventory->device[j]->instance;
+    if (!taken)
       sink_say(sink, NOTE_WARNING, NULL, "Alias \"%s\" matches no GPU so far",
-               options->alias[i].gpu);
+               alias->gpu);
+    else if (strcmp(taken, alias->name) != 0)
+      sink_say(sink, NOTE_WARNING, NULL,
+               "Alias \"%s\" is ignored: an earlier one names that GPU %s",
+               alias->gpu, taken);
   }
 }
 

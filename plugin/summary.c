@@ -128,13 +128,15 @@ static void drop_switched_off(struct values *values,
 
 static struct cause why_silent(const struct reader *reader,
                                const struct device *device,
-                               const struct settings *settings) {
+                               const struct settings *settings, bool asleep) {
   if (!is_on(settings, reader->group))
     return (struct cause){FAULT_SWITCHED_OFF, NULL, groups[reader->group].name};
   for (size_t i = 0; i < device->posts; i++)
     if (device->post[i]->task->reader == reader && !device->post[i]->fresh)
       return (struct cause){FAULT_OVERDUE, NULL, reader->name};
-  return (struct cause){.fault = FAULT_ABSENT};
+  return (struct cause){
+      FAULT_ABSENT, NULL,
+      asleep && reader->own ? "or not seen while the GPU sleeps" : NULL};
 }
 
 static bool has_labelled(const struct values *values, enum metric metric) {
@@ -146,14 +148,15 @@ static bool has_labelled(const struct values *values, enum metric metric) {
 
 static void add_silent(struct values *values, const struct device *device,
                        const struct settings *settings) {
+  bool asleep = values_number(values, M_AWAKE) == 0;
   const struct reader *reader;
 
   for (size_t i = 0; (reader = reader_at(i)); i++) {
     if (!reader_serves(reader, device->gpu.driver))
       continue;
 
-    struct value value = {.number = NAN,
-                          .cause = why_silent(reader, device, settings)};
+    struct value value = {
+        .number = NAN, .cause = why_silent(reader, device, settings, asleep)};
 
     for (const enum metric *metric = reader->gives; *metric; metric++) {
       value.metric = *metric;

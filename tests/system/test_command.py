@@ -106,6 +106,13 @@ def test_explain_gives_the_cure(board_file, statements, arguments, cause, cure):
     assert value["cure"].startswith(cure)
 
 
+def test_explain_does_not_rule_out_what_a_sleeping_gpu_has_not_shown(board_file):
+    asleep = explain(board_file, "amd-navi23", f"file {CARD}/power/runtime_status suspended")
+    awake = explain(board_file, "amd-navi23", "")
+    assert "while the GPU sleeps" in asleep["amd0/percent-throttled"]["reason"]
+    assert "reason" not in awake["amd0/percent-throttled"]
+
+
 def test_explain_tells_an_unmounted_debugfs(board_file):
     value = explain(board_file, "orin-nx-r36", "remove /sys/kernel/debug")["tegra0/memory-used"]
     assert value["missing"] == "unmounted"
