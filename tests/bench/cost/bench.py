@@ -12,7 +12,7 @@ from typing import ContextManager
 
 from subjects import Subject, collectd, node_exporter
 
-RUNS, SECONDS, WARM_UP = 5, 6, 1
+RUNS, SECONDS, WARM_UP = 5, 6, 3
 PACE = 0.05
 PACE_OF_MANY = 0.2  # 80 GPUs must answer within half of it
 BUILD = Path(sys.argv[1])
@@ -71,9 +71,9 @@ def files_of_one_collection(root: Path) -> list[str]:
     return min((paths[a:b] for a, b in zip(marks, marks[1:])), key=len)
 
 
-def values_of_one_collection(root: Path) -> int:
+def values_of_one_collection(root: Path) -> list[str]:
     report = json.loads(subprocess.check_output([BUILD / "collectd-gpu", "--json", "--root", root]))
-    return sum(len(instance["values"]) for instance in report.values())
+    return [name for instance in report.values() for name in instance["values"]]
 
 
 def cpu_seconds(pid: int) -> float:
@@ -94,19 +94,20 @@ def measure(program: ContextManager[Subject]) -> tuple[float, float]:
                 status(Path(f"/proc/{subject.pid}/status"), "VmRSS") / 1024)
 
 
-def wake_ups_between_reads(root: Path) -> list[int]:
-    """At the default settings, over 8 of an interval's 10 seconds, for each thread that woke."""
+def first_minute(root: Path) -> tuple[float, list[int]]:
+    """At the default settings: seconds of CPU, and each thread's wake-ups between two reads."""
     def count(pid: int) -> dict[Path, int]:
         return {task: status(task / "status", "voluntary_ctxt_switches")
                 for task in Path(f"/proc/{pid}/task").iterdir()}
 
     with plugin(root, 10) as subject:
         time.sleep(1)
-        before = count(subject.pid)
+        start, before = cpu_seconds(subject.pid), count(subject.pid)
         time.sleep(8)
         after = count(subject.pid)
-        time.sleep(22)  # until the network plugin has sent a packet
-    return [after[task] - before[task] for task in after if after[task] > before[task]]
+        time.sleep(52)
+        spent = cpu_seconds(subject.pid) - start
+    return spent, [after[task] - before[task] for task in after if after[task] > before[task]]
 
 
 def stripped_kb(directory: Path) -> float:
@@ -118,16 +119,17 @@ def main(directory: Path) -> bool:
     root = machine(directory)
     files, values = files_of_one_collection(root), values_of_one_collection(root)
     few, many = multiplied(root, 8), multiplied(root, 80)
+    exporter = BUILD / "servers/usr/bin/prometheus-node-exporter"
     programs = {
-        "node_exporter": lambda: node_exporter(
-            BUILD / "servers/usr/bin/prometheus-node-exporter", root, PACE),
+        "node_exporter": lambda: node_exporter(exporter, root, PACE, "gzip"),
+        " uncompressed": lambda: node_exporter(exporter, root, PACE, "identity"),
         "floor": lambda: collectd(directory, BUILD / "bench/floor.so", PACE, env={
-            "FLOOR_FILES": "\n".join(files), "FLOOR_VALUES": str(values)}),
+            "FLOOR_FILES": "\n".join(files), "FLOOR_VALUES": "\n".join(values)}),
         "gpu": lambda: plugin(root),
         "gpu, 8 GPUs": lambda: plugin(few, PACE_OF_MANY),
         "gpu, 80 GPUs": lambda: plugin(many, PACE_OF_MANY),
     }
-    print(f"{root.name}: {len(files)} files, {values} values; median of {RUNS} runs\n")
+    print(f"{root.name}: {len(files)} files, {len(values)} values; median of {RUNS} runs\n")
     runs = [{name: measure(start()) for name, start in programs.items()} for _ in range(RUNS)]
     cpu, memory = ({name: statistics.median(run[name][i] for run in runs) for name in programs}
                    for i in (0, 1))
@@ -136,7 +138,8 @@ def main(directory: Path) -> bool:
         print(f"{name:14} {cpu[name]:7.0f} us a collection ({spread[0]:.0f} to {spread[-1]:.0f})"
               f" {memory[name]:6.1f} MB resident")
 
-    woken = wake_ups_between_reads(root)
+    spent, woken = first_minute(root)
+    print(f"gpu, defaults  {spent * 1000:7.1f} ms a minute")
     targets = [
         ("node_exporter's CPU over ours", cpu["node_exporter"] / cpu["gpu"], 3.5, None),
         ("our CPU over the floor's", cpu["gpu"] / cpu["floor"], 0, 1.2),

@@ -1,20 +1,18 @@
 /* The least that any safe plugin could cost: each read hands off to one worker,
  * which opens, reads and closes the files listed in $FLOOR_FILES, and then
- * dispatches $FLOOR_VALUES values. It parses nothing. */
+ * dispatches a value for each TYPE-NAME in $FLOOR_VALUES. It parses nothing. */
 #include "plugin/collectd_abi.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MOST = 1024 };
 
-static char *paths[MOST];
-static char names[MOST][32];
+static char *paths[MOST], *types[MOST], *names[MOST];
 static size_t files, values;
 static sem_t asked, answered;
 static double bytes;
@@ -34,15 +32,21 @@ static void *work(void *unused) {
   return unused;
 }
 
+static size_t lines_of(const char *variable, char *lines[MOST]) {
+  size_t count = 0;
+
+  for (char *rest = strdup(getenv(variable)); rest && count < MOST;)
+    lines[count++] = strsep(&rest, "\n");
+  return count;
+}
+
 static int floor_init(void) {
-  char *list = strdup(getenv("FLOOR_FILES"));
   pthread_t thread;
 
-  while (list && files < MOST)
-    paths[files++] = strsep(&list, "\n");
-  values = strtoul(getenv("FLOOR_VALUES"), NULL, 10) % MOST;
+  files = lines_of("FLOOR_FILES", paths);
+  values = lines_of("FLOOR_VALUES", names);
   for (size_t i = 0; i < values; i++)
-    snprintf(names[i], sizeof names[i], "value_%zu", i);
+    types[i] = strsep(&names[i], "-");
   sem_init(&asked, 0, 0);
   sem_init(&answered, 0, 0);
   return pthread_create(&thread, NULL, work, NULL);
@@ -54,13 +58,13 @@ static int floor_read(void) {
                        .values_len = 1,
                        .time = cdtime(),
                        .plugin = "gpu",
-                       .type = "gauge",
                        .plugin_instance = "amd0"};
 
   sem_post(&asked);
   sem_wait(&answered);
   for (size_t i = 0; i < values; i++) {
     value.gauge = bytes;
+    strcpy(list.type, types[i]);
     strcpy(list.type_instance, names[i]);
     plugin_dispatch_values(&list);
   }

@@ -1,4 +1,5 @@
 """The programs that are compared, each collecting at the same pace on loopback."""
+import gzip
 import http.client
 import os
 import socket
@@ -59,7 +60,8 @@ def collectd(directory: Path, plugin: Path, interval: float, block: str = "",
 
 
 @contextmanager
-def node_exporter(program: Path, root: Path, interval: float) -> Iterator[Subject]:
+def node_exporter(program: Path, root: Path, interval: float, encoding: str) -> Iterator[Subject]:
+    """Prometheus asks for the encoding "gzip"; "identity" is none."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -68,8 +70,10 @@ def node_exporter(program: Path, root: Path, interval: float) -> Iterator[Subjec
     def scrape(seconds: float) -> None:
         start = time.monotonic()
         for done in range(1, round(seconds / interval) + 1):
-            connection.request("GET", "/metrics")
-            assert b"node_drm_gpu_busy_percent" in connection.getresponse().read()
+            connection.request("GET", "/metrics", headers={"Accept-Encoding": encoding})
+            page = connection.getresponse().read()
+            page = gzip.decompress(page) if encoding == "gzip" else page
+            assert b"node_drm_gpu_busy_percent" in page
             time.sleep(max(0.0, start + done * interval - time.monotonic()))
 
     with running([program, f"--path.sysfs={root}/sys", f"--web.listen-address=127.0.0.1:{port}",
