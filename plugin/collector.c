@@ -90,6 +90,8 @@ static void discover(struct collector *c, double now, double deadline) {
   if (inventory_update(&c->inventory, &c->discovery, c->options, c->sink) ||
       !c->discovery.complete)
     c->changed = now;
+  if (c->inventory.overflowed)
+    c->discovery.numbered = 0;
   c->discovered = now;
   c->discoveries++;
 }

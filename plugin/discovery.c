@@ -155,6 +155,14 @@ static void find_unbound(struct discovery *d, const char *devices,
   listing_free(&names);
 }
 
+static uint64_t fingerprint(const struct discovery *d) {
+  uint64_t sum = 1;
+
+  for (size_t i = 0; i < d->count; i++)
+    sum += text_hash(d->gpu[i].dir);
+  return sum;
+}
+
 void discovery_run(struct discovery *d) {
   struct probe *p = &d->probe;
   const struct driver *driver;
@@ -165,14 +173,20 @@ void discovery_run(struct discovery *d) {
   ledger_renew(&p->ledger);
   for (size_t i = 0; (driver = driver_at(i)); i++)
     find_bound(d, driver);
-  find_unbound(d, "/sys/bus/pci/devices", pci_driver_for);
-  find_unbound(d, "/sys/bus/platform/devices", platform_driver_for);
+
+  uint64_t bound = fingerprint(d);
+
+  if (bound != d->numbered) {
+    find_unbound(d, "/sys/bus/pci/devices", pci_driver_for);
+    find_unbound(d, "/sys/bus/platform/devices", platform_driver_for);
+  }
 
   /* With one left out, the others would take the wrong numbers. */
   if (d->short_of_memory) {
     d->complete = false;
     d->count = 0;
   }
+  d->numbered = d->complete ? bound : 0;
   if (d->count)
     qsort(d->gpu, d->count, sizeof *d->gpu, bus_order);
   d->no_sysfs = d->count == 0 && file_dir_is_empty(p, "/sys");

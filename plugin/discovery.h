@@ -10,6 +10,11 @@ struct discovery {
   bool short_of_memory;
   bool no_sysfs; /* which is why there is no GPU */
 
+  /* GPUs with no driver matter only in numbering a new one, and finding them
+   * takes a read for each device of the machine. So that is done only when the
+   * others are not those of this fingerprint, or it is 0. */
+  uint64_t numbered;
+
   /* By family, then by bus address. One with no driver yet has an empty dir. */
   struct gpu *gpu;
   size_t count, capacity;

@@ -68,8 +68,8 @@ static struct dpm_clock read_levels(struct probe *p, const char *name) {
   return clock;
 }
 
-static double read_top_clock(struct probe *p) {
-  return read_levels(p, "pp_dpm_sclk").top;
+static double read_top_clock(struct probe *p, const char *name) {
+  return read_levels(p, name).top;
 }
 
 static void read_core_clock(struct probe *p, const struct amd *amd) {
@@ -110,7 +110,7 @@ void activity_read(struct probe *p) {
   if (wanted(p, M_CLOCK_CORE)) {
     read_core_clock(p, amd);
     read_memory_clock(p, amd);
-    emit_fixed(p, M_CLOCK_MAX, &amd->top_clock, read_top_clock);
+    emit_fixed(p, M_CLOCK_MAX, &amd->top_clock, read_top_clock, "pp_dpm_sclk");
   }
   if (wanted(p, M_ENGINE_CLOCK))
     read_video_clocks(p);

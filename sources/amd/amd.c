@@ -81,6 +81,7 @@ static bool scan(struct probe *p) {
   if (!p->model[0])
     read_model(p);
   amd->top_clock.known = amd->top_link_speed.known = false;
+  memset(amd->pool_size, 0, sizeof amd->pool_size);
   p->idle_timer = runtime_pm_idle_timer(p, p->gpu->dir);
   return true;
 }
@@ -88,20 +89,26 @@ static bool scan(struct probe *p) {
 static const struct pool {
   const char *total_file, *used_file;
   enum metric total, used, free;
-} pools[] = {{"mem_info_vram_total", "mem_info_vram_used", M_MEMORY_TOTAL,
-              M_MEMORY_USED, M_MEMORY_FREE},
-             {"mem_info_vis_vram_total", "mem_info_vis_vram_used",
-              M_VISIBLE_TOTAL, M_VISIBLE_USED, M_VISIBLE_FREE},
-             {"mem_info_gtt_total", "mem_info_gtt_used", M_GTT_TOTAL,
-              M_GTT_USED, M_GTT_FREE}};
+} pools[POOLS] = {{"mem_info_vram_total", "mem_info_vram_used", M_MEMORY_TOTAL,
+                   M_MEMORY_USED, M_MEMORY_FREE},
+                  {"mem_info_vis_vram_total", "mem_info_vis_vram_used",
+                   M_VISIBLE_TOTAL, M_VISIBLE_USED, M_VISIBLE_FREE},
+                  {"mem_info_gtt_total", "mem_info_gtt_used", M_GTT_TOTAL,
+                   M_GTT_USED, M_GTT_FREE}};
 
-static void read_pool(struct probe *p, const struct pool *pool) {
-  const char *dir = p->gpu->dir;
-  double total = emit(p, pool->total, file_number(p, dir, pool->total_file));
-  double used = file_number(p, dir, pool->used_file);
+static double read_bytes(struct probe *p, const char *file) {
+  return file_number(p, p->gpu->dir, file);
+}
 
-  if (used > total)
+static void read_pool(struct probe *p, const struct pool *pool,
+                      struct fixed *size) {
+  double total = emit_fixed(p, pool->total, size, read_bytes, pool->total_file);
+  double used = read_bytes(p, pool->used_file);
+
+  if (used > total) {
     used = file_reject(p, FAULT_RANGE, "it exceeds the total");
+    size->known = false;
+  }
   used = emit(p, pool->used, used);
   emit_derived(p, pool->free, total - used, METRICS(pool->used, pool->total));
 }
@@ -125,8 +132,8 @@ static void read_gpu(struct probe *p) {
   struct amd *amd = p->state;
 
   emit(p, M_AWAKE_SHARE, runtime_pm_awake_share(p, &amd->pm, p->gpu->dir));
-  for (size_t i = 0; wanted(p, M_MEMORY_USED) && i < COUNT_OF(pools); i++)
-    read_pool(p, &pools[i]);
+  for (size_t i = 0; wanted(p, M_MEMORY_USED) && i < POOLS; i++)
+    read_pool(p, &pools[i], &amd->pool_size[i]);
   if (!table_is_wanted(p))
     return;
   table_read(p);

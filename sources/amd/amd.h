@@ -5,13 +5,14 @@
 #include "sources/amd/gpu_metrics.h"
 #include "sources/common/runtime_pm.h"
 
-/* A figure that costs a call to the hardware and seldom changes: it is read
- * once after each scan. */
+/* A figure that all but never changes: it is read once after each scan. */
 struct fixed {
   bool known;
   double number;
   struct cause cause;
 };
+
+enum { POOLS = 3 };
 
 enum presence { UNTRIED, PRESENT, LACKING };
 
@@ -29,7 +30,7 @@ struct amd {
   char hwmon[PATH_SIZE];
   struct chip chip;
   struct runtime_pm pm;
-  struct fixed top_clock, top_link_speed;
+  struct fixed top_clock, top_link_speed, pool_size[POOLS];
 
   /* Of the files that are sampled. */
   enum presence busy, memory_busy, video_busy, core_clock;
@@ -69,8 +70,10 @@ bool lacks(const struct probe *p, enum metric metric);
 /* A text file that wakes the GPU; NULL if it failed or must be left alone. */
 char *waking_text(struct probe *p, const char *name);
 
-void emit_fixed(struct probe *p, enum metric metric, struct fixed *fixed,
-                double (*read)(struct probe *p));
+/* Emits and returns the figure, with `read` of that file if it is not known. */
+double emit_fixed(struct probe *p, enum metric metric, struct fixed *fixed,
+                  double (*read)(struct probe *p, const char *file),
+                  const char *file);
 
 void activity_sample(struct probe *p);
 void activity_read(struct probe *p);

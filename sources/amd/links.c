@@ -29,10 +29,6 @@ static double read_speed(struct probe *p, const char *name) {
              : file_reject(p, FAULT_MALFORMED, "it is not a link speed");
 }
 
-static double read_top_speed(struct probe *p) {
-  return read_speed(p, "max_link_speed");
-}
-
 /* A link that is down has 0 lanes, and a card that is gone all ones. */
 static double real_lanes(double lanes) {
   return lanes >= 1 && lanes <= 32 ? lanes : NAN;
@@ -114,7 +110,8 @@ void links_read(struct probe *p) {
   read_state(p, amd);
   read_counts(p, amd);
   if (is_card(amd))
-    emit_fixed(p, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_top_speed);
+    emit_fixed(p, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_speed,
+               "max_link_speed");
 }
 
 static bool has_traffic_file(struct probe *p) {

@@ -92,19 +92,20 @@ bool lacks(const struct probe *p, enum metric metric) {
 }
 
 char *waking_text(struct probe *p, const char *name) {
-  return may_touch(p) ? file_text(p, p->gpu->dir, name) : NULL;
+  return may_touch(p) ? file_attribute(p, p->gpu->dir, name) : NULL;
 }
 
-void emit_fixed(struct probe *p, enum metric metric, struct fixed *fixed,
-                double (*read)(struct probe *p)) {
+double emit_fixed(struct probe *p, enum metric metric, struct fixed *fixed,
+                  double (*read)(struct probe *p, const char *file),
+                  const char *file) {
   if (!wanted(p, metric))
-    return;
+    return NAN;
   if (fixed->known) {
     probe_blame(p, fixed->cause);
-    emit(p, metric, fixed->number);
-    return;
+    return emit(p, metric, fixed->number);
   }
-  fixed->number = emit(p, metric, read(p));
+  fixed->number = emit(p, metric, read(p, file));
   fixed->cause = p->found;
   fixed->known = !isnan(fixed->number);
+  return fixed->number;
 }

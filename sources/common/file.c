@@ -180,8 +180,12 @@ char *file_text(struct probe *p, const char *dir, const char *name) {
   return read_text(p, dir, name, FILE_LIMIT);
 }
 
+char *file_attribute(struct probe *p, const char *dir, const char *name) {
+  return read_text(p, dir, name, ATTRIBUTE_LIMIT);
+}
+
 char *file_line(struct probe *p, const char *dir, const char *name) {
-  char *text = read_text(p, dir, name, ATTRIBUTE_LIMIT);
+  char *text = file_attribute(p, dir, name);
 
   if (!text)
     return NULL;
@@ -195,7 +199,7 @@ char *file_line(struct probe *p, const char *dir, const char *name) {
 }
 
 double file_number(struct probe *p, const char *dir, const char *name) {
-  const char *text = read_text(p, dir, name, ATTRIBUTE_LIMIT);
+  const char *text = file_attribute(p, dir, name);
 
   if (!text)
     return NAN;

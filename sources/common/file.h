@@ -21,9 +21,12 @@ bool path_format(char path[PATH_SIZE], const char *format, ...) PRINTF_LIKE(2);
 char *file_bytes(struct probe *p, const char *dir, const char *name,
                  size_t *size);
 
-/* Up to FILE_LIMIT bytes. Like the three below, it takes text that does not
+/* Up to FILE_LIMIT bytes. Like the four below, it takes text that does not
  * end in a newline as cut short. */
 char *file_text(struct probe *p, const char *dir, const char *name);
+
+/* All the lines of an attribute. */
+char *file_attribute(struct probe *p, const char *dir, const char *name);
 
 /* The first line of an attribute, without white space at its end. */
 char *file_line(struct probe *p, const char *dir, const char *name);

@@ -204,7 +204,7 @@ static void survey(const char *board, struct buffer *all,
   }
   do
     rig_read(1);
-  while (rig_opened("/sys/bus/pci/devices"));
+  while (rig_searched());
   buffer_append(steady, "\n", 1);
   buffer_append(steady, rig.reads.data, rig.reads.size);
   buffer_free(&content);

@@ -44,7 +44,7 @@ static void check_steady_interval(void) {
   rig.machine.list = counted_list;
   for (int round = 0; round < 60; round++)
     rig_read(SECONDS);
-  while (!rig_opened("/sys/bus/pci/devices"))
+  while (!rig_searched())
     rig_read(SECONDS);
   requests = listings = 0;
   rig_read(SECONDS);

@@ -72,6 +72,9 @@ enum fault rig_fault(const char *identifier);
 size_t rig_logged(const char *text);   /* how many lines hold it */
 size_t rig_opened(const char *ending); /* how many paths end in it */
 
+/* Did the last read search for GPUs? */
+#define rig_searched() rig_opened("/sys/bus/pci/drivers/amdgpu")
+
 #define assert_value(identifier, expected)                                     \
   rig_check(identifier, expected, __FILE__, __LINE__)
 #define assert_absent(identifier) assert_value(identifier, NAN)

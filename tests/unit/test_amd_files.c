@@ -16,7 +16,7 @@ static size_t values_sent(const char *part) {
 static void read_steadily(void) {
   do
     rig_read(10);
-  while (rig_opened("/sys/bus/pci/devices"));
+  while (rig_searched());
 }
 
 TEST(of_a_sleeping_card_only_the_memory_is_read) {

@@ -128,7 +128,7 @@ TEST(an_unbound_gpu_is_down_and_returns_under_its_name) {
 
 TEST(the_log_tells_in_the_end_that_a_gpu_is_gone) {
   rig_start("amd-navi23");
-  for (int i = 0; i < 30 || !rig_opened("/sys/bus/pci/devices"); i++)
+  for (int i = 0; i < 30 || !rig_searched(); i++)
     rig_read(10);
   unbind("0000:03:00.0");
   for (int i = 0; i < 3; i++)
@@ -144,7 +144,7 @@ TEST(a_gpu_that_goes_between_searches_is_gone_at_once_in_one_line) {
   rig_start("orin-nano-r36");
   for (int i = 0; i < 100; i++)
     rig_read(10);
-  while (!rig_opened("/sys/bus/pci/devices"))
+  while (!rig_searched())
     rig_read(10);
   rig_change("remove %s", link);
   rig_read(10);
@@ -176,15 +176,18 @@ TEST(a_failed_search_loses_no_gpu) {
 
 TEST(a_calm_machine_is_searched_once_a_minute) {
   size_t searches = 0;
+  size_t walks_of_the_bus = 0;
 
   rig_start("amd-navi23");
   for (int i = 0; i < 30; i++)
     rig_read(10);
   for (int i = 0; i < 60; i++) {
     rig_read(10);
-    searches += rig_opened("/sys/bus/pci/devices");
+    searches += rig_searched();
+    walks_of_the_bus += rig_opened("/devices");
   }
   assert_int_equal(searches, 10);
+  assert_int_equal(walks_of_the_bus, 0);
 }
 
 static void start_three(void) {
@@ -224,6 +227,15 @@ TEST(an_alias_renames_one_gpu_and_never_merges_two) {
   assert_absent("amd0/gauge-up");
 }
 
+TEST(a_second_alias_for_one_gpu_is_warned_of) {
+  start_three();
+  rig_option("Alias", "0000:03:00.0", "left");
+  rig_option("Alias", "amd0", "right");
+  rig_read(10);
+  assert_value("left/percent-busy", 30);
+  assert_int_equal(rig_logged("\"amd0\" is ignored"), 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_machine_without_gpus_counts_zero),
@@ -241,6 +253,7 @@ int main(void) {
       RIG_TEST(a_calm_machine_is_searched_once_a_minute),
       RIG_TEST(device_selects_by_instance_address_or_pattern),
       RIG_TEST(an_alias_renames_one_gpu_and_never_merges_two),
+      RIG_TEST(a_second_alias_for_one_gpu_is_warned_of),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

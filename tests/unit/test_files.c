@@ -91,7 +91,7 @@ TEST(a_file_that_the_chip_never_supports_is_as_good_as_absent) {
   rig_change("error " HWMON "/temp2_input EOPNOTSUPP");
   do
     rig_read(10);
-  while (rig_opened("/sys/bus/pci/devices"));
+  while (rig_searched());
   assert_int_equal(rig_fault("amd0/temperature-junction"), FAULT_ABSENT);
   assert_int_equal(rig_opened("temp2_input") + rig_logged("temp2_input"), 0);
   rig_change("error " HWMON "/temp1_input EOPNOTSUPP");

@@ -66,7 +66,7 @@ TEST(a_slow_reader_is_overdue_after_30_seconds) {
 TEST(known_gpus_carry_on_beside_a_stuck_search) {
   rig_start("amd-navi23");
   rig_read(10);
-  hang("/sys/bus/pci/devices");
+  hang("/sys/bus/pci/drivers/radeon");
   rig_read(10);
   read_until_sent("amd0/percent-busy");
   rig_read(10);
@@ -74,7 +74,7 @@ TEST(known_gpus_carry_on_beside_a_stuck_search) {
   assert_value("host/count-gpus", 1);
   assert_int_equal(rig_logged("the search for GPUs is stuck"), 1);
 
-  rig_change("mend /sys/bus/pci/devices\n"
+  rig_change("mend /sys/bus/pci/drivers/radeon\n"
              "device pci amdgpu /sys/devices/pci0000:00/0000:04:00.0\n"
              "file gpu_busy_percent 7");
   read_until_sent("amd1/percent-busy");
