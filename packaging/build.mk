@@ -7,6 +7,10 @@ cross_packages_armhf := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 
 PACKAGES_deb += build-essential debhelper fakeroot libdrm-dev $(cross_packages_$(DEB_ARCH))
 
+# The packages are built in another directory.
+GIVEN_SDKS = $(foreach sdk,CUDA NVML_INCLUDE ROCM_PATH PVRSCOPE_SDK, \
+	$(if $(filter command,$(origin $(sdk))),$(sdk)=$(abspath $($(sdk)))))
+
 .PHONY: deb
 deb:
-	@packaging/build-deb $(BUILD)/deb$(DEB_ARCH:%=/%) $(DEB_ARCH)
+	@$(GIVEN_SDKS) packaging/build-deb $(BUILD)/deb$(DEB_ARCH:%=/%) $(DEB_ARCH)
