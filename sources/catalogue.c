@@ -1,6 +1,7 @@
 #include "sources/catalogue.h"
 
 #include "sources/common/label.h"
+#include "sources/common/parse.h"
 
 #include <string.h>
 
@@ -63,18 +64,18 @@ const struct group_info groups[GROUP_COUNT] = {
 };
 
 void metric_name(char name[NAME_SIZE], enum metric metric, const char *label) {
-  size_t length = 0;
+  const char *pattern = catalogue[metric].name;
+  const char *star = *label ? strchr(pattern, '*') : NULL;
 
-  for (const char *c = catalogue[metric].name; *c; c++) {
-    bool expand = *c == '*' && *label;
-    size_t size = expand ? strlen(label) : 1;
+  text_copy(name, NAME_SIZE, pattern);
+  if (!star)
+    return;
 
-    if (length + size >= NAME_SIZE)
-      break;
-    memcpy(name + length, expand ? label : c, size);
-    length += size;
-  }
-  name[length] = '\0';
+  size_t length = (size_t)(star - pattern);
+
+  text_copy(name + length, NAME_SIZE - length, label);
+  length += strlen(name + length);
+  text_copy(name + length, NAME_SIZE - length, star + 1);
 }
 
 bool metric_matches(enum metric metric, const char *identifier,

@@ -1,13 +1,11 @@
 #include "sources/common/ledger.h"
 
-#include "sources/common/parse.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static struct ledger_entry *add_entry(struct ledger *ledger, const char *path,
-                                      uint64_t hash) {
+                                      size_t size) {
   if (ledger->count == LEDGER_MAX)
     return NULL;
 
@@ -18,19 +16,18 @@ static struct ledger_entry *add_entry(struct ledger *ledger, const char *path,
     return NULL;
   ledger->entry = entries;
 
-  size_t size = strlen(path) + 1;
   struct ledger_entry *entry = calloc(1, sizeof *entry + size);
 
   if (!entry)
     return NULL;
-  entry->hash = hash;
+  entry->size = size;
   memcpy(entry->path, path, size);
   entries[ledger->count++] = entry;
   return entry;
 }
 
 struct ledger_entry *ledger_entry(struct ledger *ledger, const char *path) {
-  uint64_t hash = text_hash(path);
+  size_t size = strlen(path) + 1;
 
   for (size_t tried = 0; tried < ledger->count; tried++) {
     if (ledger->next >= ledger->count)
@@ -38,10 +35,10 @@ struct ledger_entry *ledger_entry(struct ledger *ledger, const char *path) {
 
     struct ledger_entry *entry = ledger->entry[ledger->next++];
 
-    if (entry->hash == hash && strcmp(entry->path, path) == 0)
+    if (entry->size == size && memcmp(entry->path, path, size) == 0)
       return entry;
   }
-  return add_entry(ledger, path, hash);
+  return add_entry(ledger, path, size);
 }
 
 static void tell(struct ledger *ledger, struct ledger_entry *entry,

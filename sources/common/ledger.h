@@ -18,7 +18,7 @@
 enum { LEDGER_MAX = 2048 };
 
 struct ledger_entry {
-  uint64_t hash;
+  size_t size; /* of the path, with its NUL */
   enum fault fault, told;
   const char *reason;
   bool existed, warned;

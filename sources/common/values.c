@@ -34,9 +34,17 @@ bool fault_is_failure(enum fault fault) {
          fault == FAULT_RANGE;
 }
 
+static bool has_metric(const struct values *values, enum metric metric) {
+  size_t first = values->first[metric];
+
+  return first < values->count && values->item[first].metric == metric;
+}
+
 struct value *values_find(const struct values *values, enum metric metric,
                           const char *label) {
-  for (size_t i = 0; i < values->count; i++)
+  if (!has_metric(values, metric))
+    return NULL;
+  for (size_t i = values->first[metric]; i < values->count; i++)
     if (values->item[i].metric == metric &&
         strcmp(values->item[i].label, label) == 0)
       return &values->item[i];
@@ -76,6 +84,8 @@ bool values_put(struct values *values, const struct value *value) {
   if (!item)
     return false;
   values->item = item;
+  if (!has_metric(values, value->metric))
+    values->first[value->metric] = (uint16_t)values->count;
   item[values->count++] = *value;
   return true;
 }

@@ -49,9 +49,11 @@ struct value {
   struct cause cause;
 };
 
+/* Add to it with values_put(); set `count` to 0 to empty it. */
 struct values {
   struct value *item;
   size_t count, capacity;
+  uint16_t first[METRIC_COUNT]; /* an index, stale unless that item agrees */
 };
 
 const char *fault_text(enum fault fault);
