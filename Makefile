@@ -89,7 +89,7 @@ clean:
 
 include mk/bridges.mk
 include $(sort $(wildcard sources/*/*/build.mk plugin/*/build.mk))
-include mk/test.mk mk/lint.mk mk/coverage.mk
+include mk/test.mk mk/lint.mk mk/coverage.mk mk/scripts.mk
 include $(sort $(wildcard tests/*/build.mk tests/*/*/build.mk packaging/build.mk))
 include mk/deps.mk
 

@@ -9,7 +9,6 @@ PYTEST_FLAGS ?= -n 6
 SANITIZE ?= -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
 	-fasynchronous-unwind-tables
 
-PACKAGES_demo += collectd-core
 PACKAGES_test += collectd-core collectd-dev libcmocka-dev libfuse3-dev fuse3 \
 	pkg-config python3-pytest python3-pytest-xdist libyajl2 libgcrypt20 \
 	libmicrohttpd12 libprotobuf-c1 python3-twisted python3-whisper \
@@ -39,7 +38,7 @@ $(BUILD)/tools/%: $(BUILD)/tests/tools/%.o $(call objects,$(CORE) $(BOARD))
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(TOOL_LIBS_$*)
 
-.PHONY: test test-unit test-system test-programs demo docs
+.PHONY: test test-unit test-system test-programs
 test: test-unit test-system
 
 test-unit: $(UNITS:%=run-%)
@@ -52,9 +51,3 @@ test-programs: all $(addprefix $(BUILD)/tools/,unpack serve catalogue)
 test-system: test-programs
 	BUILD=$(abspath $(BUILD)) CAPTURES=$(abspath $(CAPTURES)) \
 		$(PYTHON) -m pytest $(PYTEST_FLAGS)
-
-demo: $(BUILD)/gpu.so $(BUILD)/tools/unpack
-	@scripts/demo $(BUILD)
-
-docs: $(BUILD)/tools/catalogue
-	$(PYTHON) scripts/reference.py $< >docs/metrics.md

@@ -19,10 +19,6 @@
 #define KGSL_CLASS "/sys/class/kgsl"
 #define KGSL_3D KGSL_CLASS "/kgsl-3d0"
 
-struct list {
-  double sum, highest;
-};
-
 static const struct row core_clock[] = {{M_CLOCK_CORE, "gpuclk", 1}, {0}};
 static const struct row clock_limit[] = {{M_CLOCK_LIMIT, "max_gpuclk", 1}, {0}};
 static const struct row memory[] = {{M_MEMORY_USED, "page_alloc", 1}, {0}};
@@ -36,25 +32,8 @@ static void sample(struct probe *p) {
   }
 }
 
-static struct list read_list(struct probe *p, const char *name) {
-  const char *line = file_line(p, KGSL_3D, name);
-  struct list list = {0};
-  bool blank = line && !*line;
-
-  for (uint64_t number; line && take_u64(&line, &number);) {
-    list.sum += (double)number;
-    if ((double)number > list.highest)
-      list.highest = (double)number;
-  }
-  if (line && !blank && at_end(line))
-    return list;
-  if (line)
-    file_reject(p, FAULT_MALFORMED, "it is not a list of numbers");
-  return (struct list){NAN, NAN};
-}
-
 static void read_busy(struct probe *p) {
-  double total = read_list(p, "gpu_clock_stats").sum;
+  double total = file_numbers(p, KGSL_3D, "gpu_clock_stats").sum;
   double rate = counter_rate(p->state, total, probe_now(p));
 
   if (rate == 0 && file_number(p, KGSL_3D, "pwrscale") == 0)
@@ -78,7 +57,8 @@ static void read_gpu(struct probe *p) {
   if (wanted(p, M_BUSY))
     read_busy(p);
   if (wanted(p, M_CLOCK_MAX))
-    emit(p, M_CLOCK_MAX, read_list(p, "gpu_available_frequencies").highest);
+    emit(p, M_CLOCK_MAX,
+         file_numbers(p, KGSL_3D, "gpu_available_frequencies").highest);
   if (wanted(p, M_TEMPERATURE_CORE))
     emit(p, M_TEMPERATURE_CORE, read_celsius(p));
   emit_rows(p, KGSL_3D, clock_limit);

@@ -10,7 +10,12 @@
 
 enum { COMPUTE_UNITS_MAX = 1 << 16, FUNCTION_BITS = 7 };
 
-bool kfd_parse_properties(char *text, struct kfd_properties *properties) {
+struct kfd_properties {
+  uint64_t domain, location_id;
+  unsigned compute_units; /* 0 for a CPU */
+};
+
+static bool parse_properties(char *text, struct kfd_properties *properties) {
   enum { SIMDS, SIMDS_PER_UNIT, DOMAIN_NUMBER, LOCATION, KEYS };
   const char *const *keys =
       NAMES("simd_count", "simd_per_cu", "domain", "location_id");
@@ -65,7 +70,7 @@ static bool consider_node(struct probe *p, struct kfd_topology *topology,
 
   if (!text)
     return false;
-  if (!kfd_parse_properties(text, &properties)) {
+  if (!parse_properties(text, &properties)) {
     file_reject(p, FAULT_MALFORMED, "it lacks the node's size or place");
     return false;
   }

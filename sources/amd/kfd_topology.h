@@ -19,16 +19,8 @@ struct kfd_topology {
   struct kfd_node node[KFD_NODES_MAX];
 };
 
-struct kfd_properties {
-  uint64_t domain, location_id;
-  unsigned compute_units; /* 0 for a CPU */
-};
-
 /* For `scan`. Finds all the nodes of p->gpu, or else none. */
 bool kfd_topology_scan(struct probe *p, struct kfd_topology *topology);
-
-/* Parses a node's `properties`, cutting the text up. */
-bool kfd_parse_properties(char *text, struct kfd_properties *properties);
 
 /* Is this the PCI device at `address`, or one of its partitions? */
 bool kfd_node_is_at(uint64_t domain, uint64_t location_id, const char *address);

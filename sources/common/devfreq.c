@@ -16,17 +16,9 @@ double devfreq_limit(struct probe *p, const char *dir) {
 }
 
 double devfreq_top(struct probe *p, const char *dir) {
-  const char *line = file_line(p, dir, "available_frequencies");
-  uint64_t top = 0;
+  double top = file_numbers(p, dir, "available_frequencies").highest;
 
-  if (!line)
-    return NAN;
-  for (uint64_t clock; take_u64(&line, &clock);)
-    if (clock > top)
-      top = clock;
-  if (!at_end(line))
-    return file_reject(p, FAULT_MALFORMED, "it is not a list of numbers");
-  return top ? (double)top : NAN;
+  return top > 0 ? top : NAN;
 }
 
 double debugfs_clock(struct probe *p, const char *name) {

@@ -210,6 +210,24 @@ double file_number(struct probe *p, const char *dir, const char *name) {
                        : number;
 }
 
+struct numbers file_numbers(struct probe *p, const char *dir,
+                            const char *name) {
+  const char *line = file_line(p, dir, name);
+  struct numbers numbers = {0};
+
+  if (!line || !*line)
+    return (struct numbers){NAN, NAN};
+  for (uint64_t number; take_u64(&line, &number);) {
+    numbers.sum += (double)number;
+    if ((double)number > numbers.highest)
+      numbers.highest = (double)number;
+  }
+  if (!at_end(line))
+    numbers.sum = numbers.highest =
+        file_reject(p, FAULT_MALFORMED, "it is not a list of numbers");
+  return numbers;
+}
+
 int file_choice(struct probe *p, const char *dir, const char *name,
                 const char *const *choices) {
   const char *line = file_line(p, dir, name);

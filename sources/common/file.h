@@ -21,7 +21,7 @@ bool path_format(char path[PATH_SIZE], const char *format, ...) PRINTF_LIKE(2);
 char *file_bytes(struct probe *p, const char *dir, const char *name,
                  size_t *size);
 
-/* Up to FILE_LIMIT bytes. Like the four below, it takes text that does not
+/* Up to FILE_LIMIT bytes. Like the five below, it takes text that does not
  * end in a newline as cut short. */
 char *file_text(struct probe *p, const char *dir, const char *name);
 
@@ -33,6 +33,13 @@ char *file_line(struct probe *p, const char *dir, const char *name);
 
 /* An attribute that is one decimal number; else NAN. */
 double file_number(struct probe *p, const char *dir, const char *name);
+
+struct numbers {
+  double sum, highest;
+};
+
+/* An attribute that is a line of whole numbers. NANs if it has none. */
+struct numbers file_numbers(struct probe *p, const char *dir, const char *name);
 
 /* An attribute that is one of NAMES(...): its position, or -1. */
 int file_choice(struct probe *p, const char *dir, const char *name,

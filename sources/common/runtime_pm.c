@@ -31,8 +31,13 @@ enum power runtime_pm_gpu(struct probe *p) {
   return runtime_pm_state(p, p->gpu->dir);
 }
 
+enum control runtime_pm_control(struct probe *p, const char *device) {
+  return (enum control)file_choice(p, device, "power/control",
+                                   NAMES("on", "auto"));
+}
+
 double runtime_pm_idle_timer(struct probe *p, const char *device) {
-  if (file_choice(p, device, "power/control", NAMES("on", "auto")) == 0)
+  if (runtime_pm_control(p, device) == CONTROL_ON)
     return 0;
 
   double milliseconds = file_number(p, device, "power/autosuspend_delay_ms");

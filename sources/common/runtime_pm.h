@@ -26,4 +26,9 @@ double runtime_pm_idle_timer(struct probe *p, const char *device);
 double runtime_pm_awake_share(struct probe *p, struct runtime_pm *pm,
                               const char *device);
 
+enum control { CONTROL_UNKNOWN = -1, CONTROL_ON, CONTROL_AUTO };
+
+/* Is the device kept on, or may it sleep? */
+enum control runtime_pm_control(struct probe *p, const char *device);
+
 #endif

@@ -24,12 +24,14 @@ struct kbase {
   struct counter busy, idle, time;
 };
 
-bool kbase_parse_times(const char *text, double *busy, double *idle) {
+/* dvfs_utilization, whose counts are of 256 ns. */
+static bool parse_times(const char *text, double *busy, double *idle) {
   return take_text(&text, "busy_time:") && take_number(&text, busy) &&
          take_text(&text, "idle_time:") && take_number(&text, idle);
 }
 
-double kbase_parse_pages(char *text, const char *device) {
+/* A device's pages in gpu_memory, or NAN. */
+static double parse_pages(char *text, const char *device) {
   for (const char *line; (line = next_line(&text));)
     if (starts_with(line, device) && line[strlen(device)] == ' ')
       return parse_number(line + strlen(device));
@@ -59,7 +61,7 @@ static double busy_share(struct probe *p, struct kbase *kbase) {
   double busy = NAN;
   double idle = NAN;
 
-  if (text && !kbase_parse_times(text, &busy, &idle))
+  if (text && !parse_times(text, &busy, &idle))
     busy = idle = file_reject(p, FAULT_MALFORMED, "it holds no times");
   busy = counter_growth_wrapping(&kbase->busy, busy, TICK_MODULUS, 2 * ticks);
   idle = counter_growth(&kbase->idle, idle);
@@ -77,7 +79,7 @@ static double memory_used(struct probe *p, const struct kbase *kbase) {
   if (!text)
     return NAN;
 
-  double pages = kbase_parse_pages(text, strrchr(kbase->debugfs, '/') + 1);
+  double pages = parse_pages(text, strrchr(kbase->debugfs, '/') + 1);
 
   if (isnan(pages))
     return file_reject(p, FAULT_MALFORMED, "it has no row for this GPU");

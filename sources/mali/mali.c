@@ -10,7 +10,8 @@
 
 #include "sources/source.h"
 
-double mali_parse_load(const char *text) {
+/* PERCENT@CLOCKHz, or else NAN. */
+static double parse_load(const char *text) {
   uint64_t percent;
   uint64_t clock;
 
@@ -35,7 +36,7 @@ static double read_load(struct probe *p, const struct soc *soc) {
   if (size == 0)
     return file_reject(p, FAULT_BUSY, "the governor's window had no length");
 
-  double load = mali_parse_load(text);
+  double load = parse_load(text);
 
   return isnan(load) ? file_reject(p, FAULT_MALFORMED, "it is not N@NHz")
                      : load;

@@ -10,13 +10,4 @@
  * soc_sample(). */
 void mali_sample_load(struct probe *p, const struct soc *soc);
 
-/* Parses that file: PERCENT@CLOCKHz. NAN if it is anything else. */
-double mali_parse_load(const char *text);
-
-/* Parses kbase's dvfs_utilization, whose counts are of 256 ns. */
-bool kbase_parse_times(const char *text, double *busy, double *idle);
-
-/* Finds a device's pages in kbase's gpu_memory, cutting the text up; or NAN. */
-double kbase_parse_pages(char *text, const char *device);
-
 #endif

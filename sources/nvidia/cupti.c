@@ -44,10 +44,9 @@ static bool scan(struct probe *p) {
   struct counters *counters = p->state;
   const char *dir = p->gpu->dir;
 
-  counters->may_sleep =
-      on_nvgpu(p)
-          ? file_number(p, dir, "railgate_enable") != 0
-          : file_choice(p, dir, "power/control", NAMES("on", "auto")) == 1;
+  counters->may_sleep = on_nvgpu(p)
+                            ? file_number(p, dir, "railgate_enable") != 0
+                            : runtime_pm_control(p, dir) == CONTROL_AUTO;
   return true;
 }
 

@@ -55,10 +55,9 @@ struct nvml {
 
 static bool scan(struct probe *p) {
   struct nvml *nvml = p->state;
-  int control =
-      file_choice(p, p->gpu->dir, "power/control", NAMES("on", "auto"));
+  bool may_sleep = runtime_pm_control(p, p->gpu->dir) == CONTROL_AUTO;
 
-  p->idle_timer = control == 1 ? IDLE_SECONDS : 0;
+  p->idle_timer = may_sleep ? IDLE_SECONDS : 0;
   nvml->scope = chip_identify(p) ? &thor : &card;
   return true;
 }

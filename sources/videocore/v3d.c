@@ -6,17 +6,27 @@
  *
  * The chip has one temperature sensor, whose zone is named for the CPU.
  */
-#include "sources/videocore/v3d.h"
-
 #include "sources/common/soc.h"
 #include "sources/source.h"
+
+/* The driver's sixth queue, `cpu`, does not run on the GPU. */
+#define V3D_QUEUES NAMES("bin", "render", "tfu", "csd", "cache_clean")
+
+enum { V3D_QUEUE_COUNT = 5 };
+
+/* Nanoseconds. */
+struct v3d_stats {
+  double timestamp;
+  double runtime[V3D_QUEUE_COUNT];
+};
 
 struct v3d {
   struct soc soc;
   struct counter timestamp, runtime[V3D_QUEUE_COUNT];
 };
 
-bool v3d_parse_stats(char *text, struct v3d_stats *stats) {
+/* False unless it has every queue. */
+static bool parse_stats(char *text, struct v3d_stats *stats) {
   const char *line = next_line(&text);
   unsigned found = 0;
 
@@ -63,7 +73,7 @@ static void read_queues(struct probe *p, struct v3d *v3d) {
 
   if (!text)
     stats.timestamp = NAN;
-  else if (!v3d_parse_stats(text, &stats))
+  else if (!parse_stats(text, &stats))
     stats.timestamp = file_reject(p, FAULT_MALFORMED, "it lacks a queue's row");
 
   double elapsed = counter_growth(&v3d->timestamp, stats.timestamp);

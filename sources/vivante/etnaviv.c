@@ -1,8 +1,8 @@
 /* Vivante GPUs under the mainline driver, etnaviv. Written from Linux 6.12. The
  * files are in debugfs, under dri/N:
  *
- *   gpu  each core's idle register. A read resumes every core, and restarts
- *        its 200 ms idle timer
+ *   gpu  each core's idle register. Reading it wakes all cores for at least
+ *        200 ms more
  *   gem  bytes, for all cores together; wakes nothing
  *
  * The driver counts no busy time, so `gpu` is sampled, and only while some core

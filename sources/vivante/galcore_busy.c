@@ -2,7 +2,7 @@
  * Work makes it On, and an empty queue takes it to Suspend and later Off, so
  * the share of On is the load. Up to 6.2.4 a read resets the times.
  *
- * With power management off the core never leaves On. So an interval of nothing
+ * Without power management, all time is booked as On. So an interval of nothing
  * but On is withheld if the module's parameter proves that, and is suspect once
  * it has lasted long, though a saturated GPU looks the same. */
 #include "sources/vivante/galcore.h"

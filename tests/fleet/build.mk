@@ -10,10 +10,7 @@ UNPACKED_picture = graphite-carbon graphite-web
 
 WITH_RIGS = BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/system $(PYTHON)
 
-.PHONY: dashboards fleet picture
-dashboards:
-	$(PYTHON) scripts/dashboards.py conf/dashboards
-
+.PHONY: fleet picture
 fleet: $(BUILD)/gpu.so $(BUILD)/tools/unpack
 	$(WITH_RIGS) -m pytest -rP --show-capture=stdout tests/fleet
 

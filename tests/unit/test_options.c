@@ -1,4 +1,4 @@
-/* A wrong option is refused with its name, its value and what is accepted. */
+/* What the options take, and how they refuse the rest. */
 #include "tests/unit/rig.h"
 
 #include <string.h>
