@@ -1,5 +1,6 @@
 """bench.py BUILD [CAPTURES]: measures the plugin's cost against its targets. See docs/cost.md."""
 import json
+import random
 import re
 import statistics
 import subprocess
@@ -7,16 +8,20 @@ import sys
 import tarfile
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import ContextManager
+from typing import Callable, ContextManager
 
 from subjects import Subject, collectd, node_exporter
 
-RUNS, SECONDS, WARM_UP = 5, 6, 3
+RUNS, SECONDS, WARM_UP = 5, 15, 3
 PACE = 0.05
 PACE_OF_MANY = 0.2  # 80 GPUs must answer within half of it
 BUILD = Path(sys.argv[1])
 BOARD = Path(__file__).parents[2] / "boards/amd-navi23.board"
+
+Programs = dict[str, Callable[[], ContextManager[Subject]]]
+Costs = dict[str, tuple[float, float]]
 
 # What node_exporter finds a card by, and the plugin does not.
 CLASS_LINKS = """
@@ -94,6 +99,18 @@ def measure(program: ContextManager[Subject]) -> tuple[float, float]:
                 status(Path(f"/proc/{subject.pid}/status"), "VmRSS") / 1024)
 
 
+def side_by_side(programs: Programs) -> Costs:
+    """All at once, so that whatever else slows the machine slows each alike. Each has its
+    own moment of the interval, drawn anew, since one warms the caches for the next."""
+    def staggered(place: int, start: Callable[[], ContextManager[Subject]]) -> tuple[float, float]:
+        time.sleep(place * PACE / len(programs))
+        return measure(start())
+
+    places = random.sample(range(len(programs)), len(programs))
+    with ThreadPoolExecutor(len(programs)) as pool:
+        return dict(zip(programs, pool.map(staggered, places, programs.values())))
+
+
 def first_minute(root: Path) -> tuple[float, list[int]]:
     """At the default settings: seconds of CPU, and each thread's wake-ups between two reads."""
     def count(pid: int) -> dict[Path, int]:
@@ -126,14 +143,14 @@ def main(directory: Path) -> bool:
         "floor": lambda: collectd(directory, BUILD / "bench/floor.so", PACE, env={
             "FLOOR_FILES": "\n".join(files), "FLOOR_VALUES": "\n".join(values)}),
         "gpu": lambda: plugin(root),
-        "gpu, 8 GPUs": lambda: plugin(few, PACE_OF_MANY),
-        "gpu, 80 GPUs": lambda: plugin(many, PACE_OF_MANY),
     }
+    fleets = {"gpu, 8 GPUs": lambda: plugin(few, PACE_OF_MANY),
+              "gpu, 80 GPUs": lambda: plugin(many, PACE_OF_MANY)}
     print(f"{root.name}: {len(files)} files, {len(values)} values; median of {RUNS} runs\n")
-    runs = [{name: measure(start()) for name, start in programs.items()} for _ in range(RUNS)]
-    cpu, memory = ({name: statistics.median(run[name][i] for run in runs) for name in programs}
+    runs = [side_by_side(programs) | side_by_side(fleets) for _ in range(RUNS)]
+    cpu, memory = ({name: statistics.median(run[name][i] for run in runs) for name in runs[0]}
                    for i in (0, 1))
-    for name in programs:
+    for name in cpu:
         spread = sorted(run[name][0] for run in runs)
         print(f"{name:14} {cpu[name]:7.0f} us a collection ({spread[0]:.0f} to {spread[-1]:.0f})"
               f" {memory[name]:6.1f} MB resident")

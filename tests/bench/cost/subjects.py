@@ -48,9 +48,10 @@ def collectd(directory: Path, plugin: Path, interval: float, block: str = "",
              env: Optional[dict] = None) -> Iterator[Subject]:
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as receiver:
         receiver.bind(("127.0.0.1", 0))
-        config = directory / "collectd.conf"
+        port = receiver.getsockname()[1]
+        config = directory / f"{port}.conf"
         config.write_text(CONFIG.format(
-            dir=directory, interval=interval, port=receiver.getsockname()[1],
+            dir=directory, interval=interval, port=port,
             plugin_dir=plugin.parent, plugin=plugin.stem, block=block))
         with running(["/usr/sbin/collectd", "-f", "-C", config], env) as pid:
             yield Subject(pid, interval, time.sleep)
