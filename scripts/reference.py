@@ -8,15 +8,15 @@ INTRODUCTION = """\
 
 <!-- Made by `make docs` from sources/catalogue/. -->
 
-An identifier is `HOST/gpu-INSTANCE/TYPE-NAME`, as in `edge7/gpu-tegra0/percent-busy`.
+collectd knows a value as `HOST/gpu-INSTANCE/TYPE-NAME`: `kiosk3/gpu-amd0/power-gpu`, for example.
 
-- INSTANCE is the family and a number. GPUs are numbered within a family by bus address, counting
-  those that have no driver yet, and keep their number while collectd runs.
+- INSTANCE is `tegra0`, `amd1` and so on. A family's GPUs take their numbers in the order of their
+  bus addresses, with or without a driver, and keep them until collectd stops.
 - Every type is a stock collectd GAUGE. Running totals end in `_total`, and rates in `_per_second`.
-- A figure that is modelled, not measured, ends in `_estimate`.
+- `_estimate` marks what comes from a model rather than from a measurement.
 - `*` stands for a label: up to 31 of `[a-z0-9_]`. Two texts that fold alike get `_2`, `_3`.
-- What is not known is not sent, and neither is a value outside its range. A family that is listed
-  gives the value on some of its hardware; `collectd-gpu explain` tells of yours.
+- What is not known is not sent, and neither is a value outside its range. Only the families that
+  are listed can give a value, and not on all their hardware; `collectd-gpu explain` tells of yours.
 
 Each heading is a group, for the options `Collect` and `Skip`."""
 
