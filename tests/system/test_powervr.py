@@ -4,6 +4,7 @@ import time
 import pytest
 
 from boards import board_text
+from drawing import Drawing
 
 PVR = "/sys/kernel/debug/pvr"
 DEVICE = "/sys/devices/platform/bus@f0000/fd00000.gpu"
@@ -13,25 +14,15 @@ def file_statement(path, text):
     return f'file {path} "' + text.replace("\n", "\\n") + '"'
 
 
-class Driver:
-    """Draws 200 frames a second. Each read of the load begins a new window, and a read of
-    anything but the harmless files powers the GPU up."""
+class Driver(Drawing):
+    """Each read of the load begins a new window, and a read of anything but the harmless files
+    powers the GPU up."""
 
-    FRAME = 0.005
     HARMLESS = {f"{PVR}/{name}" for name in ("status", "driver_stats", "gpu00/utilisation_stats")}
 
     def __init__(self, load_file, share):
         self.load_file = f"{PVR}/{load_file}"
-        self.share = share
-        self.woken = []
-        self.reads = 0
-        # It has been saturated for the hour since it was loaded.
-        self.time = time.monotonic() - 3600
-        self.work = self.work_until(time.monotonic()) - 3600
-
-    def work_until(self, now):
-        frames, rest = divmod(now, self.FRAME)
-        return frames * self.FRAME * self.share + min(rest, self.FRAME * self.share)
+        super().__init__(share)
 
     def load_text(self):
         now = time.monotonic()

@@ -5,28 +5,15 @@ import time
 import pytest
 
 from boards import board_text
+from drawing import Drawing
 
 GC = "/sys/kernel/debug/gc"
 DRI = "/sys/kernel/debug/dri/1"
 BUSY = "vivante0/percent-busy"
 
 
-class Galcore:
-    """Draws 200 frames a second. Each read of `idle` resets its timers."""
-
-    FRAME = 0.005
-
-    def __init__(self, share):
-        self.share = share
-        self.woken = []
-        self.reads = 0
-        # It has been saturated for the hour since it was loaded.
-        self.time = time.monotonic() - 3600
-        self.work = self.work_until(time.monotonic()) - 3600
-
-    def work_until(self, now):
-        frames, rest = divmod(now, self.FRAME)
-        return frames * self.FRAME * self.share + min(rest, self.FRAME * self.share)
+class Galcore(Drawing):
+    """Each read of `idle` resets its timers."""
 
     def on_open(self, path):
         if path == f"{GC}/idle":
