@@ -16,6 +16,10 @@ BaseDir "{dir}"
 Interval {interval}
 ReadThreads 1
 WriteThreads 1
+LoadPlugin logfile
+<Plugin logfile>
+  File "{dir}/{port}.log"
+</Plugin>
 LoadPlugin network
 <Plugin network>
   Server "127.0.0.1" "{port}"
@@ -50,14 +54,18 @@ def collectd(directory: Path, plugin: Path, interval: float, block: str = "",
         receiver.bind(("127.0.0.1", 0))
         port = receiver.getsockname()[1]
         config = directory / f"{port}.conf"
+        config.with_suffix(".log").write_text("")
         config.write_text(CONFIG.format(
             dir=directory, interval=interval, port=port,
             plugin_dir=plugin.parent, plugin=plugin.stem, block=block))
         with running(["/usr/sbin/collectd", "-f", "-C", config], env) as pid:
             yield Subject(pid, interval, time.sleep)
-        first_packet = receiver.recv(2048, socket.MSG_DONTWAIT)
-        assert b"down: " not in first_packet, "a GPU was overdue: this machine is too busy"
-        assert b"amd0" in first_packet, "it sent no GPU's values"
+        packets = iter(lambda: receiver.recv(2048, socket.MSG_DONTWAIT), b"")
+        assert any(b"busy\0" in packet for packet in packets)  # or recv() finds none left
+
+        # An overdue read sends less, and so costs less. Start-up may have a few.
+        late = config.with_suffix(".log").read_text().count("amd0: down")
+        assert late <= 3, f"{late} reads were overdue: this machine is too busy"
 
 
 @contextmanager
