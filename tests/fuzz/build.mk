@@ -1,7 +1,7 @@
 # `make fuzz` runs each fuzzer for FUZZ_SECONDS, under ASan and UBSan. The seed
 # is fixed unless FUZZ_SEED is 0. An input that fails is left in $(BUILD)/fuzz/.
 
-FUZZERS := files board capture trace
+FUZZERS := files formats board capture trace
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 10
 FUZZ_SEED ?= 1
