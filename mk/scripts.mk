@@ -2,8 +2,13 @@
 
 PACKAGES_demo += collectd-core
 
+# The compiler's lines would bury the values.
+ifneq ($(filter demo,$(MAKECMDGOALS)),)
+.SILENT:
+endif
+
 .PHONY: demo docs dashboards
-demo: $(BUILD)/gpu.so $(BUILD)/tools/unpack
+demo: all $(BUILD)/tools/unpack
 	@scripts/demo $(BUILD)
 
 docs: $(BUILD)/tools/catalogue
