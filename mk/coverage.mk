@@ -11,5 +11,6 @@ coverage:
 	find $(COVERED) -name '*.gcda' -delete
 	$(MAKE) BUILD=$(COVERED) CFLAGS='-O1 --coverage' SANITIZE= \
 		PYTEST_FLAGS='$(PYTEST_FLAGS) -k "not test_build.py and not test_soak.py"' test
+	rm -f a-*.gcno # left by the probe for libraries
 	gcovr --filter plugin/ --filter sources/ --gcov-ignore-parse-errors \
 		--sort-percentage --fail-under-line 90 $(COVERED)
