@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 struct rooted {
@@ -111,13 +110,6 @@ static int host_ask(struct machine *m, struct bridge *bridge,
   (void)m;
   return bridge_process_ask(&bridge->process, &bridge->command, request,
                             answer);
-}
-
-double monotonic_seconds(void) {
-  struct timespec now;
-
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static double host_now(struct machine *m) {

@@ -6,6 +6,7 @@
 #define GPU_MACHINE_H
 
 #include "sources/common/buffer.h"
+#include "sources/common/clock.h"
 
 enum {
   PATH_SIZE = 256,
@@ -45,7 +46,5 @@ struct host {
 
 /* `root` is put before every path: "" for this machine's own files. */
 struct machine *host_init(struct host *host, const char *root);
-
-double monotonic_seconds(void);
 
 #endif

@@ -5,6 +5,8 @@
  */
 #include "sources/amd/rocprofiler/session.h"
 
+#include "sources/common/clock.h"
+
 #include <hsa/hsa.h>
 #include <rocprofiler-sdk/agent.h>
 #include <rocprofiler-sdk/context.h>
@@ -203,13 +205,6 @@ static void plan(struct node *node) {
       }
 }
 
-static double now(void) {
-  struct timespec time;
-
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static void take_record(const struct node *node, struct window *window,
                         const rocprofiler_counter_record_t *record) {
   rocprofiler_counter_id_t counter;
@@ -228,12 +223,12 @@ static void count_window(struct node *node, long nanoseconds) {
 
   CALL(rocprofiler_start_context, node->context);
 
-  double start = now();
+  double start = monotonic_seconds();
 
   nanosleep(&(struct timespec){0, nanoseconds}, NULL);
 
   /* The read goes to the GPU first; the rest of the call is arithmetic. */
-  struct window window = {.seconds = now() - start};
+  struct window window = {.seconds = monotonic_seconds() - start};
   rocprofiler_status_t status = rocprofiler_sample_device_counting_service(
       node->context, none, ROCPROFILER_COUNTER_FLAG_NONE, records, &count);
 
@@ -277,11 +272,11 @@ void session_run(const char *gpu_ids, struct findings *shared) {
   for (struct node *node = nodes; node < nodes + node_count; node++)
     plan(node);
 
-  double start = now();
+  double start = monotonic_seconds();
 
   do
     count_round();
-  while (now() - start < COUNTING_SECONDS);
+  while (monotonic_seconds() - start < COUNTING_SECONDS);
   check_lock();
   findings->complete = true;
   hsa_shut_down();

@@ -7,13 +7,13 @@
  * Every error ends the bridge with a complaint. That frees the counters, and
  * the plugin starts it again: CUPTI's own teardown is known to crash. */
 #include "sources/common/bridge/serve.h"
+#include "sources/common/clock.h"
 #include "sources/common/counter.h"
 #include "sources/nvidia/cupti/library.h"
 #include "sources/nvidia/cupti/sampler.h"
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A mean over less of the time than this is not the interval's. */
@@ -21,13 +21,6 @@
 
 /* Nor is anything to be said of the moment after the start. */
 #define LEAST_SECONDS 0.1
-
-static double now(void) {
-  struct timespec clock;
-
-  clock_gettime(CLOCK_MONOTONIC, &clock);
-  return (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
-}
 
 static void tell_means(const struct metric_set *set, const struct sums *sums,
                        double elapsed) {
@@ -63,10 +56,10 @@ int main(int argc, char **argv) {
 
   sampler_start(&sampler, device);
 
-  double since = now();
+  double since = monotonic_seconds();
 
   for (enum request request; (request = serve_wait(DRAIN_MS)) != REQUEST_END;) {
-    double elapsed = now() - since;
+    double elapsed = monotonic_seconds() - since;
 
     sampler_drain(&sampler, &sums);
     if (request == REQUEST_NONE)

@@ -8,6 +8,7 @@
  * What a GPU does not support is left out in silence, another error is told,
  * and a lost GPU ends the bridge, since only a new start finds it again. */
 #include "sources/common/bridge/serve.h"
+#include "sources/common/clock.h"
 #include "sources/common/counter.h"
 
 #include <dlfcn.h>
@@ -15,7 +16,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
-#include <time.h>
 
 /* The successors of the deprecated calls are missing from older drivers. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -129,11 +129,7 @@ static void tell_gpm_metrics(void) {
 }
 
 static void read_gpm(void) {
-  struct timespec clock;
-
-  clock_gettime(CLOCK_MONOTONIC, &clock);
-
-  double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+  double now = monotonic_seconds();
   nvmlGpmSample_t spent = gpm.older;
 
   if (!gpm.supported || now - gpm.taken <= GPM_LEAST_SECONDS)
