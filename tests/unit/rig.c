@@ -1,6 +1,6 @@
 #include "tests/unit/rig.h"
 
-#include "sources/source.h"
+#include "plugin/task.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -204,6 +204,19 @@ void rig_step(void) {
     read_at(rig.board->time, rig.board->time - last_read);
   else
     rig_read(1);
+}
+
+const struct values *rig_run_interval(struct task *task) {
+  double end = rig.board->time + task->order.interval;
+
+  while (task_due(task) < end) {
+    board_set_time(rig.board, task_due(task));
+    task_sample(task);
+  }
+  board_set_time(rig.board, end);
+  rig.reads.size = 0;
+  task_read(task);
+  return &task->outcome.values;
 }
 
 static const struct rig_value *find(const char *identifier) {

@@ -18,6 +18,8 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define RIG_TEST(name) cmocka_unit_test_teardown(name, rig_stop)
 
+struct task;
+
 struct rig_value {
   char identifier[3 * NAME_SIZE]; /* "amd0/percent-busy" */
   double number;
@@ -66,6 +68,10 @@ void rig_read(double seconds);
 
 /* Plays the board's next frame, or lets a second pass, and reports. */
 void rig_step(void);
+
+/* For a task that runs without the collector: an interval's samples, each at
+ * its time, and then its read. */
+const struct values *rig_run_interval(struct task *task);
 
 double rig_number(const char *identifier); /* NAN if it was not sent */
 enum fault rig_fault(const char *identifier);

@@ -88,16 +88,7 @@ static void simulate(double sample_interval, double period, double share,
 }
 
 static double next_busy(void) {
-  double end = rig.board->time + task->order.interval;
-
-  while (task_due(task) < end) {
-    board_set_time(rig.board, task_due(task));
-    task_sample(task);
-  }
-  board_set_time(rig.board, end);
-  rig.reads.size = 0;
-  task_read(task);
-  return values_number(&task->outcome.values, M_BUSY);
+  return values_number(rig_run_interval(task), M_BUSY);
 }
 
 /* The manual's bound on the standard error is 50 / sqrt(samples). */

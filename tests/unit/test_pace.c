@@ -81,14 +81,7 @@ static const struct values *next_report(void) {
   double end = rig.board->time + task->order.interval;
 
   assert_true(end < 86400); /* or a test waits for what never comes */
-  while (task_due(task) < end) {
-    board_set_time(rig.board, task_due(task));
-    task_sample(task);
-  }
-  board_set_time(rig.board, end);
-  rig.reads.size = 0;
-  task_read(task);
-  return &task->outcome.values;
+  return rig_run_interval(task);
 }
 
 static void check_load_of_30(double period, double work) {
