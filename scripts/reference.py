@@ -25,8 +25,9 @@ def row(metric: dict) -> str:
     families = ", ".join(sorted(set(metric["families"]))) or "all"
     bounded = metric["max"] < 1e11
     span = f'{metric["min"]:g} to {metric["max"]:g} ' if bounded else ""
+    meaning = metric["meaning"].replace("|", r"\|")
     return (f'| `{metric["type"]}-{metric["name"]}` | {(span + metric["unit"]).strip()} '
-            f'| {families} | {metric["meaning"]} |')
+            f'| {families} | {meaning} |')
 
 
 def main() -> None:

@@ -14,6 +14,13 @@ static const char *const meanings[] = {
 #include "sources/catalogue/all.def"
 };
 
+static void print_meaning(const char *text) {
+  printf("\"meaning\": \"");
+  for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+    printf(*c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+  putchar('"');
+}
+
 static void print_families(enum metric metric) {
   const struct driver *driver;
   const struct reader *reader;
@@ -29,20 +36,23 @@ static void print_families(enum metric metric) {
 
 int main(void) {
   printf("{\"groups\": [\n");
-  for (enum group g = 0; g < GROUP_COUNT; g++)
-    printf("%s{\"name\": \"%s\", \"on\": %d, \"meaning\": \"%s\"}\n",
-           g ? "," : "", groups[g].name, groups[g].on_by_default,
-           group_meanings[g]);
+  for (enum group g = 0; g < GROUP_COUNT; g++) {
+    printf("%s{\"name\": \"%s\", \"on\": %d, ", g ? "," : "", groups[g].name,
+           groups[g].on_by_default);
+    print_meaning(group_meanings[g]);
+    printf("}\n");
+  }
   printf("], \"metrics\": [\n");
   for (enum metric m = M_NONE + 1; m < METRIC_COUNT; m++) {
     const struct metric_info *info = &catalogue[m];
 
     printf("%s{\"type\": \"%s\", \"name\": \"%s\", \"unit\": \"%s\", "
-           "\"min\": %g, \"max\": %g, \"group\": \"%s\", \"meaning\": \"%s\", "
-           "\"families\": [",
+           "\"min\": %g, \"max\": %g, \"group\": \"%s\", ",
            m > M_NONE + 1 ? "," : "", info->kind->type, info->name,
            info->kind->unit, info->kind->min, info->kind->max,
-           groups[info->group].name, meanings[m]);
+           groups[info->group].name);
+    print_meaning(meanings[m]);
+    printf(", \"families\": [");
     print_families(m);
     printf("]}\n");
   }
