@@ -1,4 +1,5 @@
 """Boards as a filesystem root: unpacked, or served through FUSE."""
+import json
 import queue
 import re
 import subprocess
@@ -8,8 +9,10 @@ import time
 import pytest
 
 from daemon import BUILD, PATIENCE, PROJECT
+from expected import read_cases
 
 BOARDS = PROJECT / "tests/boards"
+BOARD_NAMES = sorted(path.stem for path in BOARDS.glob("*.board"))
 
 
 def board_text(name):
@@ -26,23 +29,36 @@ def board_bridges(text):
     return dict.fromkeys(names, PROJECT / "tests/system/board-bridge")
 
 
-def spelled_out(pattern):
-    """Gives "amd0" and "amd1" for "amd{0..1}"."""
-    if not (span := re.search(r"\{(\d+)\.\.(\d+)\}", pattern)):
-        return [pattern]
-    return [name for n in range(int(span[1]), int(span[2]) + 1)
-            for name in spelled_out(pattern.replace(span[0], str(n), 1))]
+def board_up_to_each_frame(text):
+    """The command prints a board's last report, so these give one for each frame."""
+    frames = re.split(r"^(?=frame )", text, flags=re.M)
+    return ["".join(frames[:count + 1]) for count in range(len(frames))]
+
+
+def command_on_board(text, *arguments):
+    """Gives the command's output and messages. A board's clock is its own, so the long interval
+    costs no time. Only a read that blocks has to wait for the timeout."""
+    timeout = 1 if re.search(r"^block ", text, re.M) else 5
+    result = subprocess.run(
+        [BUILD / "collectd-gpu", "--board", "/dev/stdin", "--interval", "10",
+         "--option", f"Timeout={timeout}", *arguments], input=text, text=True, capture_output=True)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def shown_on_board(text, *flags):
+    report = json.loads(command_on_board(text, "--json", *flags).stdout)
+    return {f"{instance}/{name}": value["value"]
+            for instance, gpu in report.items() for name, value in gpu["values"].items()}
+
+
+def expected_cases(name):
+    return read_cases(BOARDS / f"{name}.expected")
 
 
 def expected_values(name):
-    """Reads NAME.expected: lines of "IDENTIFIER VALUE", or "IDENTIFIER VALUE ~TOLERANCE"."""
-    expected = {}
-    for line in (BOARDS / f"{name}.expected").read_text().splitlines():
-        if words := line.partition("#")[0].split():
-            tolerance = {"abs": float(words[2].lstrip("~"))} if words[2:] else {"rel": 1e-4}
-            for identifier in spelled_out(words[0]):
-                expected[identifier] = pytest.approx(float(words[1]), **tolerance)
-    return expected
+    """Everything that the board's last frame gives, by "amd0/percent-busy"."""
+    return expected_cases(name)[0].values
 
 
 def save(directory, text):
