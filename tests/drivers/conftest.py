@@ -1,0 +1,69 @@
+from contextlib import ExitStack
+
+import pytest
+
+from guest import DEFAULT_KERNEL, Guest
+from guest_collectd import GuestCollectd
+from load import Load
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "machines(*names): the guests to run on, each MACHINE or MACHINE@KERNEL")
+
+
+def pytest_generate_tests(metafunc):
+    if "guest" in metafunc.fixturenames:
+        names = metafunc.definition.get_closest_marker("machines").args
+        metafunc.parametrize("guest", names, indirect=True)
+
+
+@pytest.fixture(scope="session")
+def booted():
+    """Guests are kept for later tests. One that waits for a command costs no processor time."""
+    guests = {}
+    yield guests
+    for guest in guests.values():
+        guest.close()
+
+
+@pytest.fixture
+def guest(request, booted, tmp_path_factory):
+    """A test that passes must leave it as it found it. After a failure it is booted anew."""
+    name = request.param
+    if name not in booted:
+        machine, _, kernel = name.partition("@")
+        booted[name] = Guest(tmp_path_factory.mktemp("guest"), machine, kernel or DEFAULT_KERNEL)
+    failures = request.session.testsfailed
+    yield booted[name]
+    if request.session.testsfailed > failures:
+        booted.pop(name).close()
+
+
+@pytest.fixture
+def cleanup(guest):
+    """An ExitStack that is closed after the test."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def collectd(guest, cleanup, tmp_path_factory):
+    """Starts one in the guest: collectd(options="", user="root", interval=10, extra="")."""
+    def start(*args, **kwargs):
+        daemon = GuestCollectd(guest, tmp_path_factory.mktemp("collectd"), *args, **kwargs)
+        cleanup.callback(daemon.stop)
+        return daemon
+
+    return start
+
+
+@pytest.fixture
+def load(guest, cleanup):
+    """Starts the job generator: load("etnaviv", busy=30, period=100, mib=8)."""
+    def start(driver, **options):
+        started = Load(guest, driver, **options)
+        cleanup.callback(started.stop)
+        return started
+
+    return start

@@ -1,0 +1,43 @@
+/* Jobs for etnaviv. Every machine has its cores at the same places. */
+#include "tests/drivers/jobs/generator.h"
+
+#include <drm/etnaviv_drm.h>
+
+enum { IDLE_REGISTER = 4, FIRST_INTERRUPT = 200, CORE_2D = 1 };
+
+/* A set bit is an idle unit. An awake core's front end polls for commands even
+ * with no job, but the driver waits for its bit before it powers the core off,
+ * and nothing here sees that coming: so between jobs all bits are set. */
+#define ALL_IDLE 0x7fffffff
+#define FRONT_END_PIXEL_ENGINE_AND_SHADER_WORK 0x7ffffff2
+
+void allocate_buffer(int device, uint32_t bytes) {
+  struct drm_etnaviv_gem_new buffer = {.size = bytes, .flags = ETNA_BO_WC};
+
+  call_driver(device, DRM_IOCTL_ETNAVIV_GEM_NEW, &buffer);
+}
+
+void run_frame(int device, const struct frame *frame) {
+  static const uint32_t core_offset[] = {0, 0x8000, 0x500000};
+  static const uint32_t no_operation[] = {0x18000000, 0};
+  volatile uint32_t *idle =
+      gpu_register(core_offset[frame->core] + IDLE_REGISTER);
+  struct drm_etnaviv_gem_submit job = {
+      .pipe = frame->core,
+      .exec_state = frame->core == CORE_2D ? ETNA_PIPE_2D : ETNA_PIPE_3D,
+      .stream = (uintptr_t)no_operation,
+      .stream_size = sizeof no_operation};
+
+  call_driver(device, DRM_IOCTL_ETNAVIV_GEM_SUBMIT, &job);
+
+  /* After a resume, the driver first waits for an idle core. */
+  sleep_until(now() + 0.001);
+
+  double began = now();
+
+  *idle = FRONT_END_PIXEL_ENGINE_AND_SHADER_WORK;
+  sleep_until(began + frame->busy);
+  *idle = ALL_IDLE;
+  record_work(began);
+  raise_interrupt(FIRST_INTERRUPT + frame->core);
+}
