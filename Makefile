@@ -22,7 +22,7 @@ MANDIR ?= $(PREFIX)/share/man
 CFLAGS ?= -Os -g -fno-asynchronous-unwind-tables -fno-unwind-tables
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wconversion -Wno-missing-field-initializers
-OUR_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+OUR_CPPFLAGS = -I. -I$(BUILD)/generated -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DVERSION_TEXT='"$(VERSION)"' -DBRIDGE_DIR='"$(BRIDGEDIR)"'
 OUR_CFLAGS = -std=c11 -pthread -fPIC $(WARNINGS) $(WERROR)
 COMPILE = $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS)
@@ -43,8 +43,13 @@ endif
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 # Bridges live one level further down, in sources/*/*/, each with a build.mk.
-CORE := $(sort $(wildcard sources/*.c sources/*/*.c) \
-	$(filter-out plugin/collectd.c,$(wildcard plugin/*.c)))
+SHARED := bridge clients core linux util
+FAMILIES ?= $(filter-out $(SHARED),$(patsubst sources/%/,%,$(wildcard sources/*/)))
+in_folders = $(sort $(wildcard $(foreach folder,$(1),sources/$(folder)/$(2))))
+# A folder's capture.c says what a capture must hide. Only the command needs it.
+CAPTURE_RULES := $(call in_folders,$(SHARED) $(FAMILIES),capture.c)
+CORE := $(filter-out $(CAPTURE_RULES),$(call in_folders,$(SHARED) $(FAMILIES),*.c)) \
+	$(sort $(wildcard plugin/collector/*.c))
 BOARD := $(sort $(wildcard plugin/board/*.c))
 
 .PHONY: all install clean
@@ -69,8 +74,13 @@ define remember_flags
 endef
 
 $(BUILD)/flags: export REMEMBERED := $(COMPILE) $(COLLECTD_FLAGS) $(LDFLAGS)
-$(BUILD)/flags: FORCE
+$(BUILD)/flags: FORCE | $(BUILD)/generated/families.def
 	$(remember_flags)
+
+$(BUILD)/generated/families.def: FORCE
+	@mkdir -p $(@D)
+	@printf '#include "%s"\n' $(call in_folders,$(FAMILIES),*.def) | grep -v '""' >$@.new; \
+		cmp -s $@.new $@ && rm $@.new || mv $@.new $@
 FORCE:
 
 # $(call install_tree,FROM,TO), with modes that do not depend on the umask.

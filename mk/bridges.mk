@@ -14,7 +14,7 @@ endif
 links = $(shell echo 'int main(void) { return 0; }' | \
 	$(LINK) -o /dev/null -x c - -x none $(1) >/dev/null 2>&1 && echo yes)
 
-SERVE := sources/common/bridge/serve.c
+SERVE := sources/bridge/serve/serve.c
 
 define bridge
 LIBRARIES_$(1) := $(5)

@@ -3,7 +3,7 @@ PACKAGES_lint += $(PACKAGES_test) clang-format clang-tidy shellcheck flake8
 find_all = $(sort $(shell find $(1) -type f \( $(2) \)))
 C_FILES = $(call find_all,plugin sources tests,-name '*.[ch]' -o -name '*.cu')
 SHELL_FILES = $(shell grep -rlE '^\#!.*\b(ba)?sh\b' .ci scripts tests $(wildcard packaging))
-TIDY += $(CORE) $(SERVE) plugin/collectd.c $(wildcard plugin/*/*.c)
+TIDY += $(CORE) $(CAPTURE_RULES) $(SERVE) plugin/collectd.c $(wildcard plugin/*/*.c)
 
 .PHONY: lint lint-format lint-scripts lint-warnings format
 lint: lint-format lint-scripts lint-warnings lint-tidy
@@ -22,7 +22,7 @@ lint-warnings:
 	$(MAKE) BUILD=$(BUILD)/lint WERROR=-Werror SANITIZE= \
 		test-programs $(UNITS:%=$(BUILD)/lint/unit/%)
 
-# One file: make tidy/plugin/task.c
+# One file: make tidy/plugin/collector/task.c
 lint-tidy: $$(addprefix tidy/,$$(sort $$(TIDY)))
-tidy/%: FORCE
+tidy/%: $(BUILD)/generated/families.def
 	clang-tidy --quiet $* -- $(OUR_CPPFLAGS) $(TIDY_FLAGS_$*) -std=c11

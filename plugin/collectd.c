@@ -6,8 +6,8 @@
 #include "plugin/collectd_abi.h"
 #endif
 
-#include "plugin/collector.h"
-#include "sources/common/parse.h"
+#include "plugin/collector/collector.h"
+#include "sources/util/parse.h"
 
 #include <stdio.h>
 #include <string.h>

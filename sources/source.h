@@ -3,14 +3,14 @@
  * A DRIVER says which devices are GPUs. A READER turns some of a GPU's files
  * into values. Both register themselves, as kernel drivers do. Scheduling,
  * threads, averaging, naming and logging are the collector's business: a reader
- * reads through common/file.h and reports through common/probe.h.
+ * reads through core/file.h and reports through common/probe.h.
  */
 #ifndef GPU_SOURCE_H
 #define GPU_SOURCE_H
 
-#include "sources/catalogue.h"
-#include "sources/common/file.h"
-#include "sources/common/probe.h"
+#include "sources/core/catalogue.h"
+#include "sources/core/file.h"
+#include "sources/core/context.h"
 
 struct driver {
   const char *family; /* the instance, less its number */

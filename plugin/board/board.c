@@ -1,7 +1,7 @@
 #include "plugin/board/board.h"
 
 #include "plugin/board/replay.h"
-#include "sources/common/file.h"
+#include "sources/core/file.h"
 
 #include <errno.h>
 #include <stdio.h>

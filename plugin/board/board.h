@@ -4,7 +4,7 @@
 
 #include "plugin/board/script.h"
 #include "plugin/board/tree.h"
-#include "plugin/options.h"
+#include "plugin/collector/options.h"
 
 #include <pthread.h>
 

@@ -2,8 +2,8 @@
 #include "plugin/board/replay.h"
 
 #include "plugin/board/board.h"
-#include "sources/common/bridge.h"
-#include "sources/common/file.h"
+#include "sources/bridge/bridge.h"
+#include "sources/core/file.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #ifndef GPU_REPLAY_H
 #define GPU_REPLAY_H
 
-#include "sources/common/machine.h"
+#include "sources/core/machine.h"
 
 /* The machine that reads a struct board, whose first member it must be. */
 extern const struct machine replay_machine;

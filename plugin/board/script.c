@@ -1,6 +1,6 @@
 #include "plugin/board/script.h"
 
-#include "sources/common/parse.h"
+#include "sources/util/parse.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef GPU_SCRIPT_H
 #define GPU_SCRIPT_H
 
-#include "sources/common/buffer.h"
+#include "sources/util/buffer.h"
 
 #define BOARD_HEADER "collectd-gpu board 1"
 

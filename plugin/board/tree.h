@@ -2,7 +2,7 @@
 #ifndef GPU_TREE_H
 #define GPU_TREE_H
 
-#include "sources/common/buffer.h"
+#include "sources/util/buffer.h"
 
 enum node_kind { NODE_DIR, NODE_FILE, NODE_RAMP, NODE_LINK };
 

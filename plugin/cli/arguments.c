@@ -1,6 +1,6 @@
 #include "plugin/cli/arguments.h"
 
-#include "sources/common/parse.h"
+#include "sources/util/parse.h"
 
 #include <getopt.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
 #ifndef GPU_ARGUMENTS_H
 #define GPU_ARGUMENTS_H
 
-#include "plugin/options.h"
+#include "plugin/collector/options.h"
 
 enum command { COMMAND_SHOW, COMMAND_EXPLAIN, COMMAND_CAPTURE };
 

@@ -1,4 +1,4 @@
-CLI := $(sort $(wildcard plugin/cli/*.c))
+CLI := $(sort $(wildcard plugin/cli/*.c)) $(CAPTURE_RULES)
 
 all: $(BUILD)/collectd-gpu
 $(BUILD)/collectd-gpu: $(call objects,$(CORE) $(BOARD) $(CLI))

@@ -4,8 +4,8 @@
 #include "plugin/cli/recorder.h"
 #include "plugin/cli/transcript.h"
 #include "plugin/cli/view.h"
-#include "plugin/collector.h"
-#include "sources/common/parse.h"
+#include "plugin/collector/collector.h"
+#include "sources/util/parse.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,10 +3,10 @@
  * that parser does not understand is left out. */
 #include "plugin/cli/scrub.h"
 
-#include "sources/processes/galcore.h"
-#include "sources/processes/nvmap.h"
-#include "sources/processes/openers.h"
-#include "sources/processes/owner.h"
+#include "sources/vivante/galcore_clients.h"
+#include "sources/tegra/nvmap.h"
+#include "sources/clients/drm_clients_file.h"
+#include "sources/clients/process_name.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef GPU_SCRUB_H
 #define GPU_SCRUB_H
 
-#include "sources/common/buffer.h"
+#include "sources/util/buffer.h"
 
 /* One name always gets the same stand-in, so that groups stay together. */
 struct scrubber {

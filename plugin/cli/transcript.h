@@ -2,7 +2,7 @@
 #ifndef GPU_TRANSCRIPT_H
 #define GPU_TRANSCRIPT_H
 
-#include "sources/common/buffer.h"
+#include "sources/util/buffer.h"
 
 #include <stdio.h>
 

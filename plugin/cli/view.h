@@ -2,7 +2,7 @@
 #ifndef GPU_VIEW_H
 #define GPU_VIEW_H
 
-#include "plugin/sink.h"
+#include "plugin/collector/sink.h"
 
 struct view {
   struct sink sink;

@@ -13,7 +13,7 @@
  * gpubusy and gpu_busy_percentage are left alone: they hold an old window, and
  * reading them can clear it for others.
  */
-#include "sources/common/counter.h"
+#include "sources/util/counter.h"
 #include "sources/source.h"
 
 #define KGSL_CLASS "/sys/class/kgsl"

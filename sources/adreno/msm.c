@@ -1,8 +1,8 @@
 /* Qualcomm Adreno GPUs on the kernel's own driver, msm, in which the GPU's
  * platform driver is named adreno. Written from Linux 6.12 and its device
- * trees. No read wakes the GPU. Load and memory come from processes/drm.c.
+ * trees. No read wakes the GPU. Load and memory come from clients/drm.c.
  */
-#include "sources/common/soc.h"
+#include "sources/linux/soc.h"
 #include "sources/source.h"
 
 static bool scan(struct probe *p) {

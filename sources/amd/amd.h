@@ -3,7 +3,7 @@
 #define GPU_AMD_H
 
 #include "sources/amd/gpu_metrics.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/linux/runtime_pm.h"
 
 /* A figure that all but never changes: it is read once after each scan. */
 struct fixed {

@@ -7,8 +7,8 @@
  * sleeps. The driver keeps the sums: readers do not disturb each other.
  */
 #include "sources/amd/formats.h"
-#include "sources/common/label.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/util/label.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
  * and 7.2. */
 #include "sources/amd/formats.h"
 
-#include "sources/common/parse.h"
+#include "sources/util/parse.h"
 
 #include <math.h>
 #include <string.h>

@@ -6,7 +6,7 @@
  */
 #include "sources/amd/gpu_metrics.h"
 
-#include "sources/catalogue.h"
+#include "sources/core/catalogue.h"
 
 #include <math.h>
 #include <string.h>

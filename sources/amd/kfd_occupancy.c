@@ -9,7 +9,7 @@
  * chips whose waves the driver can count have the file.
  */
 #include "sources/amd/kfd_topology.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
 #include <errno.h>

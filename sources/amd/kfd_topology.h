@@ -3,7 +3,7 @@
 #ifndef GPU_AMD_KFD_TOPOLOGY_H
 #define GPU_AMD_KFD_TOPOLOGY_H
 
-#include "sources/common/file.h"
+#include "sources/core/file.h"
 
 #define KFD_CLASS "/sys/class/kfd/kfd"
 

@@ -13,7 +13,7 @@
  * is over the time that its event had a counter. They do not wake the card.
  */
 #include "sources/amd/formats.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
 #include <errno.h>

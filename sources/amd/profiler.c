@@ -3,8 +3,8 @@
  * runtime wakes the GPU.
  */
 #include "sources/amd/kfd_topology.h"
-#include "sources/common/bridge.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/bridge/bridge.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
 #include <stdio.h>

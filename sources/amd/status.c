@@ -6,8 +6,8 @@
  * A register read brings the graphics block out of GFXOFF for 100 ms, so an
  * idle sample counts as 0 without one.
  */
-#include "sources/common/bridge.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/bridge/bridge.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
 #include <string.h>

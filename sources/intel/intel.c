@@ -1,6 +1,6 @@
 /* Intel GPUs, on i915 and xe. Written from intel_gt_sysfs_pm.c, xe_gt_freq.c
  * and xe_gt_throttle.c in Linux 6.12, and the hwmon ABI of later kernels.
- * Only the first GT is read. Load and memory come from processes/drm.c.
+ * Only the first GT is read. Load and memory come from clients/drm.c.
  *
  *   i915: drm/cardN/               xe: tile0/gt0/freq0/
  *   gt_act_freq_mhz                act_freq          MHz; 0 while idle
@@ -12,7 +12,7 @@
  *
  * All of these but i915's clocks wake the GPU and restart its idle timer.
  */
-#include "sources/common/runtime_pm.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
 #define MHZ 1e6

@@ -3,7 +3,7 @@
  *
  *   devfreq/NAME/load   percent, over the governor's last window; Rockchip only
  *
- * The load and memory of panfrost and panthor come from processes/drm.c. Lima
+ * The load and memory of panfrost and panthor come from clients/drm.c. Lima
  * keeps no such figures.
  */
 #include "sources/mali/mali.h"

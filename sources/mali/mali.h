@@ -2,7 +2,7 @@
 #ifndef GPU_MALI_H
 #define GPU_MALI_H
 
-#include "sources/common/soc.h"
+#include "sources/linux/soc.h"
 
 #define MALI_ZONES NAMES("gpu-thermal", "gpu_thermal", "gpu0-thermal")
 

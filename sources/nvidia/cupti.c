@@ -6,8 +6,8 @@
  *   power/control     elsewhere, "on" if it may not
  *   the bridge        wakes the GPU, and keeps it up by holding the counters
  */
-#include "sources/common/bridge.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/bridge/bridge.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/nvidia/zeros.h"
 #include "sources/source.h"
 #include "sources/tegra/tegra.h"

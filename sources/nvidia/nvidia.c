@@ -6,7 +6,7 @@
  *   gpu-gpc-N/devfreq/   the graphics clock, which is a cooling device too
  *   gpu-nvd-N/devfreq/   the one clock of all its video engines
  */
-#include "sources/common/soc.h"
+#include "sources/linux/soc.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 

@@ -6,8 +6,8 @@
  *   power/control         "auto" if the GPU may sleep
  *   the bridge            wakes the GPU, and can keep it up just by running
  */
-#include "sources/common/bridge.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/bridge/bridge.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/nvidia/zeros.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"

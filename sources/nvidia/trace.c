@@ -1,7 +1,7 @@
 /* Shader use on NVIDIA GPUs whose counters a daemon cannot read, estimated from
  * the kernels of traced applications. The cuda-trace bridge in trace/ receives
  * them. No file is read, and nothing wakes the GPU. */
-#include "sources/common/bridge.h"
+#include "sources/bridge/bridge.h"
 #include "sources/source.h"
 
 #define ESTIMATES M_SHADER_ACTIVE_ESTIMATE, M_SHADER_OCCUPANCY_ESTIMATE

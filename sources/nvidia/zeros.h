@@ -4,7 +4,7 @@
 #ifndef GPU_NVIDIA_ZEROS_H
 #define GPU_NVIDIA_ZEROS_H
 
-#include "sources/common/values.h"
+#include "sources/core/values.h"
 
 void doubt_zero_load(struct values *values);
 void doubt_zero_counters(struct values *values);

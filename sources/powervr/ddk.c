@@ -8,7 +8,7 @@
  *
  * None wakes the GPU. A load covers the time since its file was last read, so
  * those two are read once an interval, asleep or not, and never in a scan. */
-#include "sources/common/runtime_pm.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/powervr/formats.h"
 #include "sources/powervr/powervr.h"
 #include "sources/source.h"

@@ -1,6 +1,6 @@
 #include "sources/powervr/formats.h"
 
-#include "sources/common/parse.h"
+#include "sources/util/parse.h"
 
 #include <limits.h>
 #include <math.h>

@@ -6,7 +6,7 @@
 #ifndef GPU_POWERVR_FORMATS_H
 #define GPU_POWERVR_FORMATS_H
 
-#include "sources/catalogue.h"
+#include "sources/core/catalogue.h"
 
 #define PVR_DEVICES_MAX 16
 #define PVR_MASTERS_MAX 16

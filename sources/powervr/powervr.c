@@ -6,7 +6,7 @@
  * driver that is all there is; ddk.c reads the rest for the other. */
 #include "sources/powervr/powervr.h"
 
-#include "sources/common/soc.h"
+#include "sources/linux/soc.h"
 #include "sources/source.h"
 
 size_t pvr_count_gpus(struct probe *p) {

@@ -2,7 +2,7 @@
 #ifndef GPU_POWERVR_H
 #define GPU_POWERVR_H
 
-#include "sources/common/probe.h"
+#include "sources/core/context.h"
 
 #define PVR_DDK "pvrsrvkm"
 

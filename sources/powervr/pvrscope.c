@@ -2,7 +2,7 @@
  *
  * The bridge runs on while the GPU sleeps: its figures are means over the
  * interval, and the DDK powers down after as little as 0.1 s without work. */
-#include "sources/common/bridge.h"
+#include "sources/bridge/bridge.h"
 #include "sources/powervr/powervr.h"
 #include "sources/source.h"
 

@@ -7,8 +7,8 @@
  *   /sys/devices/pwm-fan        L4T 32: cur_pwm, tach_enable, rpm_measured
  *   /var/lib/nvpmodel/status    the mode, which /etc/nvpmodel.conf names
  */
-#include "sources/common/hwmon.h"
-#include "sources/common/thermal.h"
+#include "sources/linux/hwmon.h"
+#include "sources/linux/thermal.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 #include "sources/tegra/formats.h"

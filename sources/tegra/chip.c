@@ -4,7 +4,7 @@
  * the GPU. */
 #include "sources/tegra/chip.h"
 
-#include "sources/common/devfreq.h"
+#include "sources/linux/devfreq.h"
 #include "sources/source.h"
 
 #include <string.h>

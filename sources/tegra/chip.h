@@ -2,7 +2,7 @@
 #ifndef GPU_TEGRA_CHIP_H
 #define GPU_TEGRA_CHIP_H
 
-#include "sources/tegra/place.h"
+#include "sources/core/optional_file.h"
 
 #define JETSON_DRIVERS NAMES("gk20a", "nvidia")
 #define JETSON_GPU_ZONES NAMES("gpu-thermal", "GPU-therm", "gpu")

@@ -13,8 +13,8 @@
  *
  * The last four are read only while their engine is on.
  */
-#include "sources/common/devfreq.h"
-#include "sources/common/runtime_pm.h"
+#include "sources/linux/devfreq.h"
+#include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 #include "sources/tegra/formats.h"

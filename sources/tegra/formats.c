@@ -1,6 +1,6 @@
 #include "sources/tegra/formats.h"
 
-#include "sources/common/parse.h"
+#include "sources/util/parse.h"
 
 #include <math.h>
 #include <string.h>

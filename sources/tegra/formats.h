@@ -2,7 +2,7 @@
 #ifndef GPU_TEGRA_FORMATS_H
 #define GPU_TEGRA_FORMATS_H
 
-#include "sources/catalogue.h"
+#include "sources/core/catalogue.h"
 
 /* /proc/meminfo, in bytes; NAN for a line that is missing or malformed. */
 struct meminfo {

@@ -12,8 +12,8 @@
  *   D/nvmap/{iovmm,iram}/clients            KiB
  *   D/nvmap/iram/size                       bytes, in hex
  */
-#include "sources/common/counter.h"
-#include "sources/common/devfreq.h"
+#include "sources/util/counter.h"
+#include "sources/linux/devfreq.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 #include "sources/tegra/formats.h"

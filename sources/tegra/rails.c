@@ -8,7 +8,7 @@
  *                             its higher channels are shunts and their sum
  *   ina238, channel 1         label, power1_input (uW), in1_input, curr1_input
  */
-#include "sources/common/hwmon.h"
+#include "sources/linux/hwmon.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 #include "sources/tegra/sensors.h"

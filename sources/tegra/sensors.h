@@ -5,8 +5,8 @@
 #ifndef GPU_TEGRA_SENSORS_H
 #define GPU_TEGRA_SENSORS_H
 
-#include "sources/common/file.h"
-#include "sources/common/label.h"
+#include "sources/core/file.h"
+#include "sources/util/label.h"
 
 enum { SENSORS_MAX = 64 };
 

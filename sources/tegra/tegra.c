@@ -13,7 +13,7 @@
  */
 #include "sources/tegra/tegra.h"
 
-#include "sources/common/soc.h"
+#include "sources/linux/soc.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 

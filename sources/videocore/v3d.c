@@ -6,7 +6,7 @@
  *
  * The chip has one temperature sensor, whose zone is named for the CPU.
  */
-#include "sources/common/soc.h"
+#include "sources/linux/soc.h"
 #include "sources/source.h"
 
 /* The driver's sixth queue, `cpu`, does not run on the GPU. */

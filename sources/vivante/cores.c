@@ -1,6 +1,6 @@
 #include "sources/vivante/cores.h"
 
-#include "sources/common/label.h"
+#include "sources/util/label.h"
 #include "sources/source.h"
 
 #include <string.h>

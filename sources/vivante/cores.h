@@ -3,7 +3,7 @@
 #ifndef GPU_VIVANTE_CORES_H
 #define GPU_VIVANTE_CORES_H
 
-#include "sources/common/runtime_pm.h"
+#include "sources/linux/runtime_pm.h"
 
 enum { CORES_MAX = 8 };
 

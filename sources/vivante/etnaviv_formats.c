@@ -1,7 +1,7 @@
 /* Written from etnaviv_gpu_debugfs() and etnaviv_gem_describe_objects(). */
 #include "sources/vivante/formats.h"
 
-#include "sources/common/parse.h"
+#include "sources/util/parse.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #ifndef GPU_VIVANTE_FORMATS_H
 #define GPU_VIVANTE_FORMATS_H
 
-#include "sources/catalogue.h"
+#include "sources/core/catalogue.h"
 
 #define BLOCKS_MAX 16
 

@@ -1,7 +1,7 @@
 /* Written from gc_hal_kernel_device.c and gc_hal_kernel_platform_imx.c. */
 #include "sources/vivante/formats.h"
 
-#include "sources/common/parse.h"
+#include "sources/util/parse.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef GPU_VIVANTE_SENSORS_H
 #define GPU_VIVANTE_SENSORS_H
 
-#include "sources/common/soc.h"
+#include "sources/linux/soc.h"
 
 #define VIV_SENSORS_METRICS SOC_METRICS, M_ENGINE_CLOCK, M_TEMPERATURE_ZONE
 

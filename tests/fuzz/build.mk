@@ -17,7 +17,7 @@ $(BUILD)/fuzzed/%.o: %.c $(BUILD)/flags
 
 $(FUZZERS:%=$(BUILD)/fuzz/%): $(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o \
 		$(call fuzzed,tests/fuzz/fuzz.c $(BOARD) \
-		plugin/cli/scrub.c plugin/cli/transcript.c $(TRACE_MODEL) \
+		plugin/cli/scrub.c plugin/cli/transcript.c $(CAPTURE_RULES) $(TRACE_MODEL) \
 		$(CORE))
 	@mkdir -p $(@D)/$*.corpus
 	$(FUZZ_CC) -pthread $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^

@@ -5,11 +5,11 @@
  * is covered as soon as a board has its file. */
 #include "plugin/board/board.h"
 #include "plugin/board/replay.h"
-#include "plugin/discovery.h"
-#include "plugin/task.h"
-#include "sources/common/bridge.h"
-#include "sources/common/label.h"
-#include "sources/common/parse.h"
+#include "plugin/collector/discovery.h"
+#include "plugin/collector/task.h"
+#include "sources/bridge/bridge.h"
+#include "sources/util/label.h"
+#include "sources/util/parse.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@ PVRSCOPE_STANDIN := sources/powervr/pvrscope/main.c tests/pvrscope/standin.c
 
 test-programs: $(BUILD)/standins/pvrscope
 $(BUILD)/standins/pvrscope: $(PVRSCOPE_STANDIN) tests/pvrscope/PVRScopeStats.h \
-		$(call objects,$(SERVE) sources/common/counter.c)
+		$(call objects,$(SERVE) sources/util/counter.c)
 	@mkdir -p $(@D)
 	$(COMPILE) -Itests/pvrscope $(LDFLAGS) -o $@ $(filter-out %.h,$^) -lm
 

@@ -3,7 +3,7 @@
 
 STRESS := faults shortage
 STRESS_SUPPORT := tests/stress/boards.c $(UNIT_SUPPORT) $(BOARD) \
-	$(filter-out plugin/worker.c,$(CORE))
+	$(filter-out plugin/collector/worker.c,$(CORE))
 STRESS_LIBS_shortage := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=pthread_create
 
 $(STRESS:%=$(BUILD)/stress/%): $(BUILD)/stress/%: $(BUILD)/tests/stress/%.o \
@@ -12,7 +12,7 @@ $(STRESS:%=$(BUILD)/stress/%): $(BUILD)/stress/%: $(BUILD)/tests/stress/%.o \
 	$(LINK) -o $@ $^ $(STRESS_LIBS_$*) -lcmocka -lm
 
 $(BUILD)/stress/faults: $(call objects,tests/stress/inline_worker.c)
-$(BUILD)/stress/shortage: $(call objects,plugin/worker.c)
+$(BUILD)/stress/shortage: $(call objects,plugin/collector/worker.c)
 
 $(BUILD)/stress/soak: $(call objects,tests/stress/soak.c $(CORE))
 	@mkdir -p $(@D)

@@ -1,6 +1,6 @@
-/* plugin/worker.h without threads: a job runs as it is asked for. This makes a
+/* plugin/collector/worker.h without threads: a job runs as it is asked for. This makes a
  * hundred thousand short runs quick, and changes no result. */
-#include "plugin/worker.h"
+#include "plugin/collector/worker.h"
 
 #include <stdlib.h>
 

@@ -4,8 +4,8 @@
  * FILE hangs, and prints the heap, descriptors and threads that it holds early
  * and at the end. With a PACE of 0, intervals follow each other at once on a
  * clock of their own; else they are that many seconds apart, with samples. */
-#include "plugin/collector.h"
-#include "sources/common/parse.h"
+#include "plugin/collector/collector.h"
+#include "sources/util/parse.h"
 
 #include <dirent.h>
 #include <err.h>

@@ -50,7 +50,8 @@ def relink(directory, name_length):
     """Builds gpu.so without collectd's headers, from the objects that there are."""
     objects = output("make", "-s", "--no-print-directory", f"BUILD={BUILD}",
                      "--eval=list: ; @echo $(call objects,$(CORE))", "list").split()
-    output("cc", "-shared", "-fPIC", "-I.", "-D_GNU_SOURCE", f"-DDATA_MAX_NAME_LEN={name_length}",
+    output("cc", "-shared", "-fPIC", "-I.", f"-I{BUILD}/generated", "-D_GNU_SOURCE",
+           f"-DDATA_MAX_NAME_LEN={name_length}",
            "plugin/collectd.c", *objects, "-o", directory / "gpu.so")
     return directory
 

@@ -6,12 +6,12 @@
 /* Only the docs need these, so the plugin does not carry them. */
 static const char *const group_meanings[] = {
 #define GROUP(id, name, state, meaning) [G_##id] = meaning,
-#include "sources/catalogue/all.def"
+#include "sources/core/all.def"
 };
 
 static const char *const meanings[] = {
 #define METRIC(id, kind, name, group, flags, meaning) [M_##id] = meaning,
-#include "sources/catalogue/all.def"
+#include "sources/core/all.def"
 };
 
 static void print_meaning(const char *text) {

@@ -1,6 +1,6 @@
 #include "tests/unit/rig.h"
 
-#include "plugin/task.h"
+#include "plugin/collector/task.h"
 
 #include <stdio.h>
 #include <stdlib.h>

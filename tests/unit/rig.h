@@ -7,8 +7,8 @@
 #define TEST_RIG_H
 
 #include "plugin/board/board.h"
-#include "plugin/collector.h"
-#include "sources/common/parse.h"
+#include "plugin/collector/collector.h"
+#include "sources/util/parse.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* gpu_metrics between reports: the reader's task, on the board's clock. */
-#include "plugin/task.h"
+#include "plugin/collector/task.h"
 #include "tests/amd/card.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Seeded histories of a counter: each rate is the true one, or is absent. */
-#include "sources/common/counter.h"
+#include "sources/util/counter.h"
 #include "tests/unit/rig.h"
 
 #include <stdlib.h>

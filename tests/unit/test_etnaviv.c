@@ -1,6 +1,6 @@
 /* Vivante under etnaviv: the idle register, and sampling it on a simulated GPU
  * whose cores a read resumes. Hours pass on the board's clock. */
-#include "plugin/task.h"
+#include "plugin/collector/task.h"
 #include "tests/unit/rig.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* DRM fdinfo: its keys, and its counters over time. */
 #include "tests/unit/clients.h"
 
-#include "sources/common/fdinfo.h"
+#include "sources/clients/fdinfo.h"
 
 #include <string.h>
 

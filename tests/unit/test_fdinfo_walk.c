@@ -1,7 +1,7 @@
 /* Finding DRM clients: how soon, at what cost, and when not at all. */
 #include "tests/unit/clients.h"
 
-#include "sources/common/fdinfo_walk.h"
+#include "sources/clients/fdinfo_walk.h"
 
 #include <errno.h>
 #include <string.h>

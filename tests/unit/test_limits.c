@@ -1,6 +1,6 @@
 /* Each of the collector's limits holds up to its figure, and is named past it.
  */
-#include "plugin/inventory.h"
+#include "plugin/collector/inventory.h"
 #include "tests/unit/rig.h"
 
 #include <errno.h>

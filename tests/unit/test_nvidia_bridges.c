@@ -1,7 +1,7 @@
 /* When the NVML and PM sampling bridges are asked, and what is believed. */
 #include "tests/unit/rig.h"
 
-#include "sources/common/bridge.h"
+#include "sources/bridge/bridge.h"
 
 #include <stdatomic.h>
 

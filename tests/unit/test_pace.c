@@ -1,6 +1,6 @@
 /* Sampling and resting, on a simulated card whose reads restart its 5 s idle
  * timer. Hours pass on the board's clock. */
-#include "plugin/task.h"
+#include "plugin/collector/task.h"
 #include "tests/unit/rig.h"
 
 #include <string.h>

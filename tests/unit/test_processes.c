@@ -1,7 +1,7 @@
 /* Use by process: naming, grouping, ranking, and the drivers' own tables. */
 #include "tests/unit/clients.h"
 
-#include "sources/processes/owner.h"
+#include "sources/clients/process_name.h"
 
 #include <string.h>
 

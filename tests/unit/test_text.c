@@ -1,5 +1,5 @@
 /* Numbers, labels and names. */
-#include "sources/common/label.h"
+#include "sources/util/label.h"
 #include "tests/unit/rig.h"
 
 #include <stdio.h>

@@ -5,7 +5,7 @@
  * between, since each read holds off GFXOFF for 100 ms. The bits are from the
  * gfx9 register headers and, for other generations, amdgpu_top's tables.
  */
-#include "sources/common/bridge/serve.h"
+#include "sources/bridge/serve/serve.h"
 
 #include <amdgpu.h>
 #include <amdgpu_drm.h>

@@ -1,6 +1,6 @@
 ROCM_PATH ?= /opt/rocm
 
-ROCPROFILER := $(wildcard sources/amd/rocprofiler/*.c) sources/common/counter.c
+ROCPROFILER := $(wildcard sources/amd/rocprofiler/*.c) sources/util/counter.c
 ROCPROFILER_LIBS ?= -L$(ROCM_PATH)/lib -Xlinker -rpath=$(ROCM_PATH)/lib \
 	-lrocprofiler-sdk -lhsa-runtime64
 

@@ -2,8 +2,8 @@
  * the library evaluates itself. */
 #include "sources/amd/rocprofiler/figures.h"
 
-#include "sources/common/bridge/serve.h"
-#include "sources/common/counter.h"
+#include "sources/bridge/serve/serve.h"
+#include "sources/util/counter.h"
 
 #include <ctype.h>
 #include <math.h>

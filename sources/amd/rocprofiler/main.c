@@ -5,7 +5,7 @@
  * that lives no longer than it counts.
  */
 #include "sources/amd/rocprofiler/session.h"
-#include "sources/common/bridge/serve.h"
+#include "sources/bridge/serve/serve.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -5,7 +5,7 @@
  */
 #include "sources/amd/rocprofiler/session.h"
 
-#include "sources/common/clock.h"
+#include "sources/util/clock.h"
 
 #include <hsa/hsa.h>
 #include <rocprofiler-sdk/agent.h>

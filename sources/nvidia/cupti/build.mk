@@ -10,6 +10,6 @@ CUPTI_LIBRARY ?= $(call cupti_library,$(CUPTI_ROOT))
 pm_sampling_flags = -isystem $(1)/include -isystem $(CUDA)/include \
 	-isystem sources/nvidia/cupti/shim -DCUPTI_LIBRARY=\"$(or $(strip $(2)),libcupti.so)\"
 PM_SAMPLING_FLAGS := $(call pm_sampling_flags,$(CUPTI_ROOT),$(CUPTI_LIBRARY))
-PM_SAMPLING_SOURCES := $(wildcard sources/nvidia/cupti/*.c) sources/common/counter.c
+PM_SAMPLING_SOURCES := $(wildcard sources/nvidia/cupti/*.c) sources/util/counter.c
 
 $(eval $(call bridge,cupti,$(PM_SAMPLING_SOURCES),cupti_pmsampling.h,$(PM_SAMPLING_FLAGS),-ldl))

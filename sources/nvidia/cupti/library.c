@@ -1,6 +1,6 @@
 #include "sources/nvidia/cupti/library.h"
 
-#include "sources/common/bridge/serve.h"
+#include "sources/bridge/serve/serve.h"
 
 #include <cupti_version.h>
 #include <dlfcn.h>

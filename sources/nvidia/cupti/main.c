@@ -6,9 +6,9 @@
  *
  * Every error ends the bridge with a complaint. That frees the counters, and
  * the plugin starts it again: CUPTI's own teardown is known to crash. */
-#include "sources/common/bridge/serve.h"
-#include "sources/common/clock.h"
-#include "sources/common/counter.h"
+#include "sources/bridge/serve/serve.h"
+#include "sources/util/clock.h"
+#include "sources/util/counter.h"
 #include "sources/nvidia/cupti/library.h"
 #include "sources/nvidia/cupti/sampler.h"
 

@@ -1,6 +1,6 @@
 #include "sources/nvidia/cupti/sampler.h"
 
-#include "sources/common/bridge/serve.h"
+#include "sources/bridge/serve/serve.h"
 #include "sources/nvidia/cupti/library.h"
 
 #include <cupti_profiler_target.h>

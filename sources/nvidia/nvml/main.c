@@ -7,9 +7,9 @@
  *
  * What a GPU does not support is left out in silence, another error is told,
  * and a lost GPU ends the bridge, since only a new start finds it again. */
-#include "sources/common/bridge/serve.h"
-#include "sources/common/clock.h"
-#include "sources/common/counter.h"
+#include "sources/bridge/serve/serve.h"
+#include "sources/util/clock.h"
+#include "sources/util/counter.h"
 
 #include <dlfcn.h>
 #include <nvml.h>

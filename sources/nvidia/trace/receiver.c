@@ -2,7 +2,7 @@
  * traced applications, and answers with the estimate since the last request.
  * It needs no vendor library. It is a bridge so that what other processes send
  * is parsed outside collectd. */
-#include "sources/common/bridge/serve.h"
+#include "sources/bridge/serve/serve.h"
 #include "sources/nvidia/trace/timeline.h"
 
 #include <errno.h>

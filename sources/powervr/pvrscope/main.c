@@ -4,8 +4,8 @@
  * The library must be polled, or the driver's ring of events overflows. A
  * reading then holds each counter's mean since the last, in percent. One group
  * of counters is active at a time, and one client at a time may use them. */
-#include "sources/common/bridge/serve.h"
-#include "sources/common/counter.h"
+#include "sources/bridge/serve/serve.h"
+#include "sources/util/counter.h"
 
 #include <PVRScopeStats.h>
 #include <limits.h>

@@ -4,7 +4,7 @@
  * real /proc with that of a full walk. A few of them hold NODE, a plain file
  * whose path ends like a DRM node's. The machine's other processes are left out
  * of the list, so it needs no rights. See docs/processes.md. */
-#include "sources/common/fdinfo_walk.h"
+#include "sources/clients/fdinfo_walk.h"
 
 #include <err.h>
 #include <errno.h>

@@ -1,0 +1,195 @@
+#include "plugin/collector/inventory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static void numbered_name(char name[NAME_SIZE], const struct device *device) {
+  snprintf(name, NAME_SIZE, "%s%u", device->gpu.driver->family, device->number);
+}
+
+static bool is_alias_of(const struct alias *alias,
+                        const struct device *device) {
+  char numbered[NAME_SIZE];
+
+  numbered_name(numbered, device);
+  return strcasecmp(alias->gpu, device->gpu.address) == 0 ||
+         strcasecmp(alias->gpu, numbered) == 0;
+}
+
+/* False if the name that its number gives is another GPU's alias. */
+static bool take_name(struct device *device, const struct options *options) {
+  bool available = true;
+
+  numbered_name(device->instance, device);
+  for (size_t i = 0; i < options->aliases; i++) {
+    const struct alias *alias = &options->alias[i];
+
+    if (is_alias_of(alias, device))
+      return text_copy(device->instance, NAME_SIZE, alias->name);
+    available &= strcmp(alias->name, device->instance) != 0;
+  }
+  return available;
+}
+
+static bool selects(const struct selector *selector,
+                    const struct device *device) {
+  char numbered[NAME_SIZE];
+
+  numbered_name(numbered, device);
+  return selector_matches(selector, device->instance) ||
+         selector_matches(selector, numbered) ||
+         selector_matches(selector, device->gpu.address);
+}
+
+static bool is_selected(const struct device *device,
+                        const struct options *options) {
+  bool listed = false;
+
+  for (size_t i = 0; i < options->selectors; i++)
+    listed |= selects(options->selector[i], device);
+  return options->selectors == 0 || listed != options->ignore_selected;
+}
+
+static struct device *enrol(struct inventory *inventory, const struct gpu *gpu,
+                            const struct options *options) {
+  struct device *device =
+      inventory->count < GPUS_MAX ? calloc(1, sizeof *device) : NULL;
+
+  if (!device)
+    return NULL;
+  device->gpu = *gpu;
+  for (size_t i = 0; i < inventory->count; i++) {
+    const struct device *earlier = inventory->device[i];
+
+    if (strcmp(earlier->gpu.driver->family, gpu->driver->family) == 0)
+      device->number = earlier->number + 1;
+  }
+  while (!take_name(device, options))
+    device->number++;
+  device->selected = is_selected(device, options);
+  inventory->device[inventory->count++] = device;
+  return device;
+}
+
+static void introduce(const struct device *device, struct sink *sink) {
+  const struct gpu *gpu = &device->gpu;
+
+  if (!gpu->dir[0])
+    sink_say(sink, NOTE_INFO, device->instance,
+             "%s has no driver that can be read; its name is kept for it",
+             gpu->address);
+  else
+    sink_say(sink, NOTE_INFO, device->instance, "found at %s, driver %s%s",
+             gpu->address, gpu->driver->name,
+             device->selected ? "" : "; not selected");
+}
+
+static bool is_known(const struct inventory *inventory, const struct gpu *gpu) {
+  for (size_t i = 0; i < inventory->count; i++)
+    if (same_gpu(&inventory->device[i]->gpu, gpu))
+      return true;
+  return false;
+}
+
+/* Stops at the first that cannot be enrolled, so that none takes its number. */
+static bool enrol_new(struct inventory *inventory,
+                      const struct discovery *discovery,
+                      const struct options *options, struct sink *sink) {
+  size_t before = inventory->count;
+
+  for (size_t i = 0; i < discovery->count; i++) {
+    if (is_known(inventory, &discovery->gpu[i]))
+      continue;
+
+    const struct device *device = enrol(inventory, &discovery->gpu[i], options);
+
+    if (!device) {
+      if (!inventory->overflowed)
+        sink_say(sink, NOTE_WARNING, NULL,
+                 "no memory for the GPU at %s, or more than %d GPUs",
+                 discovery->gpu[i].address, GPUS_MAX);
+      inventory->overflowed = true;
+      break;
+    }
+    if (!device->gpu.dir[0])
+      introduce(device, sink);
+  }
+  return inventory->count > before;
+}
+
+static bool refresh(struct device *device, const struct discovery *discovery,
+                    struct sink *sink) {
+  bool was_present = device->present;
+
+  if (discovery->complete)
+    device->present = false;
+  for (size_t i = 0; i < discovery->count; i++)
+    if (discovery->gpu[i].dir[0] &&
+        same_gpu(&discovery->gpu[i], &device->gpu)) {
+      device->gpu = discovery->gpu[i];
+      device->present = true;
+    }
+  if (device->present && !device->reported) {
+    introduce(device, sink);
+    device->reported = true;
+  }
+  return device->present != was_present;
+}
+
+/* A GPU may still come, so an option that names none is not an error. */
+static void warn_of_strays(const struct inventory *inventory,
+                           const struct options *options, struct sink *sink) {
+  for (size_t i = 0; i < options->selectors; i++) {
+    bool used = false;
+
+    for (size_t j = 0; j < inventory->count; j++)
+      used |= selects(options->selector[i], inventory->device[j]);
+    if (!used)
+      sink_say(sink, NOTE_WARNING, NULL, "Device \"%s\" matches no GPU so far",
+               options->selector[i]->text);
+  }
+  for (size_t i = 0; i < options->aliases; i++) {
+    const struct alias *alias = &options->alias[i];
+    const char *taken = NULL;
+
+    for (size_t j = 0; j < inventory->count; j++)
+      if (is_alias_of(alias, inventory->device[j]))
+        taken = inventory->device[j]->instance;
+    if (!taken)
+      sink_say(sink, NOTE_WARNING, NULL, "Alias \"%s\" matches no GPU so far",
+               alias->gpu);
+    else if (strcmp(taken, alias->name) != 0)
+      sink_say(sink, NOTE_WARNING, NULL,
+               "Alias \"%s\" is ignored: an earlier one names that GPU %s",
+               alias->gpu, taken);
+  }
+}
+
+bool inventory_update(struct inventory *inventory,
+                      const struct discovery *discovery,
+                      const struct options *options, struct sink *sink) {
+  bool changed = enrol_new(inventory, discovery, options, sink);
+
+  for (size_t i = 0; i < inventory->count; i++)
+    changed |= refresh(inventory->device[i], discovery, sink);
+  if (!inventory->started && discovery->complete) {
+    inventory->started = true;
+    if (discovery->no_sysfs)
+      sink_say(sink, NOTE_WARNING, NULL,
+               "no GPU found: there is no sysfs at %s/sys", options->root);
+    else if (inventory->count == 0)
+      sink_say(sink, NOTE_INFO, NULL, "no GPU found; still looking");
+    warn_of_strays(inventory, options, sink);
+  }
+  return changed;
+}
+
+void inventory_free(struct inventory *inventory) {
+  for (size_t i = 0; i < inventory->count; i++) {
+    notes_free(&inventory->device[i]->notes);
+    free(inventory->device[i]);
+  }
+  inventory->count = 0;
+}

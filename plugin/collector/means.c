@@ -1,0 +1,84 @@
+#include "plugin/collector/means.h"
+
+#include "sources/util/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct mean {
+  struct value value; /* its number is the sum */
+  double highest;
+  unsigned samples;
+  bool measured;     /* some sample is more than the 0 of a sleeping GPU */
+  struct cause miss; /* why some sample of the GPU awake is missing */
+};
+
+static struct mean *mean_of(struct means *means, const struct value *value) {
+  for (size_t i = 0; i < means->count; i++)
+    if (means->item[i].value.metric == value->metric &&
+        strcmp(means->item[i].value.label, value->label) == 0)
+      return &means->item[i];
+
+  struct mean *item =
+      array_grow(means->item, means->count, &means->capacity, sizeof *item);
+
+  if (!item)
+    return NULL;
+  means->item = item;
+  item[means->count] = (struct mean){.value = *value};
+  return &item[means->count++];
+}
+
+void means_add(struct means *means, const struct values *sample) {
+  for (size_t i = 0; i < sample->count; i++) {
+    const struct value *value = &sample->item[i];
+    struct mean *mean = mean_of(means, value);
+
+    if (!mean)
+      continue;
+    if (mean->samples == 0) {
+      mean->value = *value;
+      mean->highest = value->number;
+    } else if (!isnan(value->number)) {
+      mean->value.number += value->number;
+      if (value->number > mean->highest)
+        mean->highest = value->number;
+    }
+    if (!isnan(value->number))
+      mean->samples++;
+    if (value->cause.fault == FAULT_ASLEEP ||
+        value->cause.fault == FAULT_RESTING)
+      continue;
+    if (isnan(value->number))
+      mean->miss = value->cause;
+    else
+      mean->measured = true;
+  }
+}
+
+void means_take(struct means *means, struct values *values, bool peak) {
+  for (size_t i = 0; i < means->count; i++) {
+    struct mean *mean = &means->item[i];
+
+    if (mean->samples)
+      mean->value.number /= mean->samples;
+
+    /* The samples that are left would say 0 whatever the GPU did. */
+    if (mean->miss.fault && !mean->measured) {
+      mean->value.number = mean->highest = NAN;
+      mean->value.cause = mean->miss;
+    }
+    values_put(values, &mean->value);
+    if (peak && mean->value.metric == M_BUSY) {
+      mean->value.metric = M_BUSY_PEAK;
+      mean->value.number = mean->highest;
+      values_put(values, &mean->value);
+    }
+  }
+  means->count = 0;
+}
+
+void means_free(struct means *means) {
+  free(means->item);
+  *means = (struct means){0};
+}

@@ -1,0 +1,20 @@
+/* An interval's samples, on their way to one value each. */
+#ifndef GPU_MEANS_H
+#define GPU_MEANS_H
+
+#include "sources/core/values.h"
+
+struct means {
+  struct mean *item;
+  size_t count, capacity;
+};
+
+void means_add(struct means *means, const struct values *sample);
+
+/* Puts the mean of each metric's known samples among `values`, and the highest
+ * sample of busy if `peak`. Then starts a new interval. */
+void means_take(struct means *means, struct values *values, bool peak);
+
+void means_free(struct means *means);
+
+#endif

@@ -1,0 +1,262 @@
+#include "plugin/collector/options.h"
+
+#include "sources/util/label.h"
+#include "sources/util/parse.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+struct option {
+  const char *key;
+  size_t values; /* that `set` takes at a time */
+  bool repeats;  /* several such on one line */
+  bool (*set)(struct options *o, const char *const *value);
+  const char *accepted;
+};
+
+static bool set_path(char *path, size_t size, const char *value) {
+  return value[0] == '/' && text_copy(path, size, value);
+}
+
+static bool set_name(char name[NAME_SIZE], const char *value) {
+  return *value && !strchr(value, '/') && text_copy(name, NAME_SIZE, value);
+}
+
+/* collectd turns an address without quotes into several numbers. */
+static bool may_name_gpu(const char *value) {
+  return *value && isnan(parse_number(value));
+}
+
+static bool set_seconds(double *seconds, const char *value) {
+  *seconds = parse_number(value);
+  return *seconds >= 0.01 && *seconds <= 86400;
+}
+
+static bool set_flag(bool *flag, const char *value, const char *const *no,
+                     const char *const *yes) {
+  char word[LABEL_SIZE];
+
+  label_fold(word, value);
+  *flag = name_index(yes, word) >= 0;
+  return *flag || name_index(no, word) >= 0;
+}
+
+/* Resolved now, because collectd changes directory before the first read. */
+static bool set_root(struct options *o, const char *const *value) {
+  char *path = realpath(*value, NULL);
+  struct stat status;
+  bool valid = path && stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+               text_copy(o->root, ROOT_SIZE, strcmp(path, "/") ? path : "");
+
+  free(path);
+  return valid;
+}
+
+static bool compile(struct selector *selector) {
+  char body[NAME_SIZE];
+  size_t length = strlen(selector->text);
+
+  if (length < 3 || selector->text[length - 1] != '/')
+    return false;
+  text_copy(body, length - 1, selector->text + 1);
+  selector->is_pattern =
+      regcomp(&selector->pattern, body, REG_EXTENDED | REG_NOSUB) == 0;
+  return selector->is_pattern;
+}
+
+static bool add_device(struct options *o, const char *const *value) {
+  struct selector *selector =
+      o->selectors < GPUS_MAX ? calloc(1, sizeof *selector) : NULL;
+
+  if (!selector)
+    return false;
+  o->selector[o->selectors++] = selector;
+  return may_name_gpu(*value) && text_copy(selector->text, NAME_SIZE, *value) &&
+         (**value != '/' || compile(selector));
+}
+
+static bool set_ignore_selected(struct options *o, const char *const *value) {
+  return set_flag(&o->ignore_selected, *value, NAMES("false", "no", "off"),
+                  NAMES("true", "yes", "on"));
+}
+
+static bool add_alias(struct options *o, const char *const *value) {
+  struct alias alias;
+
+  if (o->aliases == GPUS_MAX || !may_name_gpu(value[0]) ||
+      !set_name(alias.gpu, value[0]) || !set_name(alias.name, value[1]) ||
+      !label_is_plain(alias.name) || strcmp(alias.name, "host") == 0)
+    return false;
+  for (size_t i = 0; i < o->aliases; i++)
+    if (strcasecmp(o->alias[i].gpu, alias.gpu) == 0 ||
+        strcmp(o->alias[i].name, alias.name) == 0)
+      return false;
+  o->alias[o->aliases++] = alias;
+  return true;
+}
+
+static uint64_t switchable_group(const char *name) {
+  for (enum group g = G_HEALTH + 1; g < GROUP_COUNT; g++)
+    if (strcasecmp(groups[g].name, name) == 0)
+      return group_bit(g);
+  return 0;
+}
+
+static bool collect(struct options *o, const char *const *value) {
+  o->settings.groups |= switchable_group(*value);
+  return switchable_group(*value);
+}
+
+static bool skip(struct options *o, const char *const *value) {
+  o->settings.groups &= ~switchable_group(*value);
+  return switchable_group(*value);
+}
+
+static bool set_sample_interval(struct options *o, const char *const *value) {
+  return set_seconds(&o->sample_interval, *value);
+}
+
+static bool set_timeout(struct options *o, const char *const *value) {
+  return set_seconds(&o->timeout, *value);
+}
+
+static bool set_clock(struct options *o, const char *const *value) {
+  return set_name(o->settings.clock, *value);
+}
+
+static bool set_thermal_zone(struct options *o, const char *const *value) {
+  return set_name(o->settings.thermal_zone, *value);
+}
+
+static bool set_bridge_dir(struct options *o, const char *const *value) {
+  return set_path(o->settings.bridge_dir, PATH_SIZE - NAME_SIZE, *value);
+}
+
+static bool set_trace_socket(struct options *o, const char *const *value) {
+  return set_path(o->settings.trace_socket, 100, *value);
+}
+
+static bool set_top_processes(struct options *o, const char *const *value) {
+  const char *text = *value;
+  uint64_t count = 0;
+  bool whole = take_u64(&text, &count) && at_end(text);
+
+  o->settings.top_processes = (unsigned)count;
+  return whole && count >= 1 && count <= 32;
+}
+
+static bool set_processes_by(struct options *o, const char *const *value) {
+  return set_flag(&o->settings.processes_by_cgroup, *value, NAMES("name"),
+                  NAMES("cgroup"));
+}
+
+#define SECONDS "a number of seconds from 0.01 to 86400"
+#define GROUPS NULL
+
+static const struct option table[] = {
+    {"Root", 1, false, set_root, "the path of a directory that exists"},
+    {"Device", 1, true, add_device,
+     "instances, bus addresses or /regular expressions/, each in quotes and of "
+     "up to 63 bytes"},
+    {"IgnoreSelected", 1, false, set_ignore_selected, "true or false"},
+    {"Alias", 2, false, add_alias,
+     "a bus address or instance in quotes, then a name of up to 63 of "
+     "[a-z0-9_] other "
+     "than \"host\"; each only once"},
+    {"Collect", 1, true, collect, GROUPS},
+    {"Skip", 1, true, skip, GROUPS},
+    {"SampleInterval", 1, false, set_sample_interval, SECONDS},
+    {"Timeout", 1, false, set_timeout, SECONDS},
+    {"Clock", 1, false, set_clock, "a name in /sys/kernel/debug/clk"},
+    {"ThermalZone", 1, false, set_thermal_zone, "a thermal zone's type"},
+    {"BridgeDir", 1, false, set_bridge_dir,
+     "an absolute path of up to 191 bytes"},
+    {"TraceSocket", 1, false, set_trace_socket,
+     "an absolute path of up to 99 bytes"},
+    {"TopProcesses", 1, false, set_top_processes, "a whole number, 1 to 32"},
+    {"ProcessesBy", 1, false, set_processes_by, "\"name\" or \"cgroup\""},
+};
+
+void options_init(struct options *options) {
+  options->sample_interval = 1;
+  options->timeout = 2;
+  options->settings = (struct settings){
+      .bridge_dir = BRIDGE_DIR,
+      .trace_socket = "/run/collectd-gpu/trace",
+      .top_processes = 5,
+  };
+  for (enum group g = 0; g < GROUP_COUNT; g++)
+    if (groups[g].on_by_default)
+      options->settings.groups |= group_bit(g);
+}
+
+PRINTF_LIKE(2)
+static void append(char text[NOTE_SIZE], const char *format, ...) {
+  size_t length = strlen(text);
+  va_list arguments;
+
+  va_start(arguments, format);
+  vsnprintf(text + length, NOTE_SIZE - length, format, arguments);
+  va_end(arguments);
+}
+
+static void describe(char text[NOTE_SIZE], const struct option *option) {
+  if (!option) {
+    append(text, ": no such option; there are");
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+      append(text, "%s %s", i ? "," : "", table[i].key);
+  } else if (option->accepted) {
+    append(text, ": expected %s", option->accepted);
+  } else {
+    append(text, ": expected one or more of");
+    for (enum group g = G_HEALTH + 1; g < GROUP_COUNT; g++)
+      append(text, " \"%s\"", groups[g].name);
+  }
+}
+
+static bool apply(struct options *options, const struct option *option,
+                  const char *const *values, size_t count) {
+  if (option->repeats ? count == 0 : count != option->values)
+    return false;
+  for (size_t i = 0; i < count; i += option->values)
+    if (!option->set(options, values + i))
+      return false;
+  return true;
+}
+
+bool options_set(struct options *options, const char *key,
+                 const char *const *values, size_t count,
+                 char complaint[NOTE_SIZE]) {
+  const struct option *option = NULL;
+
+  for (size_t i = 0; i < COUNT_OF(table); i++)
+    if (strcasecmp(table[i].key, key) == 0)
+      option = &table[i];
+  if (option && apply(options, option, values, count))
+    return true;
+
+  snprintf(complaint, NOTE_SIZE, "%.64s", key);
+  for (size_t i = 0; i < count && strlen(complaint) < NOTE_SIZE / 4; i++)
+    append(complaint, " \"%.200s\"", values[i]);
+  describe(complaint, option);
+  return false;
+}
+
+bool selector_matches(const struct selector *selector, const char *name) {
+  if (selector->is_pattern)
+    return regexec(&selector->pattern, name, 0, NULL, 0) == 0;
+  return strcasecmp(selector->text, name) == 0;
+}
+
+void options_free(struct options *options) {
+  for (size_t i = 0; i < options->selectors; i++) {
+    if (options->selector[i]->is_pattern)
+      regfree(&options->selector[i]->pattern);
+    free(options->selector[i]);
+  }
+  options->selectors = 0;
+}

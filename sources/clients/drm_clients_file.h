@@ -1,0 +1,23 @@
+/* The kernel's own list of who has opened a DRM device. Written from
+ * drm_debugfs.c; it wakes nothing.
+ *
+ *   debugfs dri/N/clients   a heading, and a row for each open file
+ *
+ * It has no descriptor numbers, and may name a thread or an earlier holder, so
+ * it only tells the walk where to look first, and how many there are to find.
+ */
+#ifndef GPU_PROCESSES_OPENERS_H
+#define GPU_PROCESSES_OPENERS_H
+
+#include "sources/clients/fdinfo_walk.h"
+#include "sources/clients/process_table.h"
+
+/* If the list has changed since `hash`, has the walk look into all in it.
+ * Returns the number of rows, or -1. */
+int openers_follow(struct probe *p, unsigned minor, uint64_t *hash,
+                   struct walk *walk);
+
+/* Steps over one row, or returns false. */
+bool openers_take_row(const char **cursor, struct holding *holding);
+
+#endif

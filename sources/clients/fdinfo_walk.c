@@ -1,0 +1,256 @@
+#include "sources/clients/fdinfo_walk.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DRM_MINOR_MAX = (1 << 20) - 1 };
+
+bool drm_node_minor(const char *name, unsigned *minor) {
+  uint64_t number;
+
+  if (!(take_text(&name, "card") || take_text(&name, "renderD")) ||
+      !take_u64(&name, &number) || *name || number > DRM_MINOR_MAX)
+    return false;
+  *minor = (unsigned)number;
+  return true;
+}
+
+/* The link of a process in a chroot begins with that root. */
+bool drm_link_minor(const char *target, unsigned *minor) {
+  const char *node = strstr(target, DRM_NODE_DIR);
+
+  return node && drm_node_minor(node + strlen(DRM_NODE_DIR), minor);
+}
+
+/* ENOENT if the descriptor is not open on a DRM node. */
+static int read_minor(struct probe *p, unsigned pid, unsigned fd,
+                      unsigned *minor) {
+  char path[PATH_SIZE];
+
+  path_format(path, "/proc/%u/fd/%u", pid, fd);
+
+  int error = proc_read_link(p, path);
+
+  /* The kernel cannot print a path longer than a page; no node has one. */
+  if (error == ENOENT || error == ENAMETOOLONG)
+    return ENOENT;
+  if (error)
+    return proc_is_gone(p, pid) ? ENOENT : error;
+  return drm_link_minor(p->content.data, minor) ? 0 : ENOENT;
+}
+
+static bool is_closed(struct probe *p, const struct descriptor *descriptor) {
+  unsigned minor = descriptor->minor;
+
+  return read_minor(p, descriptor->pid, descriptor->fd, &minor) == ENOENT ||
+         minor != descriptor->minor;
+}
+
+static int compare(unsigned a, unsigned b) { return (a > b) - (a < b); }
+
+static int process_order(const void *a, const void *b) {
+  return compare(((const struct process *)a)->pid,
+                 ((const struct process *)b)->pid);
+}
+
+static int descriptor_order(const void *left, const void *right) {
+  const struct descriptor *a = left;
+  const struct descriptor *b = right;
+
+  return a->pid == b->pid ? compare(a->fd, b->fd) : compare(b->pid, a->pid);
+}
+
+/* Looks among the first `sorted` processes. */
+static struct process *find_process(struct walk *walk, size_t sorted,
+                                    unsigned pid) {
+  struct process key = {.pid = pid};
+
+  return sorted
+             ? bsearch(&key, walk->process, sorted, sizeof key, process_order)
+             : NULL;
+}
+
+static struct process *add_process(struct walk *walk, unsigned pid) {
+  struct process *process = array_grow(
+      walk->process, walk->processes, &walk->process_capacity, sizeof *process);
+
+  if (!process)
+    return NULL;
+  walk->process = process;
+  process += walk->processes++;
+  *process = (struct process){
+      .pid = pid, .born = walk->round, .searched = walk->round - 1};
+  return process;
+}
+
+/* A young process is due at the ages of 0, 1, 3 and 7 rounds. */
+static bool is_due(const struct process *process, unsigned round) {
+  unsigned age = round - process->born;
+
+  return (age < WALK_YOUTH && (age & (age + 1)) == 0) ||
+         process->pid % WALK_ROTATION == round % WALK_ROTATION;
+}
+
+static int list_processes(struct probe *p, struct walk *walk) {
+  int error = proc_list(p, "/proc", &walk->names);
+  size_t known = walk->processes;
+  size_t offset = 0;
+  size_t kept = 0;
+
+  if (error)
+    return error;
+  for (unsigned pid; proc_next_number(&walk->names, &offset, &pid);) {
+    struct process *process = find_process(walk, known, pid);
+
+    if (process || (process = add_process(walk, pid))) {
+      process->listed = walk->round;
+      process->due |= is_due(process, walk->round);
+    } else {
+      error = ENOMEM;
+    }
+  }
+  if (walk->processes > known)
+    qsort(walk->process, walk->processes, sizeof *walk->process, process_order);
+  for (size_t i = 0; i < walk->processes; i++)
+    if (walk->process[i].listed == walk->round)
+      walk->process[kept++] = walk->process[i];
+  walk->processes = kept;
+  return error;
+}
+
+/* A process that has closed one descriptor may well have opened another. */
+static void drop_closed(struct probe *p, struct walk *walk) {
+  size_t kept = 0;
+
+  for (size_t i = 0; i < walk->descriptors; i++) {
+    struct descriptor *descriptor = &walk->descriptor[i];
+    struct process *process =
+        find_process(walk, walk->processes, descriptor->pid);
+
+    descriptor->newborn = false;
+    if (process && !is_closed(p, descriptor)) {
+      walk->descriptor[kept++] = *descriptor;
+    } else if (process) {
+      process->born = walk->round;
+      process->due = true;
+    }
+  }
+  walk->descriptors = kept;
+}
+
+/* Adds it, unless it is among the first `sorted` descriptors. */
+static int remember(struct walk *walk, size_t sorted,
+                    const struct descriptor *found) {
+  if (sorted &&
+      bsearch(found, walk->descriptor, sorted, sizeof *found, descriptor_order))
+    return 0;
+  if (walk->descriptors == WALK_DESCRIPTORS_MAX)
+    return E2BIG;
+
+  struct descriptor *all = array_grow(walk->descriptor, walk->descriptors,
+                                      &walk->descriptor_capacity, sizeof *all);
+
+  if (!all)
+    return ENOMEM;
+  walk->descriptor = all;
+  all[walk->descriptors++] = *found;
+  return 0;
+}
+
+static int search(struct probe *p, struct walk *walk, size_t sorted,
+                  struct process *process, const char *path) {
+  struct descriptor found = {.pid = process->pid,
+                             .newborn = process->searched == walk->round - 1};
+  size_t offset = 0;
+  int error = proc_list(p, path, &walk->names);
+
+  if (error)
+    return proc_is_gone(p, found.pid) ? 0 : error;
+  while (proc_next_number(&walk->names, &offset, &found.fd)) {
+    error = read_minor(p, found.pid, found.fd, &found.minor);
+    if (!error)
+      error = remember(walk, sorted, &found);
+    if (error && error != ENOENT)
+      return error;
+  }
+  process->searched = walk->round;
+  return 0;
+}
+
+/* While one process stays hidden, the other hidden ones wait for their turn:
+ * without root, that is nearly all. */
+static struct cause search_due(struct probe *p, struct walk *walk) {
+  size_t known = walk->descriptors;
+  struct cause cause = {0};
+
+  walk->hidden = cause;
+  for (size_t i = 0; i < walk->processes && !cause.fault; i++) {
+    struct process *process = &walk->process[i];
+    char path[PATH_SIZE];
+
+    if (!process->due && (!process->hidden || walk->hidden.fault))
+      continue;
+    path_format(path, "/proc/%u/fd", process->pid);
+
+    int error = search(p, walk, known, process, path);
+
+    process->due = false;
+    process->hidden = error != 0;
+    if (error == E2BIG)
+      cause = (struct cause){FAULT_TOO_LARGE, "/proc",
+                             "the limit is 16384 descriptors on DRM nodes"};
+    else if (!walk->hidden.fault)
+      walk->hidden = proc_error(p, error, path);
+  }
+  if (walk->descriptors > known)
+    qsort(walk->descriptor, walk->descriptors, sizeof *walk->descriptor,
+          descriptor_order);
+  return cause;
+}
+
+void walk_expect(struct walk *walk, unsigned pid) {
+  struct process *process = find_process(walk, walk->processes, pid);
+
+  if (process)
+    process->due = true;
+}
+
+void walk_round(struct probe *p, struct walk *walk) {
+  walk->round++;
+  walk->outcome = proc_check_view(p);
+  if (!walk->outcome.fault)
+    walk->outcome = proc_error(p, list_processes(p, walk), "/proc");
+  if (walk->outcome.fault)
+    return;
+  drop_closed(p, walk);
+  walk->outcome = search_due(p, walk);
+}
+
+struct cause walk_read(struct probe *p, const struct descriptor *descriptor,
+                       struct fdinfo *info) {
+  char path[PATH_SIZE];
+
+  path_format(path, "/proc/%u/fdinfo/%u", descriptor->pid, descriptor->fd);
+
+  int error = proc_read(p, path);
+  const char *problem = error ? NULL : fdinfo_parse(p->content.data, info);
+
+  if (!error && !problem && info->driver[0] && info->has_id)
+    return (struct cause){0};
+  if (is_closed(p, descriptor))
+    return (struct cause){.fault = FAULT_VANISHED};
+  if (error)
+    return proc_error(p, error, path);
+  if (problem)
+    return proc_fault(p, FAULT_MALFORMED, path, problem);
+  return (struct cause){FAULT_WITHHELD, FDINFO_ORIGIN,
+                        "the GPU's open files hold no figures; "
+                        "its driver keeps them only in later kernels"};
+}
+
+void walk_free(struct walk *walk) {
+  free(walk->descriptor);
+  free(walk->process);
+  buffer_free(&walk->names);
+}

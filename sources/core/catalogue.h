@@ -1,0 +1,74 @@
+/* The names that the plugin sends, with their types, units and ranges. */
+#ifndef GPU_CATALOGUE_H
+#define GPU_CATALOGUE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+enum group {
+#define GROUP(id, ...) G_##id,
+#include "sources/core/all.def"
+  GROUP_COUNT
+};
+
+enum metric {
+  M_NONE, /* ends a list */
+#define METRIC(id, ...) M_##id,
+#include "sources/core/all.def"
+  METRIC_COUNT
+};
+
+#define METRICS(...) ((const enum metric[]){__VA_ARGS__, M_NONE})
+
+enum {
+  NAME_SIZE = 64,  /* of an instance or a name, with its NUL */
+  LABEL_SIZE = 32, /* of what stands for the "*" in a name */
+};
+
+enum metric_flag {
+  SENSOR = 1,      /* a reading of it shows that the GPU answers */
+  ZERO_ASLEEP = 2, /* known to be 0 while the GPU is powered down */
+};
+
+struct kind {
+  const char *type; /* a stock collectd GAUGE */
+  const char *unit;
+  double min, max;
+};
+
+struct metric_info {
+  const struct kind *kind;
+  const char *name;
+  enum group group;
+  unsigned flags;
+};
+
+struct group_info {
+  const char *name;
+  bool on_by_default;
+};
+
+/* A percentage that the collector works out wherever both parts are given. */
+struct share {
+  enum metric percent, part, whole;
+};
+
+extern const struct share shares[2];
+extern const struct metric_info catalogue[METRIC_COUNT];
+extern const struct group_info groups[GROUP_COUNT];
+
+static inline uint64_t group_bit(enum group group) {
+  return UINT64_C(1) << group;
+}
+
+/* Writes the NAME part of an identifier. An empty label leaves the "*". */
+void metric_name(char name[NAME_SIZE], enum metric metric, const char *label);
+
+/* Tells whether "TYPE-NAME" is this metric's, and with which label. */
+bool metric_matches(enum metric metric, const char *identifier,
+                    char label[LABEL_SIZE]);
+
+#endif

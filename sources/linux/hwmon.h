@@ -1,0 +1,23 @@
+/* Hardware monitors (Documentation/hwmon/sysfs-interface.rst). Their numbers
+ * change from boot to boot, so a chip is known by its name. */
+#ifndef GPU_HWMON_H
+#define GPU_HWMON_H
+
+#include "sources/core/file.h"
+
+#define HWMON_CLASS "/sys/class/hwmon"
+
+/* Calls `visit` for each chip whose name is one of NAMES(...), with that name's
+ * position. For `scan`: it touches no chip. */
+void hwmon_each(struct probe *p, const char *const *names,
+                void (*visit)(struct probe *p, const char *dir, int which));
+
+/* NULL if the channel has none. `kind` is "in", "temp", "power" and so on. */
+char *hwmon_label(struct probe *p, const char *dir, const char *kind,
+                  unsigned channel);
+
+double hwmon_volts(struct probe *p, const char *dir, unsigned channel);
+double hwmon_amperes(struct probe *p, const char *dir, unsigned channel);
+double hwmon_watts(struct probe *p, const char *dir, unsigned channel);
+
+#endif

@@ -1,0 +1,58 @@
+#include "sources/util/label.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool is_plain(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+bool label_is_plain(const char *text) {
+  const char *c = text;
+
+  while (is_plain(*c))
+    c++;
+  return c > text && !*c;
+}
+
+void label_fold(char label[LABEL_SIZE], const char *text) {
+  size_t i = 0;
+
+  for (; text[i] && i < LABEL_SIZE - 1; i++) {
+    if (text[i] >= 'A' && text[i] <= 'Z')
+      label[i] = (char)(text[i] - 'A' + 'a');
+    else if (is_plain(text[i]))
+      label[i] = text[i];
+    else
+      label[i] = '_';
+  }
+  if (i == 0)
+    label[i++] = '_';
+  label[i] = '\0';
+}
+
+static bool is_taken(const struct labels *labels, const char *label) {
+  for (size_t i = 0; i < labels->count; i++)
+    if (strcmp(labels->label[i], label) == 0)
+      return true;
+  return false;
+}
+
+const char *labels_add(struct labels *labels, const char *text) {
+  if (labels->count == LABELS_MAX)
+    return NULL;
+
+  char *label = labels->label[labels->count];
+  char suffix[sizeof "_255"];
+
+  label_fold(label, text);
+
+  size_t stem = strnlen(label, LABEL_SIZE - sizeof suffix);
+
+  for (uint8_t n = 2; is_taken(labels, label); n++) {
+    snprintf(suffix, sizeof suffix, "_%u", n);
+    memcpy(label + stem, suffix, sizeof suffix);
+  }
+  labels->count++;
+  return label;
+}

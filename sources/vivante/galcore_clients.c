@@ -1,0 +1,122 @@
+/* Memory by process on Vivante's galcore. Written from gc_hal_kernel_device.c
+ * in NXP's 6.2.2 to 6.4.11. Neither file, in debugfs, wakes the GPU.
+ *
+ *   gc/clients   two lines of heading, and a row for each process
+ *   gc/vidmem    a block for each process; bytes
+ */
+#include "sources/vivante/galcore_clients.h"
+
+#include "sources/source.h"
+
+#include <limits.h>
+#include <string.h>
+
+#define GC DEBUGFS "/gc"
+
+/* A block opens with "VidMem", or in 6.4.0.p1 with "Memory", and then this. */
+#define USAGE "Usage (Process "
+
+/* Longer than a process's name, which therefore cannot forge it. */
+#define END_OF_NAME "):\n                "
+
+enum { PID_COLUMN = 8 };
+
+bool vidmem_take_process(const char **cursor, struct holding *holding) {
+  const char *c = *cursor;
+  uint64_t pid;
+  uint64_t bytes;
+
+  if (!(take_text(&c, "VidMem") || take_text(&c, "Memory")) ||
+      !take_text(&c, USAGE) || !take_u64(&c, &pid) || pid > INT_MAX ||
+      !take_text(&c, ": "))
+    return false;
+
+  const char *name = c;
+  const char *end = strstr(name, END_OF_NAME);
+
+  if (!end || end - name >= NAME_SIZE)
+    return false;
+  c = strchr(end + strlen(END_OF_NAME), '\n');
+  if (!c || !take_text(&c, "\nAll-Types") || !take_u64(&c, &bytes))
+    return false;
+  *holding = holding_of(pid, name, (size_t)(end - name), (double)bytes);
+  end = strstr(c, USAGE);
+  end = end ? memrchr(c, '\n', (size_t)(end - c)) : NULL;
+  *cursor = end ? end + 1 : c + strlen(c);
+  return true;
+}
+
+/* A row opens with a PID, padded with spaces. */
+static bool opens_row(const char *text) {
+  size_t digits = strspn(text, "0123456789");
+
+  return digits > 0 && digits < PID_COLUMN &&
+         digits + strspn(text + digits, " ") >= PID_COLUMN;
+}
+
+bool galcore_take_client(const char **cursor, struct holding *holding) {
+  const char *c = *cursor;
+  uint64_t pid;
+
+  if (!opens_row(c) || !take_u64(&c, &pid))
+    return false;
+
+  const char *name = *cursor + PID_COLUMN;
+  const char *end = strchr(name, '\n');
+
+  /* A name may hold newlines. */
+  while (end && end[1] && !opens_row(end + 1))
+    end = strchr(end + 1, '\n');
+  if (!end)
+    return false;
+  *holding = holding_of(pid, name, (size_t)(end - name), 0);
+  *cursor = end + 1;
+  return true;
+}
+
+/* -1 if it is not known. */
+static int count_clients(struct probe *p) {
+  const char *text = file_text(p, GC, "clients");
+  int clients = 0;
+
+  if (!text)
+    return -1;
+  if (!take_text(&text, GALCORE_CLIENTS_HEADING)) {
+    file_reject(p, FAULT_MALFORMED, "it has no heading");
+    return -1;
+  }
+  for (struct holding row; galcore_take_client(&text, &row);)
+    clients++;
+  return clients;
+}
+
+static bool take_census(struct probe *p, struct census *census) {
+  int clients = count_clients(p);
+
+  if (clients <= 0)
+    return clients == 0;
+
+  const char *text = file_text(p, GC, "vidmem");
+
+  if (!text)
+    return false;
+  for (struct holding row; vidmem_take_process(&text, &row);)
+    census_add(census, &row);
+  if (starts_with(text, VIDMEM_NO_PROCESS) ||
+      (clients > 1 && census->users == 1 && at_end(text)))
+    withhold(p, M_PROCESS_MEMORY,
+             "gc/vidmem shows one process alone, since a tool such as gputop "
+             "wrote a PID to it; as root: echo 0 >" GC "/vidmem");
+  else if (!at_end(text))
+    file_reject(p, FAULT_MALFORMED, "a block is not a process's");
+  else
+    return true;
+  return false;
+}
+
+static void read_processes(struct probe *p) { census_of_table(p, take_census); }
+
+READER(vidmem, .name = "vidmem", .drivers = NAMES("galcore"),
+       .gives = METRICS(M_PROCESS_MEMORY), .group = G_PROCESSES,
+       .shared_size = sizeof(struct census), .read = read_processes,
+       .close_shared = census_free);
