@@ -15,30 +15,37 @@ class Panel(NamedTuple):
 
 # The fleet's lists.
 DOWN = Panel("Down", "none", "gauge", "up", "GPUs whose last report says that they are down.")
-NO_GPU = Panel("No GPU", "none", "count", "gpus", "Devices whose last report counts no GPU.")
+NO_GPU = Panel("No GPU", "none", "count", "gpus", "Devices that found no GPU in their last report.")
 SILENT = Panel("Silent", "none", "count", "gpus",
-               "Devices that the database knows, with no report in this time range.")
+               "Devices that are in the database but sent nothing in this time range.")
 HOTTEST = Panel("Hottest", "celsius", "temperature",
                 "core zone_cpu_thermal zone_imx_thermal_zone",
-                "Mean temperature of the GPU's core, or of its chip where that is higher.")
-BUSIEST = Panel("Busiest", "percent", "percent", "busy", "Mean share of time with any work.")
+                "Mean temperature of the GPU's core. The chip's sensor is used instead if it is "
+                "higher, or if the GPU has no sensor.")
+BUSIEST = Panel("Busiest", "percent", "percent", "busy",
+                "Mean share of time during which the GPU had any work.")
 THROTTLED = Panel("Throttled", "percent", "percent", "throttled",
-                  "Mean share of time held back by heat or power, where there was any.")
+                  "Mean share of time during which heat or power limits slowed the GPU. "
+                  "GPUs that were never throttled are not listed.")
 UNUSED = Panel("Busy but mostly unused", "percent", "percent",
                "busy shader_active shader_active_estimate",
-               "Mean of busy less shader_active or its estimate, where that is over 50 points. "
-               "A GPU that gives neither is not listed.")
+               "GPUs that often have work but use few of their shader cores. The value is the "
+               "mean of busy minus shader_active (or its estimate), listed if over 50 points. "
+               "A GPU that does not report shader use is not listed.")
 
 # One device's graphs.
 DEVICE = [
     Panel("Powered, busy and used", "percent", "percent",
           "awake busy shader_active shader_active_estimate",
-          "Busy is time with any work. shader_active is how much of the GPU that work used."),
+          "awake is the time during which the GPU was powered, and busy the time during which it "
+          "had any work. shader_active is the share of its shader cores that were working."),
     Panel("Inside the shaders", "percent", "percent",
           "shader_occupancy* shader_pixel shader_vertex shader_compute tensor_active "
-          "valu_active block_shaders"),
+          "valu_active block_shaders",
+          "How full the shader cores are, and what kind of work they do. On most GPUs these "
+          "values are off by default: see shader-use.md."),
     Panel("Engines", "percent", "percent", "engine_* core*_load",
-          "Engines overlap in time: never add them."),
+          "Engines work at the same time, so do not add up their loads."),
     Panel("Load by process", "percent", "percent", "process_*", 'Needs Collect "processes".'),
     Panel("Memory by process", "bytes", "memory", "process_*", 'Needs Collect "processes".'),
     Panel("Memory", "bytes", "memory", "used* total gtt_used pool_* system_used system_total"),
@@ -46,12 +53,14 @@ DEVICE = [
     Panel("Clocks", "hertz", "frequency", "core core_limit memory"),
     Panel("Throttled", "percent", "percent", "throttled*"),
     Panel("Temperature", "celsius", "temperature", "*"),
-    Panel("Power", "watt", "power", "*", "Rails contain each other: never add them."),
+    Panel("Power", "watt", "power", "*", "Some rails include others, so do not add them up."),
     Panel("Fan", "rotrpm", "fanspeed", "fan"),
-    Panel("Up", "none", "gauge", "up busy_suspect"),
+    Panel("Up", "none", "gauge", "up busy_suspect",
+          "up is 1 while the GPU works. busy_suspect is 1 when the driver's load may be false."),
     Panel("Errors and recoveries", "none", "count",
           "ecc_correctable_total ecc_uncorrectable_total lockup_recoveries_total "
-          "firmware_faults_total overcurrent_* pcie_replays_total", "Running totals."),
+          "firmware_faults_total overcurrent_* pcie_replays_total",
+          "Running totals: look for increases."),
 ]
 
 
@@ -64,7 +73,7 @@ class InfluxDB:
     name = "influxdb"
     spread = "spread"
     hosts = "SHOW TAG VALUES FROM $measurement WITH KEY = host"
-    # From the network plugin, and from write_influxdb_udp.
+    # The network plugin's values are in gpu_value, and write_influxdb_udp's are in gpu.
     variables = [choice("measurement", "gpu_value", "gpu")]
 
     def source(self, panel: Panel) -> str:
@@ -98,7 +107,7 @@ class InfluxDB:
         return f"{self.source(panel)} AND $timeFilter"
 
     def across(self, panel: Panel, function: str) -> str:
-        """The values of one report carry the same time."""
+        """Combines the values of each report, which all have the same timestamp."""
         return (f"(SELECT {function}(value) AS value FROM {self.values(panel)} "
                 "GROUP BY time(1s), host, instance fill(none))")
 
@@ -186,7 +195,7 @@ def fleet(database: Database) -> dict:
         NO_GPU: database.last_is_zero(NO_GPU),
         HOTTEST: database.highest(database.across(HOTTEST, "max"), None),
         BUSIEST: database.highest(database.values(BUSIEST), None),
-        # The spread of a lone value is 0, so unknown use never passes for no use.
+        # If a GPU sends only busy, the spread is 0. So unknown shader use is not taken for 0 %.
         UNUSED: database.highest(database.across(UNUSED, database.spread), 50),
         THROTTLED: database.highest(database.values(THROTTLED), 0)})
 
@@ -198,7 +207,7 @@ def device(database: Database) -> dict:
 
 
 def as_text(board: dict) -> str:
-    """A line for each panel, which keeps a change to one panel to one line of a diff."""
+    """Puts each panel on one line, so that changing a panel changes one line in a diff."""
     head = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n"
                    for key, value in board.items() if key != "panels")
     panels = ",\n".join(json.dumps(panel) for panel in board["panels"])

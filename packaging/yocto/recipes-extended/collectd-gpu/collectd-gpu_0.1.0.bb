@@ -1,4 +1,4 @@
-# This recipe has not been run. It builds the checkout that holds this layer.
+# This recipe has not been run. It builds the source tree that this layer is in.
 
 SUMMARY = "GPU plugin for collectd"
 LICENSE = "MIT"
@@ -7,7 +7,7 @@ LIC_FILES_CHKSUM = "file://LICENSE;md5=20a2ae71070b5565a89e47d6555d9078"
 inherit externalsrc
 EXTERNALSRC = "${COLLECTD_GPU_CHECKOUT}"
 
-# The bridge to libdrm_amdgpu is built if that is in the sysroot.
+# The bridge to libdrm_amdgpu is built if that library is in the sysroot.
 PACKAGECONFIG ??= ""
 PACKAGECONFIG[amdgpu] = ",,libdrm"
 
