@@ -1,48 +1,63 @@
-# $(eval $(call bridge,NAME,SOURCES,HEADER,CPPFLAGS,LIBRARIES))
+# The parts that are built only if their SDK is found. A family's build.mk names
+# them:
 #
-# Builds and installs $(BUILD)/bridges/NAME if HEADER is found with CPPFLAGS
-# and LIBRARIES link, and else says that it was left out. An empty HEADER is
-# always found.
+#   FAMILY_BRIDGES     each NAME becomes the program $(BUILD)/bridges/NAME
+#   FAMILY_LIBRARIES   each NAME becomes $(BUILD)/libcollectd-gpu-NAME.so
+#
+# and describes each. Only the first of these is required:
+#
+#   NAME_SOURCES
+#   NAME_HEADER, NAME_CPPFLAGS   a header of the SDK, and the flags that find it
+#   NAME_LIBS                    the SDK's libraries
+#   NAME_LDFLAGS                 other flags for the link
+#
+# BRIDGES and LIBRARIES then hold the names of those that are built.
 
-# The SDKs in the usual places are this machine's, and not a cross compiler's.
-ifneq ($(shell $(CC) -dumpmachine 2>/dev/null),$(shell cc -dumpmachine 2>/dev/null))
-CUDA ?=
-ROCM_PATH ?=
-endif
+BRIDGE_SUPPORT := sources/bridge/serve/serve.c sources/util/counter.c
+TIDY += $(BRIDGE_SUPPORT)
 
-# Debian's cross compilers see this machine's headers, but not its libraries.
-links = $(shell echo 'int main(void) { return 0; }' | \
-	$(LINK) -o /dev/null -x c - -x none $(1) >/dev/null 2>&1 && echo yes)
+bridge_file = $(1:%=$(BUILD)/bridges/%)
+library_file = $(1:%=$(BUILD)/libcollectd-gpu-%.so)
 
-SERVE := sources/bridge/serve/serve.c
+# $(call obstacle,NAME) says why a part cannot be built, or gives nothing.
+obstacle = $(or $(call missing_header,$($(1)_HEADER),$($(1)_CPPFLAGS)), \
+	$(call missing_libs,$(strip $($(1)_LIBS))))
+missing_header = $(if $(1),$(if $(call has_header,$(1),$(2)),,$(1) was not found))
+missing_libs = $(if $(1),$(if $(call can_link,$(1)),,$(CC) cannot link $(1)))
 
-define bridge
-LIBRARIES_$(1) := $(5)
-ifneq ($(if $(3),$(call has_header,$(3),$(4)),yes),yes)
-LEFT_OUT += "the $(1) bridge, since $(3) was not found"
-else ifneq ($$(if $$(strip $$(LIBRARIES_$(1))),$$(call links,$$(LIBRARIES_$(1))),yes),yes)
-LEFT_OUT += "the $(1) bridge, since $(CC) cannot link $(strip $(5))"
-else
-BRIDGES += $(1)
-all: $(BUILD)/bridges/$(1)
-$(BUILD)/bridges/$(1): $(call objects,$(2) $(SERVE))
+WANTED_PARTS := $(call of_families,BRIDGES) $(call of_families,LIBRARIES)
+$(foreach part,$(WANTED_PARTS),$(eval $(part)_OBSTACLE := $$(call obstacle,$(part))))
+LEFT_OUT := $(strip $(foreach part,$(WANTED_PARTS),$(if $($(part)_OBSTACLE),$(part))))
+BRIDGES := $(filter-out $(LEFT_OUT),$(call of_families,BRIDGES))
+LIBRARIES := $(filter-out $(LEFT_OUT),$(call of_families,LIBRARIES))
+
+# $(call part_rules,NAME,FILE,MORE_SOURCES)
+define part_rules
+all: $(2)
+$(2): $(call objects,$($(1)_SOURCES) $(3))
 	@mkdir -p $$(@D)
-	$$(LINK) -o $$@ $$^ $(5)
-$(call objects,$(filter-out $(CORE),$(2))): OUR_CPPFLAGS += $(4)
-$(call objects,$(filter-out $(CORE),$(2))): $(BUILD)/$(1).flags
-$(BUILD)/$(1).flags: export REMEMBERED := $(4) $(5)
+	$$(LINK) $$($(1)_LDFLAGS) -o $$@ $$(filter %.o,$$^) $$($(1)_LIBS)
+
+$(call objects,$($(1)_SOURCES)): OUR_CPPFLAGS += $$($(1)_CPPFLAGS)
+$(call objects,$($(1)_SOURCES)): $(BUILD)/$(1).flags
+$(BUILD)/$(1).flags: export CONTENT := $$($(1)_CPPFLAGS) $$($(1)_LIBS)
 $(BUILD)/$(1).flags: FORCE
-	$$(remember_flags)
-$(foreach source,$(filter-out $(CORE),$(2)),$(eval TIDY_FLAGS_$(source) := $(4)))
-TIDY += $(filter-out $(CORE),$(2))
-endif
+	$$(write_if_changed)
+
+$$(call tidy_with,$($(1)_SOURCES),$$($(1)_CPPFLAGS))
 endef
 
-.PHONY: left-out install-bridges
-all: left-out
-left-out:
-	@for line in $(LEFT_OUT) ""; do [ -z "$$line" ] || echo "Left out: $$line"; done
+$(foreach name,$(BRIDGES), \
+	$(eval $(call part_rules,$(name),$(call bridge_file,$(name)),$(BRIDGE_SUPPORT))))
+$(foreach name,$(LIBRARIES),$(eval $(call part_rules,$(name),$(call library_file,$(name)))))
 
-install: install-bridges
-install-bridges: all
-	$(if $(BRIDGES),install -D -t $(DESTDIR)$(BRIDGEDIR) $(BRIDGES:%=$(BUILD)/bridges/%))
+all:
+	@$(if $(LEFT_OUT),echo "Optional parts not built for lack of a vendor's SDK:" \
+		"$(LEFT_OUT). 'make left-out' says more.")
+
+kind_of_part = $(if $(filter $(1),$(call of_families,BRIDGES)),bridge,library)
+
+.PHONY: left-out
+left-out:
+	@$(foreach part,$(LEFT_OUT), \
+		echo "Left out: the $(part) $(call kind_of_part,$(part)), since $($(part)_OBSTACLE)";)

@@ -3,9 +3,8 @@ PACKAGES_lint += $(PACKAGES_test) clang-format clang-tidy shellcheck flake8
 find_all = $(sort $(shell find $(1) -type f \( $(2) \)))
 C_FILES = $(call find_all,plugin sources tests,-name '*.[ch]' -o -name '*.cu')
 SHELL_FILES = $(shell grep -rlE '^\#!.*\b(ba)?sh\b' .ci scripts tests $(wildcard packaging))
-TIDY += $(CORE) $(CAPTURE_RULES) $(SERVE) plugin/collectd.c $(wildcard plugin/*/*.c)
 
-.PHONY: lint lint-format lint-scripts lint-warnings format
+.PHONY: lint lint-format lint-scripts lint-warnings lint-tidy format
 lint: lint-format lint-scripts lint-warnings lint-tidy
 
 format:
@@ -23,6 +22,6 @@ lint-warnings:
 		test-programs $(UNITS:%=$(BUILD)/lint/unit/%)
 
 # One file: make tidy/plugin/collector/task.c
-lint-tidy: $$(addprefix tidy/,$$(sort $$(TIDY)))
-tidy/%: $(BUILD)/generated/families.def
+lint-tidy: $(addprefix tidy/,$(sort $(TIDY)))
+tidy/%: FORCE $(FAMILIES_DEF)
 	clang-tidy --quiet $* -- $(OUR_CPPFLAGS) $(TIDY_FLAGS_$*) -std=c11

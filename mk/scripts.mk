@@ -12,7 +12,8 @@ demo: all $(BUILD)/tools/unpack
 	@scripts/demo $(BUILD)
 
 docs: $(BUILD)/tools/catalogue
-	$(PYTHON) scripts/reference.py $< >docs/metrics.md
+	$(PYTHON) scripts/reference.py $< >$(BUILD)/metrics.md
+	mv $(BUILD)/metrics.md docs/metrics.md
 
 dashboards:
 	$(PYTHON) scripts/dashboards.py conf/dashboards

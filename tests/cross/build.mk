@@ -15,8 +15,7 @@ SERVERS := $(abspath $(BUILD))/servers
 CROSS_SETTINGS := WERROR=-Werror CUDA= ROCM_PATH= DEB_BUILD_OPTIONS=noautodbgsym
 BOARD_TOOLS := $(BUILD)/tools/unpack $(BUILD)/tools/serve
 
-CROSS_PYTEST = BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/system \
-	$(PYTHON) -m pytest $(PYTEST_FLAGS)
+CROSS_PYTEST = $(TEST_PYTHON) -m pytest $(PYTEST_FLAGS)
 
 .PHONY: test-cross $(addprefix test-cross-,$(CROSS_ARCHES) musl gcc7)
 test-cross: $(addprefix test-cross-,$(CROSS_ARCHES) musl gcc7)
@@ -30,7 +29,7 @@ $(CROSS_ARCHES:%=test-cross-%): test-cross-%: $(BOARD_TOOLS)
 	dpkg-deb -x $(CROSS)/$*/collectd-gpu_*.deb $(CROSS)/$*
 	TARGET_BUILD=$(CROSS)/$*/usr/lib/collectd \
 	TARGET_COLLECTD='$(qemu_$*) -L $(SERVERS)/$* $(SERVERS)/$*/usr/sbin/collectd' \
-		$(CROSS_PYTEST) tests/system/test_boards.py $(more_tests_$*)
+		$(CROSS_PYTEST) tests/system/test_boards.py::test_board $(more_tests_$*)
 
 # Debian's musl-gcc sees no kernel headers, and must not see glibc's beside them.
 test-cross-musl:

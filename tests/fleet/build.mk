@@ -8,11 +8,9 @@ UNPACKED_fleet = influxdb
 PACKAGES_picture = $(PACKAGES_test) fonts-dejavu-core
 UNPACKED_picture = graphite-carbon graphite-web
 
-WITH_RIGS = BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/system $(PYTHON)
-
 .PHONY: fleet picture
 fleet: $(BUILD)/gpu.so $(BUILD)/tools/unpack
-	$(WITH_RIGS) -m pytest -rP --show-capture=stdout tests/fleet
+	$(TEST_PYTHON) -m pytest -rP --show-capture=stdout tests/fleet
 
 picture: $(BUILD)/gpu.so $(BUILD)/tools/unpack
-	$(WITH_RIGS) tests/fleet/picture.py docs/fleet.png
+	$(TEST_PYTHON) tests/fleet/picture.py docs/fleet.png

@@ -11,5 +11,5 @@ UNPACKED_test-packages += collectd influxdb influxdb-client graphite-carbon \
 
 .PHONY: test-packages
 test-packages: deb $(BUILD)/tools/unpack
-	$(if $(filter 0,$(shell id -u)),,sudo) env BUILD=$(abspath $(BUILD)) \
-		PYTHONPATH=tests/system $(PYTHON) -B -m pytest $(PYTEST_FLAGS) tests/packages
+	$(if $(filter 0,$(shell id -u)),,sudo) env \
+		$(TEST_PYTHON) -B -m pytest $(PYTEST_FLAGS) tests/packages

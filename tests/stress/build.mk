@@ -4,12 +4,12 @@
 STRESS := faults shortage
 STRESS_SUPPORT := tests/stress/boards.c $(UNIT_SUPPORT) $(BOARD) \
 	$(filter-out plugin/collector/worker.c,$(CORE))
-STRESS_LIBS_shortage := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=pthread_create
+$(BUILD)/stress/shortage: TEST_LIBS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=pthread_create
 
 $(STRESS:%=$(BUILD)/stress/%): $(BUILD)/stress/%: $(BUILD)/tests/stress/%.o \
 		$(call objects,$(STRESS_SUPPORT))
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(STRESS_LIBS_$*) -lcmocka -lm
+	$(LINK) -o $@ $^ $(TEST_LIBS) -lcmocka -lm
 
 $(BUILD)/stress/faults: $(call objects,tests/stress/inline_worker.c)
 $(BUILD)/stress/shortage: $(call objects,plugin/collector/worker.c)

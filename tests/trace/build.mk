@@ -1,10 +1,13 @@
-UNIT_SOURCES_test_trace := $(TRACE_MODEL)
+$(BUILD)/unit/test_trace: $(call sanitized,$(TRACE_MODEL))
 
-ifeq ($(HAVE_CUPTI_ACTIVITY),yes)
+ifneq ($(filter trace,$(LIBRARIES)),)
+TRACED_OBJECTS := $(call objects,$(wildcard tests/trace/*.c))
+
 test-programs: $(BUILD)/traced-application
-$(BUILD)/tests/trace/%.o: OUR_CPPFLAGS += $(TRACE_FLAGS)
+$(TRACED_OBJECTS): OUR_CPPFLAGS += $(trace_CPPFLAGS)
+$(TRACED_OBJECTS): $(BUILD)/trace.flags
 
 # It goes by the driver's name, and its functions come before libcupti's.
-$(BUILD)/traced-application: $(call objects,$(wildcard tests/trace/*.c))
+$(BUILD)/traced-application: $(TRACED_OBJECTS)
 	$(LINK) -rdynamic -Wl,-soname,libcuda.so.1 -o $@ $^ -ldl
 endif
