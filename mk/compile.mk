@@ -23,7 +23,7 @@ define write_if_changed
 @mkdir -p $(@D)
 @printf '%s\n' "$$CONTENT" | cmp -s - $@ || printf '%s\n' "$$CONTENT" >$@
 endef
-FORCE:
+.PHONY: FORCE
 
 $(BUILD)/flags: export CONTENT := $(COMPILE) $(LDFLAGS)
 $(BUILD)/flags: FORCE
