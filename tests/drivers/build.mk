@@ -50,8 +50,19 @@ guest-$(1): $(addprefix $(GUESTS)/$(1)/bin/,agent $(JOB_DRIVERS:%=%-jobs)) \
 endef
 $(foreach arch,$(GUEST_ARCHES),$(eval $(call guest_rules,$(arch))))
 
-.PHONY: test-drivers
-test-drivers: $(GUEST_ARCHES:%=guest-%)
-	BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/system \
-		$(PYTHON) -m pytest -n auto $(if $(filter file,$(origin PYTEST_FLAGS)),,$(PYTEST_FLAGS)) \
-		tests/drivers
+# Kbuild writes beside its sources, and must not inherit our variables.
+$(GUESTS)/arm64/standin.ko: tests/drivers/standin.c $(KERNELS)/6.1-arm64-headers/headers
+	install -D -m 644 -t $(@D)/standin $<
+	echo 'obj-m := standin.o' >$(@D)/standin/Kbuild
+	env -i PATH="$$PATH" make -s -C $(word 2,$^) M=$(abspath $(@D)/standin) \
+		CROSS_COMPILE=$(guest_triplet_arm64)- CC=$(guest_triplet_arm64)-gcc modules
+	cp $(@D)/standin/standin.ko $@
+
+.PHONY: test-drivers test-kernel
+test-drivers: $(GUEST_ARCHES:%=guest-%) $(GUESTS)/arm64/standin.ko $(BUILD)/tools/unpack
+	$(TEST_PYTHON) -m pytest --dist loadgroup $(PYTEST_FLAGS) tests/drivers
+
+# An older name for the same.
+test-kernel: test-drivers
+PACKAGES_test-kernel = $(PACKAGES_test-drivers)
+UNPACKED_test-kernel = $(UNPACKED_test-drivers)

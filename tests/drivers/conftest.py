@@ -2,9 +2,12 @@ from contextlib import ExitStack
 
 import pytest
 
+import receivers
 from guest import DEFAULT_KERNEL, Guest
 from guest_collectd import GuestCollectd
 from load import Load
+
+pytest.register_assert_rewrite("checks")
 
 
 def pytest_configure(config):
@@ -15,7 +18,10 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     if "guest" in metafunc.fixturenames:
         names = metafunc.definition.get_closest_marker("machines").args
-        metafunc.parametrize("guest", names, indirect=True)
+        # All tests of a guest go to one worker, so that it boots once.
+        guests = [pytest.param(name, marks=pytest.mark.xdist_group(name.replace("@", "-")))
+                  for name in names]
+        metafunc.parametrize("guest", guests, indirect=True)
 
 
 @pytest.fixture(scope="session")
@@ -41,6 +47,14 @@ def guest(request, booted, tmp_path_factory):
 
 
 @pytest.fixture
+def quiet_kernel(guest):
+    """Fails the test if the kernel's log gains a line. `dmesg -c` takes out those of the test."""
+    guest.run("dmesg -c")
+    yield
+    assert guest.run("dmesg") == ""
+
+
+@pytest.fixture
 def cleanup(guest):
     """An ExitStack that is closed after the test."""
     with ExitStack() as stack:
@@ -56,6 +70,12 @@ def collectd(guest, cleanup, tmp_path_factory):
         return daemon
 
     return start
+
+
+@pytest.fixture
+def influxdb(tmp_path):
+    with receivers.InfluxDB(tmp_path) as server:
+        yield server
 
 
 @pytest.fixture

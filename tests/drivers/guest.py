@@ -31,15 +31,15 @@ DEVICES = f"""
     -object {REGISTERS},id=test -device ivshmem-plain,memdev=test,addr=8
     -object {REGISTERS},id=driver,readonly=on -device ivshmem-plain,memdev=driver,addr=9"""
 KERNEL_ARGUMENTS = ("console=ttyAMA0 rdinit=/bin/init quiet panic=-1 oops=panic iomem=relaxed "
-                    "cryptomgr.notests cma=192M")
+                    "cryptomgr.notests cma=192M nokaslr mitigations=off")
 
 
 class Guest:
     """`machine` is a name in machines/, or the path of such files without their suffix:
 
         NAME.dtsi  the nodes that are added to QEMU's device tree
-        NAME.sh    sets registers and loads the driver. Comments in it may name `# modules:`,
-                   and give more arguments for `# qemu:` and the `# kernel:`
+        NAME.sh    sets registers and loads the driver. Comments in it may name `# modules:` and
+                   `# files:` of build/guests/ARCH, and give arguments to `# qemu:` and `# kernel:`
         NAME.py    if there is one, runs beside QEMU with the paths of the registers' file and
                    of the debugger's socket, to give registers side effects
 
@@ -53,8 +53,10 @@ class Guest:
         arch = kernel.partition("-")[2]
         linux = (BUILD / "servers/linux" / kernel).resolve()
         qemu = f"{QEMU[arch]} {BOARD}".split() + self._setting("qemu")
+        built = {f"/{name}": BUILD / "guests" / arch / name for name in self._setting("files")}
 
-        initramfs.write(self.dir / "initramfs", linux, arch, self._setting("modules"), files or {})
+        initramfs.write(self.dir / "initramfs", linux, arch, self._setting("modules"),
+                        {**built, **(files or {})})
         self._write_device_tree(qemu)
         with open(self.dir / "registers", "wb") as registers:
             registers.truncate(REGISTERS_SIZE)
@@ -131,7 +133,8 @@ class Guest:
     def wait_until(self, condition, seconds=30):
         """Waits, in the guest's time, for a shell command to succeed."""
         self.run(f"for _ in $(seq {seconds * 5}); do\n"
-                 f"if {condition}; then exit 0; fi; usleep 200000; done; exit 1")
+                 f"if {condition}; then exit 0; fi; usleep 200000; done\n"
+                 "echo it did not come true; exit 1")
 
     def start(self, command, output):
         """Starts a program in the background, and returns its PID."""

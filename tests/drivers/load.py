@@ -1,4 +1,5 @@
 """The job generator in a guest, and the load that it measured."""
+import re
 
 
 class Load:
@@ -9,18 +10,18 @@ class Load:
         self._output = guest.run("mktemp")
         flags = " ".join(f"--{name} {value}" for name, value in options.items())
         self.pid = guest.start(f"{driver}-jobs {flags}", self._output)
-        self.work = None
+        self._running = True
 
     def stop(self):
-        if self.work is None:
-            self.work = []
+        if self._running:
+            self._running = False
             assert self.guest.succeeds(f"kill -0 {self.pid}"), self.guest.read(self._output)
             self.guest.stop(self.pid)
-            *lines, _summary = self.guest.read(self._output).splitlines()
-            self.work = [[int(word) / 1e6 for word in line.split()] for line in lines]
 
     def percent_busy(self, start, end):
-        """Between two times of the guest's, such as those of reports. Stops the load."""
-        self.stop()
-        worked = sum(max(0, min(ended, end) - max(began, start)) for began, ended in self.work)
+        """Between two times of the guest's, such as those of reports."""
+        self.guest.sleep(0.5)  # for a job that was running at the end
+        lines = re.findall(r"^(\d+) (\d+)$", self.guest.read(self._output), re.MULTILINE)
+        work = [(int(began) / 1e6, int(ended) / 1e6) for began, ended in lines]
+        worked = sum(max(0, min(ended, end) - max(began, start)) for began, ended in work)
         return 100 * worked / (end - start)

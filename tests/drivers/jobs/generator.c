@@ -110,6 +110,7 @@ int main(int argc, char **argv) {
 
   parse_options(argc, argv, option);
   signal(SIGTERM, end);
+  setlinebuf(stdout);
   registers = map(REGISTERS, REGISTERS_SIZE);
   gic = map(GIC, 4096);
 

@@ -1,10 +1,8 @@
 """The plugin against a real kernel's sysfs, devfreq, runtime PM and debugfs: see standin.c."""
+import functools
 import json
 
 import pytest
-
-from daemon import eventually
-from guest import Guest, GuestCollectd
 
 ADDRESS = "17000000.gpu"
 DRIVER = "/sys/bus/platform/drivers/gk20a"
@@ -24,34 +22,17 @@ ASLEEP = {"gauge-up": 1, "gauge-awake": 0, "percent-awake": 0, "percent-busy": 0
 SYSTEM_MEMORY = {"memory-system_total", "memory-system_used", "percent-memory_system_used",
                  "memory-largest_free_block", "count-largest_free_blocks"}
 
+pytestmark = pytest.mark.machines("standin@6.1-arm64")
 
-@pytest.fixture(scope="session")
-def booted(tmp_path_factory):
-    guest = Guest(tmp_path_factory.mktemp("guest"))
-    try:
-        assert guest.answer() == "ready"
-        yield guest
-    finally:
-        guest.close()
+
+@pytest.fixture(autouse=True)
+def unloaded_afterwards(guest, cleanup):
+    cleanup.callback(guest.run, f"[ ! -e /sys/module/standin ] || {UNLOAD}")
 
 
 @pytest.fixture
-def guest(booted):
-    yield booted
-    booted.run(f"[ ! -e /sys/module/standin ] || {UNLOAD}")
-
-
-@pytest.fixture
-def collectd(guest, tmp_path):
-    daemons = []
-
-    def start(options="", user="root"):
-        daemons.append(GuestCollectd(guest, tmp_path, options, user))
-        return daemons[-1]
-
-    yield start
-    for daemon in daemons:
-        daemon.stop()
+def collectd(collectd):
+    return functools.partial(collectd, interval=1)
 
 
 def wait_for_values(daemon, values):
@@ -89,7 +70,7 @@ def test_unbind_and_rebind_recover_under_the_same_name(guest, collectd):
     wait_for_values(daemon, WORKING)
 
     # In a calm, the files are missed before the next search for GPUs.
-    daemon.wait_reports(9)
+    daemon.next_reports(9)
     guest.run(UNBIND)
     wait_until_gone(daemon)
     assert not daemon.logged("no longer there")
@@ -98,7 +79,7 @@ def test_unbind_and_rebind_recover_under_the_same_name(guest, collectd):
 
     # Too fast for the plugin to see each, and with its reads under way.
     guest.run(f"for i in $(seq 30); do {UNBIND} && {BIND} && {WORK} || exit; usleep 70000; done")
-    daemon.wait_reports(len(daemon.reports) + 1)
+    daemon.next_reports(1)
     wait_for_values(daemon, WORKING)
     assert instances(daemon) == {"host", "tegra0"}
 
@@ -110,8 +91,8 @@ def test_the_module_can_come_late_be_unloaded_and_come_again(guest, collectd):
         guest.run(f"{LOAD} && {WORK}")
         wait_for_values(daemon, WORKING)
         # A descriptor that is kept would show, as this one does.
-        assert guest.attempt(f"{UNLOAD} </sys/kernel/debug/nvmap/iovmm/clients")[0] != 0
-        guest.retry(UNLOAD)
+        assert not guest.succeeds(f"{UNLOAD} </sys/kernel/debug/nvmap/iovmm/clients")
+        guest.wait_until(UNLOAD)
         wait_until_gone(daemon)
     assert instances(daemon) == {"host", "tegra0"}
 
@@ -132,8 +113,7 @@ def test_an_idle_gpu_falls_asleep_and_is_seen_to_wake(delay_ms, options, guest, 
     wait_for_values(daemon, WORKING)
 
     guest.run(IDLE)
-    eventually(lambda: guest.run(f"cat {GPU}/power/runtime_status") == "suspended",
-               lambda: f"the GPU is kept awake:\n{daemon.log}")
+    guest.wait_until(f"grep -q suspended {GPU}/power/runtime_status")
     wait_for_values(daemon, ASLEEP)
     guest.run(WORK)
     wait_for_values(daemon, WORKING)
@@ -162,7 +142,7 @@ def test_a_read_that_the_kernel_holds_costs_one_thread_and_the_rest_goes_on(gues
         for _ in range(3):
             report = wait_for_values(daemon, {"gauge-up": 0, "power-shared": 7.5})
         assert "tegra0/percent-busy" not in report
-        guest.retry("[ $(grep -l 'State:.D' /proc/$(pidof collectd)/task/*/status | wc -l) = 1 ]")
+        guest.wait_until(f"[ $(grep -l State:.D /proc/{daemon.pid}/task/*/status | wc -l) = 1 ]")
     finally:
         guest.run(f"echo 0 >{GPU}/stalled")
     wait_for_values(daemon, WORKING)
