@@ -15,6 +15,9 @@ ELSEWHERE = {"sys/kernel/debug/dri/*/*": "/sys/kernel/debug/dri/*",
 
 
 def form(pattern, line):
+    if pattern.endswith("/clients"):
+        # The first column is a program's name, and the rest are padded numbers and flags.
+        line = re.sub(r"\b[yn]\b", "FLAG", " ".join(line[20:].split()))
     line = re.sub(NUMBER, "N", re.sub(DEVICE_NAME, "DEVICE", line))
     return re.sub("( N)+", "", line) if pattern.endswith("available_frequencies") else line
 

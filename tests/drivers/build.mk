@@ -62,6 +62,13 @@ $(GUESTS)/arm64/standin.ko: tests/drivers/standin.c $(KERNELS)/6.1-arm64-headers
 test-drivers: $(GUEST_ARCHES:%=guest-%) $(GUESTS)/arm64/standin.ko $(BUILD)/tools/unpack
 	$(TEST_PYTHON) -m pytest --dist loadgroup $(PYTEST_FLAGS) tests/drivers
 
+PACKAGES_bench-accuracy = $(PACKAGES_test-drivers)
+UNPACKED_bench-accuracy = $(UNPACKED_test-drivers)
+
+.PHONY: bench-accuracy
+bench-accuracy: guest-arm64
+	$(TEST_PYTHON) tests/drivers/measure_accuracy.py
+
 # An older name for the same.
 test-kernel: test-drivers
 PACKAGES_test-kernel = $(PACKAGES_test-drivers)

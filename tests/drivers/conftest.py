@@ -62,6 +62,11 @@ def cleanup(guest):
 
 
 @pytest.fixture
+def no_usage_count(guest, cleanup):
+    cleanup.enter_context(guest.without_usage_count())
+
+
+@pytest.fixture
 def collectd(guest, cleanup, tmp_path_factory):
     """Starts one in the guest: collectd(options="", user="root", interval=10, extra="")."""
     def start(*args, **kwargs):

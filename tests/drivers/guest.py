@@ -12,6 +12,7 @@ import select
 import struct
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import initramfs
@@ -21,6 +22,7 @@ MACHINES = Path(__file__).resolve().parent / "machines"
 DEFAULT_KERNEL = "6.12-arm64"
 REGISTERS_SIZE = 16 << 20
 HOST_PATIENCE = 600
+POWER_DIRS = "/sys/devices/platform/38*.?pu/power"
 
 QEMU = {"arm64": "qemu-system-aarch64 -cpu cortex-a53", "armhf": "qemu-system-arm -cpu cortex-a15"}
 BOARD = "-M virt,highmem=off -m 768 -nodefaults -display none -no-reboot"
@@ -143,6 +145,16 @@ class Guest:
     def stop(self, pid):
         self.run(f"kill {pid}")
         self.wait_until(f"[ ! -e /proc/{pid} ]")
+
+    @contextmanager
+    def without_usage_count(self):
+        """Hides the GPU's power/runtime_usage, as in a kernel without CONFIG_PM_ADVANCED_DEBUG."""
+        self.run(f"""for power in {POWER_DIRS}; do
+            real=$(mktemp -d); mount --bind $power $real
+            mount -t tmpfs -o mode=755 none $power; ln -s $real/* $power; rm $power/runtime_usage
+            done""")
+        yield
+        self.run(f"umount {POWER_DIRS} $(grep -o '/tmp/[^ ]*' /proc/mounts)")
 
     def close(self):
         for process in self.processes:

@@ -3,13 +3,19 @@ import re
 
 
 class Load:
-    """The options are those of jobs/generator.c, as in Load(guest, "v3d", busy=30, period=100)."""
+    """The options are those of jobs/generator.c, as in Load(guest, "v3d", busy=30, period=100).
+
+    With `seconds`, each process ends after that long and another takes its place.
+    """
 
     def __init__(self, guest, driver, **options):
         self.guest = guest
         self._output = guest.run("mktemp")
         flags = " ".join(f"--{name} {value}" for name, value in options.items())
-        self.pid = guest.start(f"{driver}-jobs {flags}", self._output)
+        command = f"{driver}-jobs {flags}"
+        if "seconds" in options:
+            command = f"sh -c 'trap exit TERM; while {command}; do :; done'"
+        self.pid = guest.start(command, self._output)
         self._running = True
 
     def stop(self):

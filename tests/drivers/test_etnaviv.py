@@ -5,6 +5,7 @@ import pytest
 
 from checks import (LOADS, MIB, active_ms, assert_follows_load, assert_stays_asleep,
                     assert_survives_reload, each_load)
+from guest import POWER_DIRS
 
 ONE_CORE, THREE_CORES = "imx8mn-etnaviv@6.1-arm64", "imx8mp-etnaviv"
 IMX6 = "imx6q-etnaviv@6.1-armhf"
@@ -13,7 +14,6 @@ pytestmark = [machines(ONE_CORE, THREE_CORES, IMX6), pytest.mark.usefixtures("qu
 
 DRIVER = "etnaviv-gpu"
 CORES = "38000000_gpu", "38008000_gpu", "38500000_npu"
-POWER_DIRS = f"/sys/bus/platform/drivers/{DRIVER}/*.?pu/power"
 BUSY = "vivante0/percent-busy"
 
 # As in the machines' device trees. The i.MX6's does not name its chip, so the user names the clock.
@@ -21,16 +21,6 @@ MHZ = {"imx8mn-etnaviv": {"core": 400, "engine_shader": 600},
        "imx8mp-etnaviv": {"core": 1000, "engine_shader": 800, "engine_2d": 600, "engine_npu": 500},
        "imx6q-etnaviv": {"core": 528}}
 CLOCK_OPTION = {"imx6q-etnaviv": 'Clock "gpu3d_core"'}
-
-
-@pytest.fixture
-def no_usage_count(guest, cleanup):
-    """Hides power/runtime_usage, which a kernel without CONFIG_PM_ADVANCED_DEBUG lacks."""
-    guest.run(f"""for power in {POWER_DIRS}; do
-        real=$(mktemp -d); mount --bind $power $real; mount --make-private $real
-        mount -t tmpfs -o mode=755 none $power; ln -s $real/* $power; rm $power/runtime_usage
-        done""")
-    cleanup.callback(guest.run, f"umount {POWER_DIRS} $(grep -o '/tmp/[^ ]*' /proc/mounts)")
 
 
 @pytest.fixture(params=["usage_count", "idle_register"])

@@ -66,6 +66,31 @@ def test_msm(board, guest, load, tmp_path):
     assert not invented(forms, guest, msm_states(guest, load))
 
 
+def mali_states(guest, load, driver):
+    profiling = "/sys/bus/platform/drivers/panfrost/38000004.gpu/profiling"
+    yield "asleep"
+    guest.succeeds(f"echo 1 >{profiling}")
+    load(driver, busy=400, period=410, mib=8)
+    load(driver, mib=0.5)
+    guest.sleep(1)
+    yield "at work"
+    guest.succeeds(f"echo 0 >{profiling}")
+
+
+@pytest.mark.machines("rk3568-panfrost")
+@pytest.mark.parametrize("board", boards_of("panfrost"))
+def test_panfrost(board, guest, load, tmp_path):
+    forms = forms_of_board(unpack(tmp_path, board_text(board)), ["panfrost"])
+    assert not invented(forms, guest, mali_states(guest, load, "panfrost"))
+
+
+@pytest.mark.machines("a64-lima")
+@pytest.mark.parametrize("board", boards_of("lima"))
+def test_lima(board, guest, load, tmp_path):
+    forms = forms_of_board(unpack(tmp_path, board_text(board)), ["lima"])
+    assert not invented(forms, guest, mali_states(guest, load, "lima"))
+
+
 @pytest.mark.machines("pi4-v3d")
 def test_an_invented_path_or_line_is_noticed(guest, load, tmp_path):
     text = board_text("raspberry-pi-5").replace("| tfu\t", "| tfu ").replace(

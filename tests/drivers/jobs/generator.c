@@ -124,7 +124,7 @@ int main(int argc, char **argv) {
                         .busy = option[BUSY] / 1e3};
 
   if (option[MIB] > 0)
-    allocate_buffer(device, (uint32_t)option[MIB] << 20);
+    allocate_buffer(device, (uint32_t)(option[MIB] * (1 << 20)));
 
   double start = now();
   double next = start;
