@@ -7,6 +7,7 @@
 #endif
 
 #include "plugin/collector/collector.h"
+#include "sources/core/registry.h"
 #include "sources/util/parse.h"
 
 #include <stdio.h>
@@ -16,8 +17,8 @@ static struct options options;
 static struct host host;
 static struct collector *collector;
 static bool misconfigured;
-static struct notes complaints; /* about the configuration */
-static cdtime_t read_time;      /* all of an interval's values carry the same */
+static struct log config_errors;
+static cdtime_t read_time; /* the time of all values of this interval */
 
 static void dispatch(struct sink *sink, const struct report *report) {
   value_t value;
@@ -64,17 +65,17 @@ static void notify(int severity, const char *instance, const char *text) {
   plugin_dispatch_notification(&notification);
 }
 
-static void tell(struct sink *sink, enum level level, const char *instance,
-                 const char *text) {
+static void write_log(struct sink *sink, enum level level, const char *instance,
+                      const char *text) {
   static const struct {
     int log, notification;
   } levels[] = {
-      [NOTE_INFO] = {LOG_INFO, 0},
-      [NOTE_WARNING] = {LOG_WARNING, 0},
-      [NOTE_ERROR] = {LOG_ERR, 0},
-      [NOTE_ALERT] = {LOG_WARNING, NOTIF_WARNING},
-      [NOTE_DOWN] = {LOG_WARNING, NOTIF_FAILURE},
-      [NOTE_RECOVERED] = {LOG_INFO, NOTIF_OKAY},
+      [LEVEL_INFO] = {LOG_INFO, 0},
+      [LEVEL_WARNING] = {LOG_WARNING, 0},
+      [LEVEL_ERROR] = {LOG_ERR, 0},
+      [LEVEL_ALERT] = {LOG_WARNING, NOTIF_WARNING},
+      [LEVEL_DOWN] = {LOG_WARNING, NOTIF_FAILURE},
+      [LEVEL_RECOVERED] = {LOG_INFO, NOTIF_OKAY},
   };
 
   (void)sink;
@@ -84,7 +85,7 @@ static void tell(struct sink *sink, enum level level, const char *instance,
     notify(levels[level].notification, instance, text);
 }
 
-static struct sink sink = {.report = dispatch, .note = tell};
+static struct sink sink = {.report = dispatch, .log = write_log};
 
 static const char *as_text(const oconfig_value_t *value, char number[32]) {
   if (value->type == OCONFIG_TYPE_STRING)
@@ -98,53 +99,57 @@ static const char *as_text(const oconfig_value_t *value, char number[32]) {
 /* An error from the config callback would stop the daemon and every other
  * plugin with it, and the log's plugin may not be loaded yet. So both the
  * failure and its text are left to gpu_init(). */
-static void complain(const char *complaint) {
-  notes_add(&complaints, 0, NOTE_ERROR, complaint);
+static void reject_config(const char *error_text) {
+  log_add(&config_errors, 0, LEVEL_ERROR, error_text);
   misconfigured = true;
 }
 
 static void apply(const oconfig_item_t *line) {
   const char *values[OPTION_VALUES_MAX];
   char numbers[OPTION_VALUES_MAX][32];
-  char complaint[NOTE_SIZE];
+  char error_text[MESSAGE_SIZE];
 
   if (line->children_num > 0 || line->values_num > OPTION_VALUES_MAX) {
-    snprintf(complaint, sizeof complaint,
+    snprintf(error_text, sizeof error_text,
              "%s: expected a line of at most %d values, and no block",
              line->key, OPTION_VALUES_MAX);
-    complain(complaint);
+    reject_config(error_text);
     return;
   }
   for (int i = 0; i < line->values_num; i++)
     values[i] = as_text(&line->values[i], numbers[i]);
   if (!options_set(&options, line->key, values, (size_t)line->values_num,
-                   complaint))
-    complain(complaint);
+                   error_text))
+    reject_config(error_text);
 }
 
 static int gpu_config(oconfig_item_t *block) {
   if (block->values_num > 1)
-    complain("<Plugin gpu> takes no second name: select GPUs with Device");
+    reject_config("<Plugin gpu> takes no second name: select GPUs with Device");
   for (int i = 0; i < block->children_num; i++)
     apply(&block->children[i]);
   return 0;
 }
 
 static int refuse(const char *reason) {
-  sink_say(&sink, NOTE_ERROR, NULL, "not started: %s", reason);
+  sink_log(&sink, LEVEL_ERROR, NULL, "not started: %s", reason);
   return -1;
 }
 
 static int gpu_init(void) {
   const data_set_t *gauge = plugin_get_ds("gauge");
+  char error_text[MESSAGE_SIZE];
 
-  sink_drain(&sink, NULL, &complaints.queue);
-  notes_free(&complaints);
+  sink_log_queue(&sink, NULL, &config_errors.queue);
+  log_free(&config_errors);
+  if (!registry_check(error_text))
+    return refuse(error_text);
   if (misconfigured)
     return refuse("an option in <Plugin gpu> is wrong");
   if (!gauge)
     return refuse("collectd's own types.db is not among the TypesDB files");
-  /* With another length of names, every structure is laid out otherwise. */
+  /* If collectd's names have another length, its structures differ from ours.
+   */
   if (gauge->ds_num != 1)
     return refuse("this collectd was configured --with-data-max-name-len; "
                   "build the plugin with the same NAME_LENGTH");

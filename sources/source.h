@@ -1,87 +1,135 @@
-/* What a GPU family implements.
+/* The interface that a GPU family implements.
  *
- * A DRIVER says which devices are GPUs. A READER turns some of a GPU's files
- * into values. Both register themselves, as kernel drivers do. Scheduling,
- * threads, averaging, naming and logging are the collector's business: a reader
- * reads through core/file.h and reports through common/probe.h.
+ * A DRIVER says which devices belong to the family. A READER turns some of a
+ * device's files into values. An OPTION adds a line to <Plugin gpu>. All three
+ * register themselves, as kernel drivers do.
+ *
+ * A reader reads through core/file.h and reports through core/context.h. The
+ * collector does the scheduling, threads, averaging, naming and logging.
  */
 #ifndef GPU_SOURCE_H
 #define GPU_SOURCE_H
 
 #include "sources/core/catalogue.h"
-#include "sources/core/file.h"
 #include "sources/core/context.h"
+#include "sources/core/file.h"
 
-struct driver {
-  const char *family; /* the instance, less its number */
-  const char *bus;    /* "pci" or "platform" */
-  const char *name;   /* its directory in /sys/bus/BUS/drivers */
+enum device_kind { DEVICE_GPU = 1, DEVICE_NPU };
 
-  /* How to know a device that has no driver yet, and keep its number free. */
-  unsigned pci_vendor;
-  bool pci_accelerators; /* class 0x12 as well as display controllers */
-  const char *const *compatibles;
+enum { PCI_CLASS_DISPLAY = 0x03, PCI_CLASS_ACCELERATOR = 0x12 };
 
-  bool one_gpu; /* its devices are the cores of a single GPU */
+struct pci_id {
+  uint16_t vendor;
+  uint8_t base_class;
+  uint16_t device; /* 0 matches every device of that vendor and class */
 };
 
-/* Each reader of each GPU runs on a thread of its own, so files that can stall
- * independently belong in different readers. Only `read` is required. */
+#define PCI_IDS(...) ((const struct pci_id[]){__VA_ARGS__, {0}})
+
+struct driver {
+  const char *family; /* the instance name without its number */
+  enum device_kind kind;
+  const char *bus;  /* "pci" or "platform" */
+  const char *name; /* its directory in /sys/bus/BUS/drivers */
+
+  /* These recognize a device that has no driver yet, so that its number can be
+   * kept free for it. Both are optional. */
+  const struct pci_id *pci_ids;
+  const char *const *compatibles; /* from the device tree */
+
+  bool one_gpu; /* all its devices are cores of a single GPU */
+};
+
+/* When two readers of a GPU both know a value, the higher priority wins. */
+enum priority {
+  PRIORITY_BOARD = 1, /* sensors around the GPU */
+  PRIORITY_CLIENTS,   /* sums over the processes that use it */
+  PRIORITY_LIBRARY,   /* a vendor's library */
+  PRIORITY_COUNTERS,  /* hardware performance counters */
+  PRIORITY_DRIVER,    /* the driver's own files */
+};
+
+/* Each reader of each GPU runs on its own thread. So files that can hang
+ * independently of each other belong in different readers. */
 struct reader {
+  /* These four are required, and so is `sample` or `read`. */
   const char *name;
-  const char *const *drivers; /* the names of those whose GPUs it serves */
-  const enum metric *gives;   /* all that it can emit */
-  enum group group;           /* if set, it runs only with this group on */
+  const char *const *drivers; /* it reads the devices of these drivers */
+  const enum metric *metrics; /* everything that it can emit */
+  enum priority priority;
 
-  bool own;  /* one for each driver: it decides gauge-up and gauge-awake */
-  bool slow; /* never waited for; its values go out one interval late */
+  /* Each driver has exactly one primary reader, which decides gauge-up and
+   * gauge-awake. */
+  bool primary;
 
-  /* Seconds that overrule a shorter SampleInterval, where each sample wakes
-   * something that should have time to sleep again. */
+  enum group group; /* if set, the reader runs only when this group is on */
+  bool slow; /* it is never waited for, and its values go out a report late */
+
+  /* Normally a failed sample is left out of the mean. Set this if only a busy
+   * GPU's samples can fail, since the mean of the others would be too low. */
+  bool needs_every_sample;
+
+  /* Seconds. Overrides a shorter SampleInterval, for a reader whose samples
+   * wake something that needs time to fall asleep again. */
   double sample_interval_min;
 
-  size_t state_size; /* of probe->state, which starts as zeros */
+  size_t state_size; /* of ctx->state, which starts as zeros */
 
-  /* If not 0, one thread serves all the reader's GPUs in turn, and they have
-   * this much probe->shared in common. Such a reader cannot sample. */
+  /* If not 0, one thread reads all the reader's GPUs in turn, and they have
+   * this many bytes of ctx->shared in common. Such a reader cannot sample. */
   size_t shared_size;
 
-  /* Looks for files: before the first read, and again at each rediscovery, with
-   * the state intact. False means that there is nothing to read for now. */
-  bool (*scan)(struct probe *p);
+  /* Looks for files. It is called before the first read and again after each
+   * discovery, with the state as it was. Returns false if there is nothing to
+   * read for now. */
+  bool (*scan)(struct reader_ctx *ctx);
 
-  /* Is the GPU powered? Must not wake it. Asked before each sample and read. */
-  enum power (*power)(struct probe *p);
+  /* Tells whether the GPU is powered, without waking it. It is called before
+   * each sample and each read. */
+  enum power (*power)(struct reader_ctx *ctx);
 
   /* Emits the values that are averaged over the interval. */
-  void (*sample)(struct probe *p);
+  void (*sample)(struct reader_ctx *ctx);
 
-  /* Emits the rest, once an interval. These win over a mean of samples. */
-  void (*read)(struct probe *p);
+  /* Emits the other values, once an interval. If `sample` has emitted the same
+   * metric, a known value from here replaces the mean. */
+  void (*read)(struct reader_ctx *ctx);
 
-  /* Amends the interval's values from all the GPU's readers. It runs on
-   * collectd's thread, so it reads no file. */
+  /* Checks the values of all the GPU's readers against each other, and may
+   * change or withhold them. It runs on collectd's thread, so it must not read
+   * a file. */
   void (*reconcile)(struct values *values);
 
-  /* Releases what the state holds, when the GPU goes or collectd stops. */
-  void (*close)(struct probe *p);
+  /* Release what the state holds, when the GPU goes away or collectd stops. */
+  void (*close)(struct reader_ctx *ctx);
   void (*close_shared)(void *shared);
 };
 
-#define REGISTER(type, id, ...)                                                \
-  static const struct type id##_##type = {__VA_ARGS__};                        \
-  static const struct type *const id##_##type##_entry                          \
-      __attribute__((used, section("gpu_" #type "s"))) = &id##_##type
+/* An option of <Plugin gpu> that belongs to one family. It takes one value. */
+struct family_option {
+  const char *key;
+  const char *default_value;
+  bool (*accepts)(const char *value);
+  const char *expected; /* completes the error message "expected ..." */
+};
 
+/* The value of the option with this key. */
+const char *option_value(const struct reader_ctx *ctx, const char *key);
+
+void driver_register(const struct driver *driver);
+void reader_register(const struct reader *reader);
+void family_option_register(const struct family_option *option);
+
+#define REGISTER(type, id, ...)                                                \
+  static const struct type id##_##type;                                        \
+  __attribute__((constructor)) static void register_##id##_##type(void) {      \
+    type##_register(&id##_##type);                                             \
+  }                                                                            \
+  static const struct type id##_##type = {__VA_ARGS__}
+
+/* `id` is any C identifier that is unique in the file. */
 #define DRIVER(id, ...) REGISTER(driver, id, __VA_ARGS__)
 #define READER(id, ...) REGISTER(reader, id, __VA_ARGS__)
-
-/* The i-th in link order, or NULL past the last. Where two readers know one
- * value, the own reader's counts, and then the earlier one's. */
-const struct driver *driver_at(size_t i);
-const struct reader *reader_at(size_t i);
-
-bool reader_serves(const struct reader *reader, const struct driver *driver);
-bool reader_gives(const struct reader *reader, enum metric metric);
+#define OPTION(id, ...) REGISTER(family_option, id, __VA_ARGS__)
 
 #endif

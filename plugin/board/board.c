@@ -121,13 +121,13 @@ static int play(struct node *root, const struct statement *s) {
 }
 
 static bool play_all(struct node *root, const struct script *script,
-                     char complaint[COMPLAINT_SIZE]) {
+                     char error_text[ERROR_TEXT_SIZE]) {
   for (size_t i = 0; i < script->count; i++) {
     const struct statement *s = &script->statement[i];
     int error = play(root, s);
 
     if (error) {
-      snprintf(complaint, COMPLAINT_SIZE, "line %u: %.300s: %s", s->line,
+      snprintf(error_text, ERROR_TEXT_SIZE, "line %u: %.300s: %s", s->line,
                s->path.data, strerror(error));
       return false;
     }
@@ -166,13 +166,13 @@ void board_set_time(struct board *board, double time) {
 }
 
 bool board_change(struct board *board, const char *text,
-                  char complaint[COMPLAINT_SIZE]) {
+                  char error_text[ERROR_TEXT_SIZE]) {
   struct script script = {0};
   char *copy = strdup(text);
-  bool valid = copy && script_parse(&script, copy, 1, complaint);
+  bool valid = copy && script_parse(&script, copy, 1, error_text);
 
   pthread_mutex_lock(&board->lock);
-  valid = valid && play_all(board->root, &script, complaint);
+  valid = valid && play_all(board->root, &script, error_text);
   unlock_changed(board);
   script_free(&script);
   free(copy);
@@ -187,7 +187,7 @@ const char *board_text(const struct board *board, enum verb verb) {
 }
 
 bool board_options(const struct board *board, struct options *options,
-                   char complaint[NOTE_SIZE]) {
+                   char error_text[MESSAGE_SIZE]) {
   for (size_t i = 0; i < board->script.count; i++) {
     const struct buffer *line = &board->script.statement[i].content;
     const char *word[OPTION_VALUES_MAX + 1] = {""};
@@ -199,19 +199,19 @@ bool board_options(const struct board *board, struct options *options,
       word[count] = line->data + at;
       at += strlen(word[count]) + 1;
     }
-    if (!options_set(options, word[0], word + 1, count - 1, complaint))
+    if (!options_set(options, word[0], word + 1, count - 1, error_text))
       return false;
   }
   return true;
 }
 
-static bool refuse(char complaint[COMPLAINT_SIZE], const char *reason) {
-  text_copy(complaint, COMPLAINT_SIZE, reason);
+static bool refuse(char error_text[ERROR_TEXT_SIZE], const char *reason) {
+  text_copy(error_text, ERROR_TEXT_SIZE, reason);
   return false;
 }
 
 static bool parse(struct board *board, char *text,
-                  char complaint[COMPLAINT_SIZE]) {
+                  char error_text[ERROR_TEXT_SIZE]) {
   const size_t length = sizeof BOARD_HEADER - 1;
   const char *header;
   unsigned line = 1;
@@ -222,18 +222,19 @@ static bool parse(struct board *board, char *text,
     line++;
   if (!header || strncasecmp(header, BOARD_HEADER, length - 1) != 0 ||
       isnan(parse_number(header + length - 1)))
-    return refuse(complaint,
+    return refuse(error_text,
                   "not a board: it must begin with the line \"" BOARD_HEADER
                   "\", ended by a newline");
   if (parse_number(header + length - 1) != 1)
-    return refuse(complaint, "this release reads only board format 1");
-  if (!script_parse(&board->script, text, line + 1, complaint))
+    return refuse(error_text, "this release reads only board format 1");
+  if (!script_parse(&board->script, text, line + 1, error_text))
     return false;
   if (!*board_text(board, VERB_ORIGIN))
-    return refuse(complaint, "there is no origin line to say where it is from");
+    return refuse(error_text,
+                  "there is no origin line to say where it is from");
 
   struct node *trial = tree_create();
-  bool plays = trial && play_all(trial, &board->script, complaint);
+  bool plays = trial && play_all(trial, &board->script, error_text);
 
   if (trial)
     tree_remove(trial);
@@ -241,22 +242,22 @@ static bool parse(struct board *board, char *text,
 }
 
 struct board *board_parse(const char *text, size_t size,
-                          char complaint[COMPLAINT_SIZE]) {
+                          char error_text[ERROR_TEXT_SIZE]) {
   if (memchr(text, '\0', size)) {
-    refuse(complaint, "not a board: it is not UTF-8 text");
+    refuse(error_text, "not a board: it is not UTF-8 text");
     return NULL;
   }
 
   struct board *board = malloc(sizeof *board);
   char *copy = strndup(text, size);
 
-  refuse(complaint, "out of memory");
+  refuse(error_text, "out of memory");
   if (board) {
     *board = (struct board){.machine = replay_machine,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .changed = PTHREAD_COND_INITIALIZER,
                             .root = tree_create()};
-    if (copy && board->root && parse(board, copy, complaint)) {
+    if (copy && board->root && parse(board, copy, error_text)) {
       play_frame(board);
     } else {
       board_free(board);
@@ -267,7 +268,7 @@ struct board *board_parse(const char *text, size_t size,
   return board;
 }
 
-struct board *board_load(const char *path, char complaint[COMPLAINT_SIZE]) {
+struct board *board_load(const char *path, char error_text[ERROR_TEXT_SIZE]) {
   struct host host;
   struct machine *machine = host_init(&host, "");
   struct buffer text = {0};
@@ -275,11 +276,11 @@ struct board *board_load(const char *path, char complaint[COMPLAINT_SIZE]) {
   int error = machine->read(machine, path, BOARD_LIMIT, &text);
 
   if (error == EFBIG)
-    refuse(complaint, "larger than the limit of 64 MiB");
+    refuse(error_text, "larger than the limit of 64 MiB");
   else if (error)
-    refuse(complaint, strerror(error));
+    refuse(error_text, strerror(error));
   else
-    board = board_parse(text.data, text.size, complaint);
+    board = board_parse(text.data, text.size, error_text);
   buffer_free(&text);
   return board;
 }

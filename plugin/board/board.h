@@ -22,16 +22,16 @@ struct board {
 
 /* Checks all of the board and plays its first frame. NULL, and a complaint, if
  * it cannot be read or is damaged. */
-struct board *board_load(const char *path, char complaint[COMPLAINT_SIZE]);
+struct board *board_load(const char *path, char error_text[ERROR_TEXT_SIZE]);
 struct board *board_parse(const char *text, size_t size,
-                          char complaint[COMPLAINT_SIZE]);
+                          char error_text[ERROR_TEXT_SIZE]);
 
 /* The text of its first `name` or `origin` statement, or "". */
 const char *board_text(const struct board *board, enum verb verb);
 
 /* Applies its `option` statements. */
 bool board_options(const struct board *board, struct options *options,
-                   char complaint[NOTE_SIZE]);
+                   char error_text[MESSAGE_SIZE]);
 
 /* Plays the next frame and moves the clock to it. False after the last. */
 bool board_step(struct board *board);
@@ -41,7 +41,7 @@ void board_set_time(struct board *board, double time);
 
 /* Plays statements that are not the board's own. */
 bool board_change(struct board *board, const char *text,
-                  char complaint[COMPLAINT_SIZE]);
+                  char error_text[ERROR_TEXT_SIZE]);
 
 /* Lets go of every read that is blocked, now or later. */
 void board_release(struct board *board);

@@ -2,7 +2,7 @@
 #include "plugin/board/replay.h"
 
 #include "plugin/board/board.h"
-#include "sources/bridge/bridge.h"
+
 #include "sources/core/file.h"
 
 #include <errno.h>
@@ -121,18 +121,12 @@ static int replay_read_link(struct machine *m, const char *path,
   return copy_out(m, path, 0, copy_target, target);
 }
 
-void replay_bridge_path(char path[PATH_SIZE], const struct bridge *bridge,
-                        const char *request) {
-  path_format(path, "/bridges/%s/%s/%s", bridge->command.name,
-              bridge->command.address, request);
-}
-
-static int replay_ask(struct machine *m, struct bridge *bridge,
+static int replay_ask(struct machine *m, struct channel *channel,
                       const char *request, struct buffer *answer) {
   char path[PATH_SIZE];
 
-  replay_bridge_path(path, bridge, request);
-  return replay_read(m, path, BRIDGE_ANSWER_LIMIT, answer);
+  path_join(path, channel->board_dir, request);
+  return replay_read(m, path, ANSWER_LIMIT, answer);
 }
 
 static double replay_now(struct machine *m) {

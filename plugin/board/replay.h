@@ -6,8 +6,4 @@
 /* The machine that reads a struct board, whose first member it must be. */
 extern const struct machine replay_machine;
 
-/* Where a board keeps a bridge's answer to a request. */
-void replay_bridge_path(char path[PATH_SIZE], const struct bridge *bridge,
-                        const char *request);
-
 #endif

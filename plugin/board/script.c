@@ -257,7 +257,7 @@ static const char *parse_line(struct parser *parser, unsigned line) {
 }
 
 bool script_parse(struct script *script, char *text, unsigned first_line,
-                  char complaint[COMPLAINT_SIZE]) {
+                  char error_text[ERROR_TEXT_SIZE]) {
   struct parser parser = {.script = script};
   const char *problem = NULL;
   const char *line;
@@ -266,7 +266,7 @@ bool script_parse(struct script *script, char *text, unsigned first_line,
     parser.cursor = line;
     problem = parse_line(&parser, n);
     if (problem)
-      snprintf(complaint, COMPLAINT_SIZE, "line %u: %s: %.60s", n, problem,
+      snprintf(error_text, ERROR_TEXT_SIZE, "line %u: %s: %.60s", n, problem,
                line);
   }
   buffer_free(&parser.dir);

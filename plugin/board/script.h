@@ -7,7 +7,7 @@
 
 #define BOARD_HEADER "collectd-gpu board 1"
 
-enum { COMPLAINT_SIZE = 400 };
+enum { ERROR_TEXT_SIZE = 400 };
 
 enum verb {
   VERB_NAME,
@@ -43,7 +43,7 @@ struct script {
 /* Appends the statements in `text`, which it cuts up. `first_line` numbers its
  * first line for a complaint. */
 bool script_parse(struct script *script, char *text, unsigned first_line,
-                  char complaint[COMPLAINT_SIZE]);
+                  char error_text[ERROR_TEXT_SIZE]);
 
 /* Is the line blank, or a comment? */
 bool script_ignores(const char *line);

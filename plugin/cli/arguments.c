@@ -32,7 +32,7 @@ static const char usage[] =
     "  --help, --version\n";
 
 void fail(int status, const char *format, ...) {
-  char text[2 * NOTE_SIZE];
+  char text[2 * MESSAGE_SIZE];
   va_list list;
 
   va_start(list, format);
@@ -152,7 +152,7 @@ void arguments_parse(struct arguments *a, int argc, char **argv) {
       {"help", no_argument, NULL, 'h'},
       {"version", no_argument, NULL, 'v'},
       {0}};
-  enum { WORD = 1 }; /* what getopt calls an argument that is no option */
+  enum { WORD = 1 }; /* what getopt calls an argument that is not an option */
   unsigned words = 0;
 
   *a = (struct arguments){.interval = 1};

@@ -1,10 +1,11 @@
-/* The collectd-gpu command: the plugin's collector, with a terminal for a sink.
- */
+/* The collectd-gpu command. It runs the plugin's collector, and prints the
+ * reports instead of sending them. */
 #include "plugin/cli/arguments.h"
 #include "plugin/cli/recorder.h"
 #include "plugin/cli/transcript.h"
 #include "plugin/cli/view.h"
 #include "plugin/collector/collector.h"
+#include "sources/core/registry.h"
 #include "sources/util/parse.h"
 
 #include <errno.h>
@@ -26,10 +27,10 @@ static struct recorder recorder;
 static struct view view;
 
 static void set(const char *const *word, size_t words) {
-  char complaint[NOTE_SIZE];
+  char error_text[MESSAGE_SIZE];
 
-  if (!options_set(&options, word[0], word + 1, words - 1, complaint))
-    fail(EXIT_USAGE, "%s", complaint);
+  if (!options_set(&options, word[0], word + 1, words - 1, error_text))
+    fail(EXIT_USAGE, "%s", error_text);
 }
 
 /* In a build directory, the bridges lie beside the command. */
@@ -44,10 +45,10 @@ static void prefer_bridges_beside_us(void) {
 }
 
 static void set_root(const char *root) {
-  char complaint[NOTE_SIZE];
+  char error_text[MESSAGE_SIZE];
   char sys[ROOT_SIZE + sizeof "/sys"];
 
-  if (!options_set(&options, "Root", &root, 1, complaint))
+  if (!options_set(&options, "Root", &root, 1, error_text))
     fail(EXIT_FAILURE, "%s: no such directory", root);
   snprintf(sys, sizeof sys, "%s/sys", options.root);
   if (access(sys, F_OK) != 0)
@@ -56,21 +57,23 @@ static void set_root(const char *root) {
 }
 
 static struct machine *configure(void) {
-  char complaint[NOTE_SIZE];
+  char error_text[MESSAGE_SIZE];
 
+  if (!registry_check(error_text))
+    fail(EXIT_FAILURE, "%s", error_text);
   options_init(&options);
   prefer_bridges_beside_us();
   if (arguments.root)
     set_root(arguments.root);
   if (arguments.board) {
-    board = board_load(arguments.board, complaint);
-    if (!board || !board_options(board, &options, complaint))
-      fail(EXIT_FAILURE, "%s: %s", arguments.board, complaint);
+    board = board_load(arguments.board, error_text);
+    if (!board || !board_options(board, &options, error_text))
+      fail(EXIT_FAILURE, "%s: %s", arguments.board, error_text);
   }
   for (size_t i = 0; i < arguments.settings; i++)
     set(arguments.setting[i].word, arguments.setting[i].words);
 
-  /* A board has nothing between its frames. */
+  /* A board does not change between its frames, so one sample is enough. */
   if (board || arguments.command == COMMAND_CAPTURE)
     options.sample_interval = INFINITY;
   return board ? &board->machine : host_init(&host, options.root);
@@ -171,7 +174,7 @@ static void run(struct machine *machine) {
     if (view.printing && !arguments.watch)
       break;
     reports -= !view.printing;
-    collector_await_slow(collector);
+    collector_wait_for_slow(collector);
 
     double next = advance(time, start);
 

@@ -1,8 +1,7 @@
 #include "plugin/cli/recorder.h"
 
-#include "plugin/board/replay.h"
 #include "plugin/cli/transcript.h"
-#include "sources/bridge/bridge.h"
+
 #include "sources/core/file.h"
 
 #include <errno.h>
@@ -12,18 +11,18 @@
 
 enum { LINKS_MAX = 40 };
 
-enum how { READ = 'r', LIST = 'l', READ_LINK = 'k', ASK = 'a' };
+enum access_kind { READ = 'r', LIST = 'l', READ_LINK = 'k', ASK = 'a' };
 
 struct access {
-  enum how how;
+  enum access_kind kind;
   const char *path;
-  size_t limit;          /* of a READ */
-  struct bridge *bridge; /* and request, of an ASK */
-  const char *request;
+  size_t limit;            /* of a READ */
+  struct channel *channel; /* of an ASK */
+  const char *request;     /* of an ASK */
   struct access *next;
 };
 
-/* A statement in the making, for both the file and the copy. */
+/* A statement being written, which then goes to both the file and the copy. */
 struct draft {
   FILE *file;
   char *text;
@@ -38,18 +37,18 @@ static FILE *begin(struct draft *draft) {
 }
 
 static void commit(struct recorder *r, struct draft *draft) {
-  char complaint[COMPLAINT_SIZE];
+  char error_text[ERROR_TEXT_SIZE];
 
   if (fclose(draft->file) != 0 ||
-      !board_change(r->copy, draft->text, complaint))
+      !board_change(r->copy, draft->text, error_text))
     r->lossy = true;
   else if (r->out)
     fputs(draft->text, r->out);
   free(draft->text);
 }
 
-static void state(struct recorder *r, const char *verb, const char *path,
-                  const char *word) {
+static void write_statement(struct recorder *r, const char *verb,
+                            const char *path, const char *word) {
   struct draft draft;
 
   fputs(verb, begin(&draft));
@@ -62,7 +61,7 @@ static void state(struct recorder *r, const char *verb, const char *path,
 
 static int perform(struct machine *m, const struct access *a,
                    struct buffer *result) {
-  switch (a->how) {
+  switch (a->kind) {
   case READ:
     return m->read(m, a->path, a->limit, result);
   case LIST:
@@ -70,7 +69,7 @@ static int perform(struct machine *m, const struct access *a,
   case READ_LINK:
     return m->read_link(m, a->path, result);
   default:
-    return m->ask(m, a->bridge, a->request, result);
+    return m->ask(m, a->channel, a->request, result);
   }
 }
 
@@ -81,56 +80,56 @@ static bool has_name(const struct buffer *names, const char *name) {
   return false;
 }
 
-/* States `verb` of each name in `these` that is not in `those`. */
-static void state_extra(struct recorder *r, const char *verb, const char *dir,
-                        const struct buffer *these,
-                        const struct buffer *those) {
+/* Writes a `verb` statement for each name in `these` that is not in `those`. */
+static void write_difference(struct recorder *r, const char *verb,
+                             const char *dir, const struct buffer *these,
+                             const struct buffer *those) {
   char path[PATH_SIZE];
 
   for (size_t at = 0; at < these->size; at += strlen(these->data + at) + 1)
     if (!has_name(those, these->data + at) &&
         path_join(path, dir, these->data + at))
-      state(r, verb, path, NULL);
+      write_statement(r, verb, path, NULL);
 }
 
-/* An entry that is listed but not read stands as an empty directory. */
-static void state_content(struct recorder *r, const struct access *a,
+/* An entry that is listed but never read is recorded as an empty directory. */
+static void write_content(struct recorder *r, const struct access *a,
                           const struct buffer *now, const struct buffer *was) {
   struct draft draft;
 
-  if (a->how == LIST) {
-    state_extra(r, "remove", a->path, was, now);
-    state_extra(r, "dir", a->path, now, was);
-  } else if (a->how == READ_LINK) {
-    state(r, "link", a->path, now->data);
+  if (a->kind == LIST) {
+    write_difference(r, "remove", a->path, was, now);
+    write_difference(r, "dir", a->path, now, was);
+  } else if (a->kind == READ_LINK) {
+    write_statement(r, "link", a->path, now->data);
   } else {
     transcribe_file(begin(&draft), a->path, now);
     commit(r, &draft);
   }
 }
 
-static void write_down(struct recorder *r, const struct access *a, int error,
-                       const struct buffer *now) {
+static void record_result(struct recorder *r, const struct access *a, int error,
+                          const struct buffer *now) {
   struct buffer was = {0};
   int old_error = perform(&r->copy->machine, a, &was);
   bool absent = error == ENOENT || error == ENOTDIR || error == ESRCH;
 
   if (absent) {
     if (old_error != ENOENT && old_error != ENOTDIR)
-      state(r, "remove", a->path, NULL);
-  } else if (a->how == READ_LINK && error == EINVAL) {
+      write_statement(r, "remove", a->path, NULL);
+  } else if (a->kind == READ_LINK && error == EINVAL) {
     if (!old_error) /* it is no longer a link */
-      state(r, "remove", a->path, NULL);
+      write_statement(r, "remove", a->path, NULL);
   } else if (error) {
     if (error != old_error)
-      state(r, "error", a->path, script_error_name(error));
+      write_statement(r, "error", a->path, script_error_name(error));
   } else if (old_error || was.size != now->size ||
              memcmp(was.data, now->data, now->size) != 0) {
-    if (old_error && a->how == LIST) {
-      state(r, "dir", a->path, NULL);
+    if (old_error && a->kind == LIST) {
+      write_statement(r, "dir", a->path, NULL);
       perform(&r->copy->machine, a, &was);
     }
-    state_content(r, a, now, &was);
+    write_content(r, a, now, &was);
   }
   buffer_free(&was);
 }
@@ -141,7 +140,7 @@ static int compare_keys(const void *a, const void *b) { return strcmp(a, b); }
 static bool is_first(struct recorder *r, const struct access *a, bool mark) {
   char key[PATH_SIZE + 1];
 
-  snprintf(key, sizeof key, "%c%s", a->how, a->path);
+  snprintf(key, sizeof key, "%c%s", a->kind, a->path);
   if (tfind(key, &r->seen, compare_keys))
     return false;
 
@@ -170,11 +169,12 @@ static void copy_once(struct recorder *r, struct access *a) {
         *link = a->next;
         break;
       }
-    if (!error && !(buffer_append(&result, "", 0) &&
-                    scrub(&r->scrubber, a->path, a->how == READ_LINK, &result)))
+    if (!error &&
+        !(buffer_append(&result, "", 0) &&
+          scrub(&r->scrubber, a->path, a->kind == READ_LINK, &result)))
       error = ENOMEM;
     if (is_first(r, a, true))
-      write_down(r, a, error, &result);
+      record_result(r, a, error, &result);
   }
   pthread_mutex_unlock(&r->lock);
   buffer_free(&result);
@@ -198,7 +198,7 @@ static bool follow(struct recorder *r, const char *real, char rest[PATH_SIZE]) {
   return is_link;
 }
 
-/* Copies the links along a path, and gives the path that has none. */
+/* Records the links along a path, and sets `real` to the path without links. */
 static void resolve(struct recorder *r, const char *path, bool follow_last,
                     char real[PATH_SIZE]) {
   char rest[PATH_SIZE];
@@ -228,8 +228,8 @@ static int record(struct machine *m, struct access a, struct buffer *result) {
   struct recorder *r = (struct recorder *)m;
   char real[PATH_SIZE];
 
-  if (a.how != ASK) {
-    resolve(r, a.path, a.how != READ_LINK, real);
+  if (a.kind != ASK) {
+    resolve(r, a.path, a.kind != READ_LINK, real);
     a.path = real;
   }
   copy_once(r, &a);
@@ -251,12 +251,12 @@ static int record_read_link(struct machine *m, const char *path,
   return record(m, (struct access){READ_LINK, path}, target);
 }
 
-static int record_ask(struct machine *m, struct bridge *bridge,
+static int record_ask(struct machine *m, struct channel *channel,
                       const char *request, struct buffer *answer) {
   char path[PATH_SIZE];
 
-  replay_bridge_path(path, bridge, request);
-  return record(m, (struct access){ASK, path, 0, bridge, request}, answer);
+  path_join(path, channel->board_dir, request);
+  return record(m, (struct access){ASK, path, 0, channel, request}, answer);
 }
 
 static double frame_time(struct machine *m) {
@@ -267,22 +267,23 @@ static double frame_time(struct machine *m) {
 bool recorder_init(struct recorder *recorder, struct machine *source,
                    FILE *out) {
   static const char empty[] = BOARD_HEADER "\norigin captured\n";
-  char complaint[COMPLAINT_SIZE];
+  char error_text[ERROR_TEXT_SIZE];
 
-  *recorder =
-      (struct recorder){.machine = {record_read, record_list, record_read_link,
-                                    record_ask, frame_time},
-                        .source = source,
-                        .copy = board_parse(empty, sizeof empty - 1, complaint),
-                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .out = out};
+  *recorder = (struct recorder){
+      .machine = {record_read, record_list, record_read_link, record_ask,
+                  frame_time},
+      .source = source,
+      .copy = board_parse(empty, sizeof empty - 1, error_text),
+      .lock = PTHREAD_MUTEX_INITIALIZER,
+      .out = out};
   return recorder->copy != NULL;
 }
 
-/* With the lock held. Only the file blocks: the copy must still answer. */
+/* With the lock held. A read that has not returned is written to the file as
+ * `block`. The copy gets an error instead, because it must still answer. */
 static void end_frame(struct recorder *r) {
   for (const struct access *a = r->pending; a; a = a->next) {
-    state(r, "error", a->path, "ETIMEDOUT");
+    write_statement(r, "error", a->path, "ETIMEDOUT");
     fputs("block", r->out);
     transcribe_word(r->out, a->path);
     fputc('\n', r->out);

@@ -1,4 +1,5 @@
-/* A machine that writes down all that is read from another, as a board.
+/* A machine that passes reads on to another machine, and records them as a
+ * board.
  *
  * The first read of a path in a frame copies it into a board in memory, and
  * every read is answered from there. So the run that is recorded sees exactly
@@ -16,12 +17,12 @@ struct recorder {
   struct machine *source;
   struct board *copy;
 
-  pthread_mutex_t lock;   /* over the rest */
+  pthread_mutex_t lock;   /* protects the members below */
   FILE *out;              /* NULL once the capture has ended */
   void *seen;             /* a search tree of this frame's accesses */
   struct access *pending; /* those that the source has not answered */
   struct scrubber scrubber;
-  bool lossy; /* something could not be written down */
+  bool lossy; /* something could not be recorded */
 };
 
 /* The caller has written the board's first lines. False if out of memory. */

@@ -5,7 +5,7 @@
 
 #include "sources/util/buffer.h"
 
-/* One name always gets the same stand-in, so that groups stay together. */
+/* One name always gets the same replacement, so that groups stay together. */
 struct scrubber {
   bool short_of_memory;
   struct buffer names; /* those seen, each with a NUL */

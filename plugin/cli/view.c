@@ -24,20 +24,21 @@ static const struct {
     [FAULT_NOT_GIVEN] = {"not-given", NULL},
     [FAULT_ASLEEP] = {"asleep",
                       "none needed: it returns when the GPU has work"},
-    [FAULT_RESTING] = {"paused", "none needed: it returns in a few seconds"},
+    [FAULT_PAUSED] = {"paused", "none needed: it returns in a few seconds"},
     [FAULT_WITHHELD] = {"withheld", NULL},
+    [FAULT_UNAVAILABLE] = {"withheld", NULL},
     [FAULT_OVERDUE] = {"overdue", "look in the kernel's log, or raise Timeout"},
     [FAULT_SWITCHED_OFF] = {"switched-off", NULL},
 };
 
 /* A value, in words. Each text is empty where it does not apply. */
-struct line {
+struct value_text {
   char identifier[IDENTIFIER_SIZE];
   const char *origin, *reason;
-  char cure[NOTE_SIZE];
+  char cure[MESSAGE_SIZE];
 };
 
-static void describe(struct line *line, const struct value *value) {
+static void describe(struct value_text *line, const struct value *value) {
   const struct cause *cause = &value->cause;
   const char *cure = isnan(value->number) ? faults[cause->fault].cure : NULL;
   char name[NAME_SIZE];
@@ -81,7 +82,7 @@ static void print_number(const struct value *value) {
 }
 
 static void print_explanation(const struct value *value,
-                              const struct line *line, int width) {
+                              const struct value_text *line, int width) {
   if (isnan(value->number)) {
     print_plain("missing: ", fault_text(value->cause.fault));
     print_plain(": ", line->origin);
@@ -99,7 +100,7 @@ static void print_explanation(const struct value *value,
 
 static void print_table(const struct view *view, const struct report *report,
                         const struct values *values) {
-  struct line line;
+  struct value_text line;
   int width = 0;
 
   printf("%s%s:", view->gpus ? "\n" : "", report->instance);
@@ -126,7 +127,7 @@ static void print_table(const struct view *view, const struct report *report,
   }
 }
 
-/* Bytes that are not ASCII go as Latin-1, so the result is always valid. */
+/* Bytes outside ASCII are escaped as Latin-1, so the JSON is always valid. */
 static void print_member(const char *comma, const char *key, const char *text) {
   if (!*text)
     return;
@@ -139,7 +140,7 @@ static void print_member(const char *comma, const char *key, const char *text) {
 
 static void print_json_value(const struct view *view,
                              const struct value *value) {
-  struct line line;
+  struct value_text line;
 
   describe(&line, value);
   printf("\"%s\":{\"unit\":\"%s\",", line.identifier,
@@ -198,12 +199,12 @@ static void print_report(struct sink *sink, const struct report *report) {
   view->gpus = report->gpu ? view->gpus + 1 : 0;
 }
 
-static void print_note(struct sink *sink, enum level level,
-                       const char *instance, const char *text) {
-  if (sink->explains || level != NOTE_INFO)
+static void print_log_line(struct sink *sink, enum level level,
+                           const char *instance, const char *text) {
+  if (sink->explains || level != LEVEL_INFO)
     fprintf(stderr, "%s: %s\n", instance ? instance : "collectd-gpu", text);
 }
 
 void view_init(struct view *view, bool json, bool explains) {
-  *view = (struct view){{print_report, print_note, explains}, .json = json};
+  *view = (struct view){{print_report, print_log_line, explains}, .json = json};
 }

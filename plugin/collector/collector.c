@@ -5,11 +5,12 @@
 
 #include <stdlib.h>
 
-/* Changes come together, as at boot or in a reset. So discovery repeats soon
- * after one, and ever less often while nothing happens. */
+/* Changes come in groups, as at boot or in a reset. So the gap between two
+ * discoveries is a fraction of the time since the last change, within limits.
+ */
 #define DISCOVERY_GAP_MIN 1.0
 #define DISCOVERY_GAP_MAX 60.0
-#define DISCOVERY_GAP_OF_CALM 0.25
+#define DISCOVERY_GAP_FACTOR 0.25
 
 #define SHUTDOWN_SECONDS 0.7
 
@@ -18,14 +19,14 @@ struct collector {
   struct machine *machine;
   struct sink *sink;
 
-  struct worker *scout;
-  bool scout_owes, scout_overdue;
+  struct worker *discovery_worker;
+  bool discovery_pending, discovery_overdue;
   struct discovery discovery;
   unsigned discoveries;
-  double discovered, changed; /* when, last */
+  double discovered, changed; /* the times of the last of each */
 
   struct inventory inventory;
-  struct shift *shifts;
+  struct reader_thread *threads;
   struct values scratch;
   bool short_of_threads;
 };
@@ -39,112 +40,115 @@ struct collector *collector_create(const struct options *options,
   c->options = options;
   c->machine = machine;
   c->sink = sink;
-  c->discovery.probe.machine = machine;
+  c->discovery.context.machine = machine;
   c->discovered = -INFINITY;
   c->changed = machine->now(machine);
   return c;
 }
 
-static void tell_of_shortage(struct collector *c) {
+static void log_shortage(struct collector *c) {
   if (!c->short_of_threads)
-    sink_say(c->sink, NOTE_WARNING, NULL,
+    sink_log(c->sink, LEVEL_WARNING, NULL,
              "no memory or thread for a worker; trying again each interval");
   c->short_of_threads = true;
 }
 
 static bool discovery_is_due(const struct collector *c, double now) {
-  double gap = (now - c->changed) * DISCOVERY_GAP_OF_CALM;
+  double gap = (now - c->changed) * DISCOVERY_GAP_FACTOR;
   double since = now - c->discovered;
 
   return since >= DISCOVERY_GAP_MAX ||
          (since >= DISCOVERY_GAP_MIN && since >= gap);
 }
 
-static void scout(void *discovery) { discovery_run(discovery); }
+static void run_discovery(void *discovery) { discovery_run(discovery); }
 
 static void discover(struct collector *c, double now, double deadline) {
-  if (!c->scout)
-    c->scout = worker_start((struct job){&c->discovery, .answer = scout});
-  if (!c->scout) {
-    tell_of_shortage(c);
+  if (!c->discovery_worker)
+    c->discovery_worker = worker_start(
+        (struct worker_job){&c->discovery, .serve = run_discovery});
+  if (!c->discovery_worker) {
+    log_shortage(c);
     return;
   }
-  if (c->scout_owes)
+  if (c->discovery_pending)
     deadline = 0;
   else if (discovery_is_due(c, now))
-    worker_ask(c->scout);
+    worker_ask(c->discovery_worker);
   else
     return;
 
-  bool owed = c->scout_owes;
+  bool was_pending = c->discovery_pending;
 
-  c->scout_owes = !worker_wait(c->scout, deadline, INFINITY);
-  if (owed && c->scout_owes && !c->scout_overdue)
-    sink_say(c->sink, NOTE_WARNING, NULL,
+  c->discovery_pending = !worker_wait(c->discovery_worker, deadline, INFINITY);
+  if (was_pending && c->discovery_pending && !c->discovery_overdue)
+    sink_log(c->sink, LEVEL_WARNING, NULL,
              "the search for GPUs is stuck in /sys/bus; known GPUs carry on");
-  c->scout_overdue = owed && c->scout_owes;
-  if (c->scout_owes)
+  c->discovery_overdue = was_pending && c->discovery_pending;
+  if (c->discovery_pending)
     return;
 
-  sink_drain(c->sink, NULL, &c->discovery.probe.notes.queue);
+  sink_log_queue(c->sink, NULL, &c->discovery.context.log.queue);
   if (inventory_update(&c->inventory, &c->discovery, c->options, c->sink) ||
       !c->discovery.complete)
     c->changed = now;
   if (c->inventory.overflowed)
-    c->discovery.numbered = 0;
+    c->discovery.bound_hash = 0;
   c->discovered = now;
   c->discoveries++;
 }
 
-static bool has_post(const struct device *device, const struct reader *reader) {
-  for (size_t i = 0; i < device->posts; i++)
-    if (device->post[i]->task->reader == reader)
+static bool has_reader(const struct device *device,
+                       const struct reader *reader) {
+  for (size_t i = 0; i < device->readers; i++)
+    if (device->assignment[i]->task->reader == reader)
       return true;
   return false;
 }
 
-static bool add_post(struct collector *c, struct device *device,
-                     const struct reader *reader) {
-  struct task *task = device->posts < READERS_MAX
+static bool start_reader(struct collector *c, struct device *device,
+                         const struct reader *reader) {
+  struct task *task = device->readers < READERS_MAX
                           ? task_create(reader, c->machine,
-                                        &c->options->settings, &device->resting)
+                                        &c->options->settings, &device->paused)
                           : NULL;
-  struct post *post = task ? shift_assign(&c->shifts, task) : NULL;
+  struct assignment *assignment =
+      task ? reader_thread_assign(&c->threads, task) : NULL;
 
-  if (post)
-    device->post[device->posts++] = post;
+  if (assignment)
+    device->assignment[device->readers++] = assignment;
   else
     task_destroy(task);
-  return post != NULL;
+  return assignment != NULL;
 }
 
-static void staff(struct collector *c, struct device *device) {
+static void start_readers(struct collector *c, struct device *device) {
   const struct reader *reader;
   bool complete = true;
 
   for (size_t i = 0; (reader = reader_at(i)); i++)
     if (reader_serves(reader, device->gpu.driver) &&
         reader_is_wanted(reader, &c->options->settings) &&
-        !has_post(device, reader))
-      complete &= add_post(c, device, reader);
+        !has_reader(device, reader))
+      complete &= start_reader(c, device, reader);
   if (complete)
-    device->staffed_for = device->gpu.driver;
+    device->readers_started_for = device->gpu.driver;
   else
-    tell_of_shortage(c);
+    log_shortage(c);
 }
 
-static void give_orders(struct collector *c, struct device *device,
-                        double interval, double timeout) {
+static void set_requests(struct collector *c, struct device *device,
+                         double interval, double timeout) {
   if (device->present && device->selected &&
-      device->staffed_for != device->gpu.driver)
-    staff(c, device);
-  for (size_t i = 0; i < device->posts; i++) {
-    struct post *post = device->post[i];
+      device->readers_started_for != device->gpu.driver)
+    start_readers(c, device);
+  for (size_t i = 0; i < device->readers; i++) {
+    struct assignment *assignment = device->assignment[i];
 
-    post->order = (struct order){
+    assignment->request = (struct read_request){
         .gpu = device->gpu,
         .present = device->present &&
-                   reader_serves(post->task->reader, device->gpu.driver),
+                   reader_serves(assignment->task->reader, device->gpu.driver),
         .discovery = c->discoveries,
         .interval = interval,
         .sample_interval = c->options->sample_interval,
@@ -152,32 +156,35 @@ static void give_orders(struct collector *c, struct device *device,
   }
 }
 
-/* Takes all but the values from outcomes that are in, late ones too. */
-static void debrief(struct collector *c, struct device *device, double now) {
-  for (size_t i = 0; i < device->posts; i++) {
-    struct outcome *outcome = &device->post[i]->task->outcome;
+/* Collects log messages and permission errors from each reader that has
+ * finished, even if it finished late. */
+static void take_messages(struct collector *c, struct device *device,
+                          double now) {
+  for (size_t i = 0; i < device->readers; i++) {
+    struct read_result *result = &device->assignment[i]->task->result;
 
-    if (device->post[i]->shift->owes)
+    if (device->assignment[i]->thread->pending)
       continue;
-    notes_take(&device->notes, now, &outcome->notes);
-    if (outcome->model[0])
-      text_copy(device->model, NAME_SIZE, outcome->model);
-    if (outcome->blocked.fault && !device->blocked.fault)
-      device->blocked = outcome->blocked;
-    if (outcome->unsettled)
+    log_add_queue(&device->log, now, &result->log);
+    if (result->model[0])
+      text_copy(device->model, NAME_SIZE, result->model);
+    if (result->denied.fault && !device->denied.fault)
+      device->denied = result->denied;
+    if (result->files_changed)
       c->changed = now;
-    outcome->blocked = (struct cause){0};
-    outcome->unsettled = false;
+    result->denied = (struct cause){0};
+    result->files_changed = false;
   }
-  sink_drain(c->sink, device->instance, &device->notes.queue);
+  sink_log_queue(c->sink, device->instance, &device->log.queue);
 }
 
-/* The next discovery would find that too, but an interval late. */
+/* Discovery would notice this too, but one interval later. */
 static void notice_departure(struct device *device) {
-  for (size_t i = 0; i < device->posts; i++) {
-    const struct post *post = device->post[i];
+  for (size_t i = 0; i < device->readers; i++) {
+    const struct assignment *assignment = device->assignment[i];
 
-    if (post->task->reader->own && post->fresh && post->task->outcome.gone)
+    if (assignment->task->reader->primary && assignment->fresh &&
+        assignment->task->result.gone)
       device->present = false;
   }
 }
@@ -187,17 +194,17 @@ static void report_host(struct collector *c) {
   struct values values = {&gpus, 1, 1};
 
   for (size_t i = 0; i < c->inventory.count; i++)
-    gpus.number += c->inventory.device[i]->present;
+    gpus.number += c->inventory.device[i]->present &&
+                   c->inventory.device[i]->gpu.driver->kind == DEVICE_GPU;
   if (!c->inventory.started)
     gpus.number = NAN;
   c->sink->report(c->sink, &(struct report){HOST_INSTANCE, NULL, "", &values});
 }
 
-/* A slow reader is asked once the last of its outcomes has been reported. */
 static void ask(struct collector *c, bool slow) {
-  for (struct shift *shift = c->shifts; shift; shift = shift->next)
-    if (shift->reader->slow == slow)
-      shift_ask(shift);
+  for (struct reader_thread *thread = c->threads; thread; thread = thread->next)
+    if (thread->reader->slow == slow)
+      reader_thread_ask(thread);
 }
 
 void collector_read(struct collector *c, double interval) {
@@ -208,47 +215,49 @@ void collector_read(struct collector *c, double interval) {
   double now = c->machine->now(c->machine);
 
   discover(c, now, start + timeout / 2);
-  for (struct shift *shift = c->shifts; shift; shift = shift->next)
-    shift_collect(shift);
+  for (struct reader_thread *thread = c->threads; thread; thread = thread->next)
+    reader_thread_collect(thread);
   for (size_t i = 0; i < inventory->count; i++) {
-    debrief(c, inventory->device[i], now);
-    give_orders(c, inventory->device[i], interval, timeout);
+    take_messages(c, inventory->device[i], now);
+    set_requests(c, inventory->device[i], interval, timeout);
   }
 
   ask(c, false);
-  for (struct shift *shift = c->shifts; shift; shift = shift->next)
-    if (!shift->reader->slow)
-      shift_wait(shift, start + timeout, timeout);
+  for (struct reader_thread *thread = c->threads; thread; thread = thread->next)
+    if (!thread->reader->slow)
+      reader_thread_wait(thread, start + timeout, timeout);
 
   for (size_t i = 0; i < inventory->count; i++) {
     struct device *device = inventory->device[i];
 
-    debrief(c, device, now);
+    take_messages(c, device, now);
     notice_departure(device);
     if (device->reported && device->selected)
-      summarise(device, &c->options->settings, now, &c->scratch, c->sink);
+      report_device(device, &c->options->settings, now, &c->scratch, c->sink);
   }
   report_host(c);
+
+  /* Slow readers work between rounds, and their values go out in the next. */
   ask(c, true);
 }
 
-void collector_await_slow(struct collector *c) {
+void collector_wait_for_slow(struct collector *c) {
   double deadline = monotonic_seconds() + c->options->timeout;
 
-  for (struct shift *shift = c->shifts; shift; shift = shift->next)
-    if (shift->reader->slow)
-      worker_wait(shift->worker, deadline, INFINITY);
+  for (struct reader_thread *thread = c->threads; thread; thread = thread->next)
+    if (thread->reader->slow)
+      worker_wait(thread->worker, deadline, INFINITY);
 }
 
 bool collector_destroy(struct collector *c) {
   double deadline = monotonic_seconds() + SHUTDOWN_SECONDS;
   bool ended = true;
 
-  if (c->scout)
-    worker_dismiss(c->scout);
-  ended &= shifts_end(c->shifts, deadline, SHUTDOWN_SECONDS);
-  if (c->scout)
-    ended &= worker_join(c->scout, deadline, SHUTDOWN_SECONDS);
+  if (c->discovery_worker)
+    worker_stop(c->discovery_worker);
+  ended &= reader_threads_stop(c->threads, deadline, SHUTDOWN_SECONDS);
+  if (c->discovery_worker)
+    ended &= worker_join(c->discovery_worker, deadline, SHUTDOWN_SECONDS);
   if (!ended)
     return false;
   inventory_free(&c->inventory);

@@ -1,11 +1,11 @@
 /* Finds GPUs, has their readers run, and reports once an interval.
  *
- * Error policy: nothing that hardware does is an error to the caller. A failure
- * costs the values that depend on it, is logged once, and is tried again. No
- * file is touched on the caller's thread, and a stuck worker is neither waited
- * for again nor replaced. */
-#ifndef GPU_COLLECTOR_H
-#define GPU_COLLECTOR_H
+ * Error policy: nothing that hardware does is an error to the caller. After a
+ * failure, only the values that depend on it are missing. It is logged once,
+ * and the read is tried again. No file is touched on the caller's thread, and a
+ * stuck worker is neither waited for again nor replaced. */
+#ifndef GPU_COLLECTOR_COLLECTOR_H
+#define GPU_COLLECTOR_COLLECTOR_H
 
 #include "plugin/collector/options.h"
 #include "plugin/collector/sink.h"
@@ -19,11 +19,11 @@ struct collector *collector_create(const struct options *options,
 /* Reports to the sink, within the timeout or half the interval. */
 void collector_read(struct collector *collector, double interval);
 
-/* For a caller that can afford it: waits up to the timeout for the slow readers
- * that the last read set going, so that the next has their values. */
-void collector_await_slow(struct collector *collector);
+/* Waits up to the timeout for the slow readers that the last read started, so
+ * that the next read has their values. The plugin never calls this. */
+void collector_wait_for_slow(struct collector *collector);
 
-/* False if a worker is stuck in the kernel. It may yet return, so then the
+/* Returns false if a worker is stuck in the kernel. It may still return, so the
  * options and the machine must last as long as the process. */
 bool collector_destroy(struct collector *collector);
 

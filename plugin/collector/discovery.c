@@ -4,15 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PCI_CLASS_DISPLAY = 0x03, PCI_CLASS_ACCELERATOR = 0x12 };
-
 bool same_gpu(const struct gpu *a, const struct gpu *b) {
   return strcmp(a->driver->family, b->driver->family) == 0 &&
          ((a->driver->one_gpu && b->driver->one_gpu) ||
           strcmp(a->address, b->address) == 0);
 }
 
-/* Addresses open with a hexadecimal number of no fixed width. */
+/* An address begins with a hexadecimal number, whose width varies. */
 static int bus_order(const void *left, const void *right) {
   const struct gpu *a = left;
   const struct gpu *b = right;
@@ -43,45 +41,42 @@ static void add(struct discovery *d, const struct gpu *gpu) {
 }
 
 static void list(struct discovery *d, const char *dir, struct listing *names) {
-  struct probe *p = &d->probe;
+  struct reader_ctx *ctx = &d->context.reader;
 
-  if (file_list(p, dir, "", names))
+  if (file_list(ctx, dir, "", names))
     return;
 
   /* A driver's directory comes and goes with its module. */
-  if (file_fault(p) == FAULT_ABSENT || file_fault(p) == FAULT_VANISHED)
-    file_excuse(p);
+  if (file_fault(ctx) == FAULT_ABSENT || file_fault(ctx) == FAULT_VANISHED)
+    file_silence(ctx);
   else
     d->complete = false;
 }
 
-/* A link, or in a copy of sysfs the directory that it led to. Devices come and
- * go too, and are many: these bypass the probe's ledger. */
+/* A device is a link. In a copy of sysfs it may be a directory instead. */
 static bool is_device(struct discovery *d, const char *path) {
-  struct probe *p = &d->probe;
-
-  p->content.size = 0;
-
-  int error = p->machine->read_link(p->machine, path, &p->content);
+  struct reader_ctx *ctx = &d->context.reader;
+  int error = untracked_read_link(ctx, path);
 
   if (error == EINVAL)
-    error = p->machine->list(p->machine, path, &p->content);
+    error = untracked_list(ctx, path, untracked_content(ctx));
   d->short_of_memory |= error == ENOMEM;
   return error == 0;
 }
 
-static const char *peek(struct probe *p, const char *dir, const char *name) {
+static const char *peek(struct reader_ctx *ctx, const char *dir,
+                        const char *name) {
   char path[PATH_SIZE];
 
   path_join(path, dir, name);
-  p->content.size = 0;
-  return p->machine->read(p->machine, path, ATTRIBUTE_LIMIT, &p->content)
+  return untracked_read(ctx, path, ATTRIBUTE_LIMIT)
              ? NULL
-             : p->content.data;
+             : untracked_content(ctx)->data;
 }
 
-static uint64_t peek_hex(struct probe *p, const char *dir, const char *name) {
-  const char *text = peek(p, dir, name);
+static uint64_t peek_hex(struct reader_ctx *ctx, const char *dir,
+                         const char *name) {
+  const char *text = peek(ctx, dir, name);
   uint64_t number = 0;
 
   if (text)
@@ -107,29 +102,32 @@ static void find_bound(struct discovery *d, const struct driver *driver) {
   listing_free(&names);
 }
 
-static const struct driver *pci_driver_for(struct probe *p, const char *dir) {
-  uint64_t class = peek_hex(p, dir, "class") >> 16;
+static const struct driver *pci_driver_for(struct reader_ctx *ctx,
+                                           const char *dir) {
+  uint64_t class = peek_hex(ctx, dir, "class") >> 16;
 
   if (class != PCI_CLASS_DISPLAY && class != PCI_CLASS_ACCELERATOR)
     return NULL;
 
-  uint64_t vendor = peek_hex(p, dir, "vendor");
+  uint64_t vendor = peek_hex(ctx, dir, "vendor");
   const struct driver *driver;
 
-  for (size_t i = 0; vendor && (driver = driver_at(i)); i++)
-    if (driver->pci_vendor == vendor &&
-        (class == PCI_CLASS_DISPLAY || driver->pci_accelerators))
-      return driver;
+  for (size_t i = 0; (driver = driver_at(i)); i++)
+    for (const struct pci_id *id = driver->pci_ids; id && id->vendor; id++)
+      if (id->vendor == vendor && id->base_class == class &&
+          (!id->device || id->device == peek_hex(ctx, dir, "device")))
+        return driver;
   return NULL;
 }
 
 /* `compatible` is a list of strings, each ended by a NUL. */
-static const struct driver *platform_driver_for(struct probe *p,
+static const struct driver *platform_driver_for(struct reader_ctx *ctx,
                                                 const char *dir) {
-  const char *list = peek(p, dir, "of_node/compatible");
+  const char *list = peek(ctx, dir, "of_node/compatible");
   const struct driver *driver;
 
-  for (size_t at = 0; list && at < p->content.size; at += strlen(list + at) + 1)
+  for (size_t at = 0; list && at < untracked_content(ctx)->size;
+       at += strlen(list + at) + 1)
     for (size_t i = 0; (driver = driver_at(i)); i++)
       if (name_index(driver->compatibles, list + at) >= 0)
         return driver;
@@ -137,7 +135,7 @@ static const struct driver *platform_driver_for(struct probe *p,
 }
 
 static void find_unbound(struct discovery *d, const char *devices,
-                         const struct driver *(*driver_for)(struct probe *,
+                         const struct driver *(*driver_for)(struct reader_ctx *,
                                                             const char *)) {
   struct listing names;
 
@@ -148,14 +146,14 @@ static void find_unbound(struct discovery *d, const char *devices,
 
     if (text_copy(gpu.address, sizeof gpu.address, names.name[i]) &&
         path_join(dir, devices, gpu.address))
-      gpu.driver = driver_for(&d->probe, dir);
+      gpu.driver = driver_for(&d->context.reader, dir);
     if (gpu.driver)
       add(d, &gpu);
   }
   listing_free(&names);
 }
 
-static uint64_t fingerprint(const struct discovery *d) {
+static uint64_t hash_gpus(const struct discovery *d) {
   uint64_t sum = 1;
 
   for (size_t i = 0; i < d->count; i++)
@@ -164,41 +162,42 @@ static uint64_t fingerprint(const struct discovery *d) {
 }
 
 void discovery_run(struct discovery *d) {
-  struct probe *p = &d->probe;
+  struct reader_ctx *ctx = &d->context.reader;
   const struct driver *driver;
 
   d->count = 0;
   d->complete = true;
   d->short_of_memory = false;
-  ledger_renew(&p->ledger);
+  file_table_retry_absent(&d->context.files);
   for (size_t i = 0; (driver = driver_at(i)); i++)
     find_bound(d, driver);
 
-  uint64_t bound = fingerprint(d);
+  uint64_t bound = hash_gpus(d);
 
-  if (bound != d->numbered) {
+  if (bound != d->bound_hash) {
     find_unbound(d, "/sys/bus/pci/devices", pci_driver_for);
     find_unbound(d, "/sys/bus/platform/devices", platform_driver_for);
   }
 
-  /* With one left out, the others would take the wrong numbers. */
+  /* If one GPU were left out, the others would get the wrong numbers. */
   if (d->short_of_memory) {
     d->complete = false;
     d->count = 0;
   }
-  d->numbered = d->complete ? bound : 0;
+  d->bound_hash = d->complete ? bound : 0;
   if (d->count)
     qsort(d->gpu, d->count, sizeof *d->gpu, bus_order);
-  d->no_sysfs = d->count == 0 && file_dir_is_empty(p, "/sys");
+  d->no_sysfs = d->count == 0 && file_dir_is_empty(ctx, "/sys");
 
-  ledger_settle(&p->ledger, &p->notes, probe_now(p));
-  if (p->ledger.blocked.fault)
-    note(p, NOTE_WARNING, "%s: permission denied, so GPUs may go unseen",
-         p->ledger.blocked.origin);
-  p->ledger.blocked = (struct cause){0};
+  file_table_log_changes(&d->context.files, &d->context.log, reader_now(ctx));
+  if (d->context.files.denied.fault)
+    reader_log(ctx, LEVEL_WARNING,
+               "%s: permission denied, so some GPUs may not be found",
+               d->context.files.denied.origin);
+  d->context.files.denied = (struct cause){0};
 }
 
 void discovery_free(struct discovery *discovery) {
-  probe_free(&discovery->probe);
+  context_free(&discovery->context);
   free(discovery->gpu);
 }

@@ -1,19 +1,20 @@
 /* Finds the GPUs on the PCI and platform buses, for every registered driver. */
-#ifndef GPU_DISCOVERY_H
-#define GPU_DISCOVERY_H
+#ifndef GPU_COLLECTOR_DISCOVERY_H
+#define GPU_COLLECTOR_DISCOVERY_H
 
-#include "sources/source.h"
+#include "sources/core/context_private.h"
+#include "sources/core/registry.h"
 
 struct discovery {
-  struct probe probe;
-  bool complete; /* else a GPU that is not listed may be there all the same */
+  struct context context;
+  bool complete; /* if not, a GPU may be missing from the list */
   bool short_of_memory;
-  bool no_sysfs; /* which is why there is no GPU */
+  bool no_sysfs; /* there is no GPU because /sys is empty */
 
-  /* GPUs with no driver matter only in numbering a new one, and finding them
-   * takes a read for each device of the machine. So that is done only when the
-   * others are not those of this fingerprint, or it is 0. */
-  uint64_t numbered;
+  /* GPUs with no driver matter only when a new GPU gets its number, and finding
+   * them takes a read for each device of the machine. So it is done only when
+   * the set of bound GPUs has changed. This is a hash of that set, or 0. */
+  uint64_t bound_hash;
 
   /* By family, then by bus address. One with no driver yet has an empty dir. */
   struct gpu *gpu;

@@ -18,7 +18,7 @@ static bool is_alias_of(const struct alias *alias,
          strcasecmp(alias->gpu, numbered) == 0;
 }
 
-/* False if the name that its number gives is another GPU's alias. */
+/* Returns false if its numbered name is the alias of another GPU. */
 static bool take_name(struct device *device, const struct options *options) {
   bool available = true;
 
@@ -52,8 +52,9 @@ static bool is_selected(const struct device *device,
   return options->selectors == 0 || listed != options->ignore_selected;
 }
 
-static struct device *enrol(struct inventory *inventory, const struct gpu *gpu,
-                            const struct options *options) {
+static struct device *add_device(struct inventory *inventory,
+                                 const struct gpu *gpu,
+                                 const struct options *options) {
   struct device *device =
       inventory->count < GPUS_MAX ? calloc(1, sizeof *device) : NULL;
 
@@ -73,15 +74,15 @@ static struct device *enrol(struct inventory *inventory, const struct gpu *gpu,
   return device;
 }
 
-static void introduce(const struct device *device, struct sink *sink) {
+static void log_found(const struct device *device, struct sink *sink) {
   const struct gpu *gpu = &device->gpu;
 
   if (!gpu->dir[0])
-    sink_say(sink, NOTE_INFO, device->instance,
-             "%s has no driver that can be read; its name is kept for it",
+    sink_log(sink, LEVEL_INFO, device->instance,
+             "%s has no supported driver; this name is reserved for it",
              gpu->address);
   else
-    sink_say(sink, NOTE_INFO, device->instance, "found at %s, driver %s%s",
+    sink_log(sink, LEVEL_INFO, device->instance, "found at %s, driver %s%s",
              gpu->address, gpu->driver->name,
              device->selected ? "" : "; not selected");
 }
@@ -93,28 +94,30 @@ static bool is_known(const struct inventory *inventory, const struct gpu *gpu) {
   return false;
 }
 
-/* Stops at the first that cannot be enrolled, so that none takes its number. */
-static bool enrol_new(struct inventory *inventory,
-                      const struct discovery *discovery,
-                      const struct options *options, struct sink *sink) {
+/* Stops at the first GPU that cannot be added, so that no other takes its
+ * number. */
+static bool add_new_devices(struct inventory *inventory,
+                            const struct discovery *discovery,
+                            const struct options *options, struct sink *sink) {
   size_t before = inventory->count;
 
   for (size_t i = 0; i < discovery->count; i++) {
     if (is_known(inventory, &discovery->gpu[i]))
       continue;
 
-    const struct device *device = enrol(inventory, &discovery->gpu[i], options);
+    const struct device *device =
+        add_device(inventory, &discovery->gpu[i], options);
 
     if (!device) {
       if (!inventory->overflowed)
-        sink_say(sink, NOTE_WARNING, NULL,
+        sink_log(sink, LEVEL_WARNING, NULL,
                  "no memory for the GPU at %s, or more than %d GPUs",
                  discovery->gpu[i].address, GPUS_MAX);
       inventory->overflowed = true;
       break;
     }
     if (!device->gpu.dir[0])
-      introduce(device, sink);
+      log_found(device, sink);
   }
   return inventory->count > before;
 }
@@ -132,22 +135,23 @@ static bool refresh(struct device *device, const struct discovery *discovery,
       device->present = true;
     }
   if (device->present && !device->reported) {
-    introduce(device, sink);
+    log_found(device, sink);
     device->reported = true;
   }
   return device->present != was_present;
 }
 
-/* A GPU may still come, so an option that names none is not an error. */
-static void warn_of_strays(const struct inventory *inventory,
-                           const struct options *options, struct sink *sink) {
+/* A GPU may appear later, so an option that matches none is not an error. */
+static void warn_of_unused_options(const struct inventory *inventory,
+                                   const struct options *options,
+                                   struct sink *sink) {
   for (size_t i = 0; i < options->selectors; i++) {
     bool used = false;
 
     for (size_t j = 0; j < inventory->count; j++)
       used |= selects(options->selector[i], inventory->device[j]);
     if (!used)
-      sink_say(sink, NOTE_WARNING, NULL, "Device \"%s\" matches no GPU so far",
+      sink_log(sink, LEVEL_WARNING, NULL, "Device \"%s\" matches no GPU so far",
                options->selector[i]->text);
   }
   for (size_t i = 0; i < options->aliases; i++) {
@@ -158,10 +162,10 @@ static void warn_of_strays(const struct inventory *inventory,
       if (is_alias_of(alias, inventory->device[j]))
         taken = inventory->device[j]->instance;
     if (!taken)
-      sink_say(sink, NOTE_WARNING, NULL, "Alias \"%s\" matches no GPU so far",
+      sink_log(sink, LEVEL_WARNING, NULL, "Alias \"%s\" matches no GPU so far",
                alias->gpu);
     else if (strcmp(taken, alias->name) != 0)
-      sink_say(sink, NOTE_WARNING, NULL,
+      sink_log(sink, LEVEL_WARNING, NULL,
                "Alias \"%s\" is ignored: an earlier one names that GPU %s",
                alias->gpu, taken);
   }
@@ -170,25 +174,25 @@ static void warn_of_strays(const struct inventory *inventory,
 bool inventory_update(struct inventory *inventory,
                       const struct discovery *discovery,
                       const struct options *options, struct sink *sink) {
-  bool changed = enrol_new(inventory, discovery, options, sink);
+  bool changed = add_new_devices(inventory, discovery, options, sink);
 
   for (size_t i = 0; i < inventory->count; i++)
     changed |= refresh(inventory->device[i], discovery, sink);
   if (!inventory->started && discovery->complete) {
     inventory->started = true;
     if (discovery->no_sysfs)
-      sink_say(sink, NOTE_WARNING, NULL,
+      sink_log(sink, LEVEL_WARNING, NULL,
                "no GPU found: there is no sysfs at %s/sys", options->root);
     else if (inventory->count == 0)
-      sink_say(sink, NOTE_INFO, NULL, "no GPU found; still looking");
-    warn_of_strays(inventory, options, sink);
+      sink_log(sink, LEVEL_INFO, NULL, "no GPU found; still looking");
+    warn_of_unused_options(inventory, options, sink);
   }
   return changed;
 }
 
 void inventory_free(struct inventory *inventory) {
   for (size_t i = 0; i < inventory->count; i++) {
-    notes_free(&inventory->device[i]->notes);
+    log_free(&inventory->device[i]->log);
     free(inventory->device[i]);
   }
   inventory->count = 0;

@@ -1,6 +1,6 @@
-/* Every GPU seen since the start, under a name that it keeps. */
-#ifndef GPU_INVENTORY_H
-#define GPU_INVENTORY_H
+/* Every GPU seen since the start, with a name that never changes. */
+#ifndef GPU_COLLECTOR_INVENTORY_H
+#define GPU_COLLECTOR_INVENTORY_H
 
 #include "plugin/collector/discovery.h"
 #include "plugin/collector/options.h"
@@ -16,17 +16,17 @@ struct device {
   char instance[NAME_SIZE];
   bool selected;
   bool present;  /* with its driver, at the last discovery */
-  bool reported; /* it has been present, so it owes a gauge-up for good */
+  bool reported; /* it was present once, so gauge-up is always sent */
 
-  /* The collector's. */
-  struct post *post[READERS_MAX];
-  size_t posts;
-  const struct driver *staffed_for;
-  atomic_bool resting;
+  /* For collector.c and report.c. */
+  struct assignment *assignment[READERS_MAX];
+  size_t readers;
+  const struct driver *readers_started_for;
+  atomic_bool paused;
   char model[NAME_SIZE];
-  struct notes notes;   /* from all its readers, so that each is told once */
-  struct cause blocked; /* a file newly out of reach, for the log */
-  const char *trouble;  /* why it is down, or NULL */
+  struct log log;      /* of all its readers, so that a message appears once */
+  struct cause denied; /* a file that newly needs root; not logged yet */
+  const char *down_reason; /* why it is down, or NULL */
 };
 
 struct inventory {
@@ -35,7 +35,8 @@ struct inventory {
   bool started, overflowed;
 };
 
-/* Takes in a discovery and logs what is new. True if anything changed. */
+/* Applies a discovery and logs what is new. Returns true if anything changed.
+ */
 bool inventory_update(struct inventory *inventory,
                       const struct discovery *discovery,
                       const struct options *options, struct sink *sink);

@@ -9,8 +9,8 @@ struct mean {
   struct value value; /* its number is the sum */
   double highest;
   unsigned samples;
-  bool measured;     /* some sample is more than the 0 of a sleeping GPU */
-  struct cause miss; /* why some sample of the GPU awake is missing */
+  bool measured;     /* some sample was really read, and not assumed in sleep */
+  struct cause miss; /* why a sample failed while the GPU was awake */
 };
 
 static struct mean *mean_of(struct means *means, const struct value *value) {
@@ -47,7 +47,7 @@ void means_add(struct means *means, const struct values *sample) {
     if (!isnan(value->number))
       mean->samples++;
     if (value->cause.fault == FAULT_ASLEEP ||
-        value->cause.fault == FAULT_RESTING)
+        value->cause.fault == FAULT_PAUSED)
       continue;
     if (isnan(value->number))
       mean->miss = value->cause;
@@ -63,8 +63,8 @@ void means_take(struct means *means, struct values *values, bool peak) {
     if (mean->samples)
       mean->value.number /= mean->samples;
 
-    /* The samples that are left would say 0 whatever the GPU did. */
-    if (mean->miss.fault && !mean->measured) {
+    /* If only the zeros of sleep are left, their mean says nothing. */
+    if (mean->miss.fault && (!mean->measured || means->needs_every_sample)) {
       mean->value.number = mean->highest = NAN;
       mean->value.cause = mean->miss;
     }

@@ -1,10 +1,11 @@
-/* An interval's samples, on their way to one value each. */
-#ifndef GPU_MEANS_H
-#define GPU_MEANS_H
+/* Averages the samples of an interval. */
+#ifndef GPU_COLLECTOR_MEANS_H
+#define GPU_COLLECTOR_MEANS_H
 
 #include "sources/core/values.h"
 
 struct means {
+  bool needs_every_sample; /* see struct reader */
   struct mean *item;
   size_t count, capacity;
 };

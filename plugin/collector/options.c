@@ -1,5 +1,6 @@
 #include "plugin/collector/options.h"
 
+#include "sources/core/registry.h"
 #include "sources/util/label.h"
 #include "sources/util/parse.h"
 
@@ -10,12 +11,12 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-struct option {
+struct plugin_option {
   const char *key;
   size_t values; /* that `set` takes at a time */
-  bool repeats;  /* several such on one line */
+  bool repeats;  /* a line may hold several such sets */
   bool (*set)(struct options *o, const char *const *value);
-  const char *accepted;
+  const char *expected;
 };
 
 static bool set_path(char *path, size_t size, const char *value) {
@@ -136,10 +137,6 @@ static bool set_bridge_dir(struct options *o, const char *const *value) {
   return set_path(o->settings.bridge_dir, PATH_SIZE - NAME_SIZE, *value);
 }
 
-static bool set_trace_socket(struct options *o, const char *const *value) {
-  return set_path(o->settings.trace_socket, 100, *value);
-}
-
 static bool set_top_processes(struct options *o, const char *const *value) {
   const char *text = *value;
   uint64_t count = 0;
@@ -157,7 +154,7 @@ static bool set_processes_by(struct options *o, const char *const *value) {
 #define SECONDS "a number of seconds from 0.01 to 86400"
 #define GROUPS NULL
 
-static const struct option table[] = {
+static const struct plugin_option table[] = {
     {"Root", 1, false, set_root, "the path of a directory that exists"},
     {"Device", 1, true, add_device,
      "instances, bus addresses or /regular expressions/, each in quotes and of "
@@ -165,8 +162,7 @@ static const struct option table[] = {
     {"IgnoreSelected", 1, false, set_ignore_selected, "true or false"},
     {"Alias", 2, false, add_alias,
      "a bus address or instance in quotes, then a name of up to 63 of "
-     "[a-z0-9_] other "
-     "than \"host\"; each only once"},
+     "[a-z0-9_] other than \"host\"; each only once"},
     {"Collect", 1, true, collect, GROUPS},
     {"Skip", 1, true, skip, GROUPS},
     {"SampleInterval", 1, false, set_sample_interval, SECONDS},
@@ -175,8 +171,6 @@ static const struct option table[] = {
     {"ThermalZone", 1, false, set_thermal_zone, "a thermal zone's type"},
     {"BridgeDir", 1, false, set_bridge_dir,
      "an absolute path of up to 191 bytes"},
-    {"TraceSocket", 1, false, set_trace_socket,
-     "an absolute path of up to 99 bytes"},
     {"TopProcesses", 1, false, set_top_processes, "a whole number, 1 to 32"},
     {"ProcessesBy", 1, false, set_processes_by, "\"name\" or \"cgroup\""},
 };
@@ -186,7 +180,7 @@ void options_init(struct options *options) {
   options->timeout = 2;
   options->settings = (struct settings){
       .bridge_dir = BRIDGE_DIR,
-      .trace_socket = "/run/collectd-gpu/trace",
+
       .top_processes = 5,
   };
   for (enum group g = 0; g < GROUP_COUNT; g++)
@@ -195,22 +189,25 @@ void options_init(struct options *options) {
 }
 
 PRINTF_LIKE(2)
-static void append(char text[NOTE_SIZE], const char *format, ...) {
+static void append(char text[MESSAGE_SIZE], const char *format, ...) {
   size_t length = strlen(text);
   va_list arguments;
 
   va_start(arguments, format);
-  vsnprintf(text + length, NOTE_SIZE - length, format, arguments);
+  vsnprintf(text + length, MESSAGE_SIZE - length, format, arguments);
   va_end(arguments);
 }
 
-static void describe(char text[NOTE_SIZE], const struct option *option) {
+static void describe(char text[MESSAGE_SIZE],
+                     const struct plugin_option *option) {
   if (!option) {
     append(text, ": no such option; there are");
     for (size_t i = 0; i < COUNT_OF(table); i++)
       append(text, "%s %s", i ? "," : "", table[i].key);
-  } else if (option->accepted) {
-    append(text, ": expected %s", option->accepted);
+    for (size_t i = 0; family_option_at(i); i++)
+      append(text, ", %s", family_option_at(i)->key);
+  } else if (option->expected) {
+    append(text, ": expected %s", option->expected);
   } else {
     append(text, ": expected one or more of");
     for (enum group g = G_HEALTH + 1; g < GROUP_COUNT; g++)
@@ -218,7 +215,7 @@ static void describe(char text[NOTE_SIZE], const struct option *option) {
   }
 }
 
-static bool apply(struct options *options, const struct option *option,
+static bool apply(struct options *options, const struct plugin_option *option,
                   const char *const *values, size_t count) {
   if (option->repeats ? count == 0 : count != option->values)
     return false;
@@ -228,21 +225,43 @@ static bool apply(struct options *options, const struct option *option,
   return true;
 }
 
+/* Returns false if no family has this key, or its value is wrong. In the second
+ * case `expected` says what the family accepts. */
+static bool set_family_option(struct settings *settings, const char *key,
+                              const char *const *values, size_t count,
+                              const char **expected) {
+  const struct family_option *option;
+
+  for (size_t i = 0; (option = family_option_at(i)); i++)
+    if (strcasecmp(option->key, key) == 0) {
+      *expected = option->expected;
+      return count == 1 && option->accepts(*values) &&
+             text_copy(settings->family_option[i], PATH_SIZE, *values);
+    }
+  return false;
+}
+
 bool options_set(struct options *options, const char *key,
                  const char *const *values, size_t count,
-                 char complaint[NOTE_SIZE]) {
-  const struct option *option = NULL;
+                 char error_text[MESSAGE_SIZE]) {
+  const struct plugin_option *option = NULL;
+  const char *expected = NULL;
 
   for (size_t i = 0; i < COUNT_OF(table); i++)
     if (strcasecmp(table[i].key, key) == 0)
       option = &table[i];
-  if (option && apply(options, option, values, count))
+  if (option ? apply(options, option, values, count)
+             : set_family_option(&options->settings, key, values, count,
+                                 &expected))
     return true;
 
-  snprintf(complaint, NOTE_SIZE, "%.64s", key);
-  for (size_t i = 0; i < count && strlen(complaint) < NOTE_SIZE / 4; i++)
-    append(complaint, " \"%.200s\"", values[i]);
-  describe(complaint, option);
+  snprintf(error_text, MESSAGE_SIZE, "%.64s", key);
+  for (size_t i = 0; i < count && strlen(error_text) < MESSAGE_SIZE / 4; i++)
+    append(error_text, " \"%.200s\"", values[i]);
+  if (expected)
+    append(error_text, ": expected %s", expected);
+  else
+    describe(error_text, option);
   return false;
 }
 

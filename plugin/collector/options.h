@@ -1,6 +1,7 @@
-/* The options of <Plugin gpu>, apart from how collectd hands them over. */
-#ifndef GPU_OPTIONS_H
-#define GPU_OPTIONS_H
+/* The options of <Plugin gpu>. The plugin and the command both set them here.
+ */
+#ifndef GPU_COLLECTOR_OPTIONS_H
+#define GPU_COLLECTOR_OPTIONS_H
 
 #include "sources/core/context.h"
 
@@ -34,11 +35,11 @@ struct options {
 /* Sets the defaults, in options that are all zeros. */
 void options_init(struct options *options);
 
-/* Applies one line. If it is wrong, `complaint` gets its name and values and
+/* Applies one line. If it is wrong, `error_text` gets its key, its values and
  * what is accepted. */
 bool options_set(struct options *options, const char *key,
                  const char *const *values, size_t count,
-                 char complaint[NOTE_SIZE]);
+                 char error_text[MESSAGE_SIZE]);
 
 bool selector_matches(const struct selector *selector, const char *name);
 

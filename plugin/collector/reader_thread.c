@@ -3,62 +3,67 @@
 #include <stdlib.h>
 
 static void read_all(void *data) {
-  struct shift *shift = data;
-  double start = probe_now(&shift->sampler->probe);
+  struct reader_thread *thread = data;
+  double start = reader_now(&thread->first_task->context.reader);
   bool first = true;
 
-  for (const struct post *post = shift->posts; post; post = post->next) {
-    post->task->probe.first = first;
-    task_read(post->task);
-    first &= !post->task->order.present;
+  for (const struct assignment *assignment = thread->assignments; assignment;
+       assignment = assignment->next) {
+    assignment->task->context.reader.first = first;
+    task_read(assignment->task);
+    first &= !assignment->task->request.present;
   }
-  shift->took = probe_now(&shift->sampler->probe) - start;
+  thread->last_duration =
+      reader_now(&thread->first_task->context.reader) - start;
 }
 
 static double sample_due(void *data) {
-  return task_due(((const struct shift *)data)->sampler);
+  return task_due(((const struct reader_thread *)data)->first_task);
 }
 
 static void sample(void *data) {
-  task_sample(((const struct shift *)data)->sampler);
+  task_sample(((const struct reader_thread *)data)->first_task);
 }
 
-/* On the worker, since a reader may block in closing too. */
+/* This runs on the worker, because a reader's `close` may block too. */
 static void close_all(void *data) {
-  struct shift *shift = data;
+  struct reader_thread *thread = data;
 
-  for (const struct post *post = shift->posts; post; post = post->next)
-    task_close(post->task);
-  if (shift->reader->close_shared)
-    shift->reader->close_shared(shift->shared);
+  for (const struct assignment *assignment = thread->assignments; assignment;
+       assignment = assignment->next)
+    task_close(assignment->task);
+  if (thread->reader->close_shared)
+    thread->reader->close_shared(thread->shared);
 }
 
-static struct shift *start(struct task *task) {
+static struct reader_thread *start(struct task *task) {
   const struct reader *reader = task->reader;
-  struct shift *shift = calloc(1, sizeof *shift + reader->shared_size);
+  struct reader_thread *thread =
+      calloc(1, sizeof *thread + reader->shared_size);
 
-  if (!shift)
+  if (!thread)
     return NULL;
-  shift->reader = reader;
-  shift->sampler = task;
-  shift->worker = worker_start(
-      (struct job){shift, read_all, sample_due, sample, close_all});
-  if (shift->worker)
-    return shift;
-  free(shift);
+  thread->reader = reader;
+  thread->first_task = task;
+  thread->worker = worker_start(
+      (struct worker_job){thread, read_all, sample_due, sample, close_all});
+  if (thread->worker)
+    return thread;
+  free(thread);
   return NULL;
 }
 
-static void append(struct post **list, struct post *posts) {
+static void append(struct assignment **list, struct assignment *assignments) {
   while (*list)
     list = &(*list)->next;
-  *list = posts;
+  *list = assignments;
 }
 
-struct post *shift_assign(struct shift **list, struct task *task) {
-  struct post *post = calloc(1, sizeof *post);
+struct assignment *reader_thread_assign(struct reader_thread **list,
+                                        struct task *task) {
+  struct assignment *assignment = calloc(1, sizeof *assignment);
 
-  if (!post)
+  if (!assignment)
     return NULL;
   while (*list &&
          !(task->reader->shared_size && (*list)->reader == task->reader))
@@ -66,84 +71,89 @@ struct post *shift_assign(struct shift **list, struct task *task) {
   if (!*list)
     *list = start(task);
   if (!*list) {
-    free(post);
+    free(assignment);
     return NULL;
   }
-  post->task = task;
-  post->shift = *list;
-  task->probe.shared = post->shift->shared;
-  append(&post->shift->joining, post);
-  return post;
+  assignment->task = task;
+  assignment->thread = *list;
+  task->context.reader.shared = assignment->thread->shared;
+  append(&assignment->thread->joining, assignment);
+  return assignment;
 }
 
-static void mark(struct shift *shift, bool fresh) {
-  for (struct post *post = shift->posts; post; post = post->next)
-    post->fresh = fresh;
+static void set_fresh(struct reader_thread *thread, bool fresh) {
+  for (struct assignment *assignment = thread->assignments; assignment;
+       assignment = assignment->next)
+    assignment->fresh = fresh;
 }
 
-void shift_collect(struct shift *shift) {
-  bool came_late = shift->owes && worker_wait(shift->worker, 0, 0);
+void reader_thread_collect(struct reader_thread *thread) {
+  bool came_late = thread->pending && worker_wait(thread->worker, 0, 0);
 
   if (came_late)
-    shift->owes = false;
-  mark(shift, came_late && shift->reader->slow && shift->took < SLOW_SECONDS);
+    thread->pending = false;
+  set_fresh(thread, came_late && thread->reader->slow &&
+                        thread->last_duration < SLOW_SECONDS);
 }
 
-static bool has_work(const struct post *post) {
-  const struct task *task = post->task;
+static bool has_work(const struct assignment *assignment) {
+  const struct task *task = assignment->task;
 
-  return !task->outcome.dormant ||
-         task->order.discovery != post->order.discovery;
+  return !task->result.inactive ||
+         task->request.discovery != assignment->request.discovery;
 }
 
-void shift_ask(struct shift *shift) {
+void reader_thread_ask(struct reader_thread *thread) {
   bool work = false;
 
-  shift->asked_now = false;
-  if (shift->owes)
+  thread->asked_now = false;
+  if (thread->pending)
     return;
-  append(&shift->posts, shift->joining);
-  shift->joining = NULL;
-  for (struct post *post = shift->posts; post; post = post->next) {
-    work |= has_work(post);
-    post->task->order = post->order;
+  append(&thread->assignments, thread->joining);
+  thread->joining = NULL;
+  for (struct assignment *assignment = thread->assignments; assignment;
+       assignment = assignment->next) {
+    work |= has_work(assignment);
+    assignment->task->request = assignment->request;
   }
-  mark(shift, !work);
+  set_fresh(thread, !work);
   if (work) {
-    shift->owes = shift->asked_now = true;
-    worker_ask(shift->worker);
+    thread->pending = thread->asked_now = true;
+    worker_ask(thread->worker);
   }
 }
 
-void shift_wait(struct shift *shift, double deadline, double patience) {
-  if (shift->asked_now && worker_wait(shift->worker, deadline, patience)) {
-    shift->owes = false;
-    mark(shift, true);
+void reader_thread_wait(struct reader_thread *thread, double deadline,
+                        double call_limit) {
+  if (thread->asked_now && worker_wait(thread->worker, deadline, call_limit)) {
+    thread->pending = false;
+    set_fresh(thread, true);
   }
 }
 
-static void free_posts(struct post *post) {
-  while (post) {
-    struct post *next = post->next;
+static void free_assignments(struct assignment *assignment) {
+  while (assignment) {
+    struct assignment *next = assignment->next;
 
-    task_destroy(post->task);
-    free(post);
-    post = next;
+    task_destroy(assignment->task);
+    free(assignment);
+    assignment = next;
   }
 }
 
-bool shifts_end(struct shift *list, double deadline, double patience) {
+bool reader_threads_stop(struct reader_thread *list, double deadline,
+                         double call_limit) {
   bool ended = true;
 
-  for (struct shift *shift = list; shift; shift = shift->next)
-    worker_dismiss(shift->worker);
-  for (struct shift *shift = list; shift; shift = shift->next)
-    ended &= worker_join(shift->worker, deadline, patience);
+  for (struct reader_thread *thread = list; thread; thread = thread->next)
+    worker_stop(thread->worker);
+  for (struct reader_thread *thread = list; thread; thread = thread->next)
+    ended &= worker_join(thread->worker, deadline, call_limit);
   while (ended && list) {
-    struct shift *next = list->next;
+    struct reader_thread *next = list->next;
 
-    free_posts(list->posts);
-    free_posts(list->joining);
+    free_assignments(list->assignments);
+    free_assignments(list->joining);
     free(list);
     list = next;
   }

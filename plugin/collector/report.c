@@ -12,104 +12,137 @@ static bool is_on(const struct settings *settings, enum group group) {
 
 bool reader_is_wanted(const struct reader *reader,
                       const struct settings *settings) {
-  bool wanted = reader->own;
+  bool wanted = reader->primary;
 
-  for (const enum metric *metric = reader->gives; *metric; metric++)
+  for (const enum metric *metric = reader->metrics; *metric; metric++)
     wanted |= is_on(settings, catalogue[*metric].group);
   return wanted && is_on(settings, reader->group);
 }
 
-static bool serves(const struct post *post, const struct device *device) {
-  return reader_serves(post->task->reader, device->gpu.driver);
+static bool serves(const struct assignment *assignment,
+                   const struct device *device) {
+  return reader_serves(assignment->task->reader, device->gpu.driver);
 }
 
-static const struct post *own_post(const struct device *device) {
-  for (size_t i = 0; i < device->posts; i++)
-    if (device->post[i]->task->reader->own && serves(device->post[i], device))
-      return device->post[i];
+static const struct assignment *find_primary(const struct device *device) {
+  for (size_t i = 0; i < device->readers; i++)
+    if (device->assignment[i]->task->reader->primary &&
+        serves(device->assignment[i], device))
+      return device->assignment[i];
   return NULL;
 }
 
-static void merge(struct values *values, const struct post *post,
-                  struct notes *notes, double now) {
-  const struct values *brought = &post->task->outcome.values;
+static void merge(struct values *values, const struct assignment *assignment,
+                  struct log *log, double now) {
+  const struct values *given = &assignment->task->result.values;
 
-  for (size_t i = 0; post->fresh && i < brought->count; i++)
-    if (!values_put(values, &brought->item[i]))
-      notes_add(notes, now, NOTE_WARNING, NO_ROOM_FOR_VALUE);
+  for (size_t i = 0; assignment->fresh && i < given->count; i++)
+    if (!values_put(values, &given->item[i]))
+      log_add(log, now, LEVEL_WARNING, NO_ROOM_FOR_VALUE);
 }
 
-static const char *trouble_of(const struct device *device,
-                              const struct post *own) {
+static const char *why_down(const struct device *device,
+                            const struct assignment *primary) {
   if (!device->present)
-    return "it is gone, or its driver is";
-  if (!own)
-    return "there is no memory or thread to read it with";
-  if (!own->fresh)
+    return "the device has left the bus, or its driver was unloaded";
+  if (!primary)
+    return "there is not enough memory, or no thread, to read it";
+  if (!primary->fresh)
     return "a read has not returned in time";
-  if (!own->task->outcome.healthy)
+  if (!primary->task->result.healthy)
     return "its firmware is dead, or every sensor fails";
   return NULL;
 }
 
-static void judge(struct device *device, const struct post *own,
-                  struct values *values, struct sink *sink) {
-  const char *trouble = trouble_of(device, own);
+static void report_health(struct device *device,
+                          const struct assignment *primary,
+                          struct values *values, struct sink *sink) {
+  const char *down_reason = why_down(device, primary);
 
-  if (trouble && !device->trouble)
-    sink_say(sink, NOTE_DOWN, device->instance, "down: %s", trouble);
-  else if (!trouble && device->trouble)
-    sink_say(sink, NOTE_RECOVERED, device->instance, "up again");
-  else if (trouble != device->trouble && !device->present)
-    sink_say(sink, NOTE_INFO, device->instance, "still down: %s", trouble);
-  device->trouble = trouble;
+  if (down_reason && !device->down_reason)
+    sink_log(sink, LEVEL_DOWN, device->instance, "down: %s", down_reason);
+  else if (!down_reason && device->down_reason)
+    sink_log(sink, LEVEL_RECOVERED, device->instance, "up again");
+  else if (down_reason != device->down_reason && !device->present)
+    sink_log(sink, LEVEL_INFO, device->instance, "still down: %s", down_reason);
+  device->down_reason = down_reason;
   values_put(values, &(struct value){.metric = M_UP,
-                                     .number = !trouble,
-                                     .cause.reason = trouble});
+                                     .number = !down_reason,
+                                     .cause.reason = down_reason});
 }
 
-static void tell_of_delay(struct post *post, struct notes *notes, double now) {
-  const struct reader *reader = post->task->reader;
-  char text[NOTE_SIZE];
+static void log_delay(struct assignment *assignment, struct log *log,
+                      double now) {
+  const struct reader *reader = assignment->task->reader;
+  char text[MESSAGE_SIZE];
 
-  if (!post->shift->owes)
-    post->free_at = now;
+  if (!assignment->thread->pending)
+    assignment->idle_at = now;
 
-  bool overdue =
-      reader->slow ? now - post->free_at > SLOW_SECONDS : !post->fresh;
+  bool overdue = reader->slow ? now - assignment->idle_at > SLOW_SECONDS
+                              : !assignment->fresh;
 
-  if (overdue == post->overdue)
+  if (overdue == assignment->overdue)
     return;
-  post->overdue = overdue;
+  assignment->overdue = overdue;
   snprintf(text, sizeof text, "%s: %s", reader->name,
            overdue ? "a read has not returned in time" : "answers again");
-  notes_add(notes, now, overdue ? NOTE_WARNING : NOTE_INFO, text);
+  log_add(log, now, overdue ? LEVEL_WARNING : LEVEL_INFO, text);
 }
 
-static void tell_of_rights(struct device *device, const struct values *values,
-                           struct sink *sink) {
-  const struct cause *blocked = &device->blocked;
-  char names[NOTE_SIZE] = "";
-  size_t length = 0;
+static void append_name(char names[MESSAGE_SIZE], const struct value *value) {
+  size_t length = strlen(names);
+  char name[NAME_SIZE];
 
-  for (size_t i = 0; i < values->count && length < sizeof names; i++) {
+  metric_name(name, value->metric, value->label);
+  snprintf(names + length, MESSAGE_SIZE - length, "%s%s-%s", length ? ", " : "",
+           catalogue[value->metric].kind->type, name);
+}
+
+static bool is_withheld_for(const struct value *value, const char *reason) {
+  return value->cause.fault == FAULT_WITHHELD && value->cause.reason == reason;
+}
+
+/* One line for each reason. It names the first value that the reason holds
+ * back, and `explain` names them all. */
+static void log_withheld(const struct values *values, struct log *log,
+                         double now) {
+  for (size_t i = 0; i < values->count; i++) {
     const struct value *value = &values->item[i];
-    char name[NAME_SIZE];
+    size_t first = 0;
 
-    if (value->cause.fault != FAULT_DENIED &&
-        value->cause.fault != FAULT_UNMOUNTED)
+    if (value->cause.fault != FAULT_WITHHELD)
       continue;
+    while (!is_withheld_for(&values->item[first], value->cause.reason))
+      first++;
+    if (first < i)
+      continue;
+
+    char name[NAME_SIZE];
+    char text[MESSAGE_SIZE];
+
     metric_name(name, value->metric, value->label);
-    length += (size_t)snprintf(names + length, sizeof names - length, "%s%s-%s",
-                               length ? ", " : "",
-                               catalogue[value->metric].kind->type, name);
+    snprintf(text, sizeof text, "no %s-%s: %s",
+             catalogue[value->metric].kind->type, name, value->cause.reason);
+    log_add(log, now, LEVEL_INFO, text);
   }
-  sink_say(sink, NOTE_INFO, device->instance, "%s: %s; %s would give %s",
-           blocked->origin, fault_text(blocked->fault),
-           blocked->fault == FAULT_DENIED ? "running as root"
-                                          : "mounting it, and running as root,",
-           length ? names : "nothing more for now");
-  device->blocked = (struct cause){0};
+}
+
+static void log_denied(struct device *device, const struct values *values,
+                       struct sink *sink) {
+  const struct cause *denied = &device->denied;
+  char names[MESSAGE_SIZE] = "";
+
+  for (size_t i = 0; i < values->count; i++)
+    if (values->item[i].cause.fault == FAULT_DENIED ||
+        values->item[i].cause.fault == FAULT_UNMOUNTED)
+      append_name(names, &values->item[i]);
+  sink_log(sink, LEVEL_INFO, device->instance, "%s: %s; %s would give %s",
+           denied->origin, fault_text(denied->fault),
+           denied->fault == FAULT_DENIED ? "running as root"
+                                         : "mounting it, and running as root,",
+           *names ? names : "nothing more for now");
+  device->denied = (struct cause){0};
 }
 
 static void drop_switched_off(struct values *values,
@@ -126,17 +159,19 @@ static void drop_switched_off(struct values *values,
   }
 }
 
-static struct cause why_silent(const struct reader *reader,
-                               const struct device *device,
-                               const struct settings *settings, bool asleep) {
+static struct cause why_not_emitted(const struct reader *reader,
+                                    const struct device *device,
+                                    const struct settings *settings,
+                                    bool asleep) {
   if (!is_on(settings, reader->group))
     return (struct cause){FAULT_SWITCHED_OFF, NULL, groups[reader->group].name};
-  for (size_t i = 0; i < device->posts; i++)
-    if (device->post[i]->task->reader == reader && !device->post[i]->fresh)
+  for (size_t i = 0; i < device->readers; i++)
+    if (device->assignment[i]->task->reader == reader &&
+        !device->assignment[i]->fresh)
       return (struct cause){FAULT_OVERDUE, NULL, reader->name};
   return (struct cause){
       FAULT_ABSENT, NULL,
-      asleep && reader->own ? "or not seen while the GPU sleeps" : NULL};
+      asleep && reader->primary ? "or not seen while the GPU sleeps" : NULL};
 }
 
 static bool has_labelled(const struct values *values, enum metric metric) {
@@ -146,8 +181,8 @@ static bool has_labelled(const struct values *values, enum metric metric) {
   return false;
 }
 
-static void add_silent(struct values *values, const struct device *device,
-                       const struct settings *settings) {
+static void add_not_emitted(struct values *values, const struct device *device,
+                            const struct settings *settings) {
   bool asleep = values_number(values, M_AWAKE) == 0;
   const struct reader *reader;
 
@@ -156,9 +191,10 @@ static void add_silent(struct values *values, const struct device *device,
       continue;
 
     struct value value = {
-        .number = NAN, .cause = why_silent(reader, device, settings, asleep)};
+        .number = NAN,
+        .cause = why_not_emitted(reader, device, settings, asleep)};
 
-    for (const enum metric *metric = reader->gives; *metric; metric++) {
+    for (const enum metric *metric = reader->metrics; *metric; metric++) {
       value.metric = *metric;
       if (!has_labelled(values, *metric))
         values_put(values, &value);
@@ -166,37 +202,46 @@ static void add_silent(struct values *values, const struct device *device,
   }
 }
 
-static void merge_others(struct values *values, struct device *device,
-                         double now) {
-  for (size_t i = 0; i < device->posts; i++)
-    if (!device->post[i]->task->reader->own &&
-        serves(device->post[i], device)) {
-      merge(values, device->post[i], &device->notes, now);
-      tell_of_delay(device->post[i], &device->notes, now);
-    }
+static struct assignment *find_assignment(const struct device *device,
+                                          const struct reader *reader) {
+  for (size_t i = 0; i < device->readers; i++)
+    if (device->assignment[i]->task->reader == reader)
+      return device->assignment[i];
+  return NULL;
 }
 
-static void reconcile(struct values *values, const struct reader *reader,
-                      struct notes *notes, double now) {
-  bool known[VALUES_MAX];
-  size_t count = values->count;
+/* The first known value of a name stays, and readers come by priority. */
+static void merge_readers(struct values *values, struct device *device,
+                          double now) {
+  const struct reader *reader;
 
-  for (size_t i = 0; i < count; i++)
-    known[i] = !isnan(values->item[i].number);
-  reader->reconcile(values);
-  for (size_t i = 0; i < count; i++)
-    if (known[i] && values->item[i].cause.fault == FAULT_WITHHELD)
-      note_withheld(notes, now, &values->item[i]);
+  for (size_t i = 0; (reader = reader_at(i)); i++) {
+    struct assignment *assignment = find_assignment(device, reader);
+
+    if (!assignment || !serves(assignment, device))
+      continue;
+    merge(values, assignment, &device->log, now);
+    if (!reader->primary)
+      log_delay(assignment, &device->log, now);
+  }
 }
 
-static void add_share(struct values *values, const struct share *share) {
-  const struct value *part = values_find(values, share->part, "");
-  const struct value *whole = values_find(values, share->whole, "");
+static void reconcile(struct values *values, const struct device *device) {
+  const struct reader *reader;
+
+  for (size_t i = 0; (reader = reader_at(i)); i++)
+    if (reader->reconcile && find_assignment(device, reader))
+      reader->reconcile(values);
+}
+
+static void add_ratio(struct values *values, const struct ratio *ratio) {
+  const struct value *part = values_find(values, ratio->part, "");
+  const struct value *whole = values_find(values, ratio->whole, "");
 
   if (!part || !whole)
     return;
 
-  struct value value = {.metric = share->percent,
+  struct value value = {.metric = ratio->percent,
                         .number = percent_of(part->number, whole->number),
                         .cause = (isnan(whole->number) ? whole : part)->cause};
 
@@ -205,27 +250,25 @@ static void add_share(struct values *values, const struct share *share) {
   values_put(values, &value);
 }
 
-void summarise(struct device *device, const struct settings *settings,
-               double now, struct values *values, struct sink *sink) {
-  const struct post *own = own_post(device);
+void report_device(struct device *device, const struct settings *settings,
+                   double now, struct values *values, struct sink *sink) {
+  const struct assignment *primary = find_primary(device);
 
   values->count = 0;
-  judge(device, own, values, sink);
-  if (own && device->present) {
-    merge(values, own, &device->notes, now);
-    merge_others(values, device, now);
-  }
-  for (size_t i = 0; i < device->posts; i++)
-    if (device->post[i]->task->reader->reconcile)
-      reconcile(values, device->post[i]->task->reader, &device->notes, now);
-  sink_drain(sink, device->instance, &device->notes.queue);
+  report_health(device, primary, values, sink);
+  if (primary && device->present)
+    merge_readers(values, device, now);
+  reconcile(values, device);
+
   if (sink->explains)
-    add_silent(values, device, settings);
-  for (size_t i = 0; i < COUNT_OF(shares); i++)
-    add_share(values, &shares[i]);
+    add_not_emitted(values, device, settings);
+  for (size_t i = 0; i < COUNT_OF(ratios); i++)
+    add_ratio(values, &ratios[i]);
   drop_switched_off(values, settings);
-  if (device->blocked.fault)
-    tell_of_rights(device, values, sink);
+  log_withheld(values, &device->log, now);
+  sink_log_queue(sink, device->instance, &device->log.queue);
+  if (device->denied.fault)
+    log_denied(device, values, sink);
   sink->report(sink, &(struct report){device->instance, &device->gpu,
                                       device->model, values});
 }

@@ -2,17 +2,18 @@
 
 enum { IDLE_RUN_FIRST = 10, IDLE_RUN_MAX = 300, DOUBLINGS_MAX = 5 };
 
-#define REST_MARGIN_SECONDS 1.0
+#define PAUSE_MARGIN_SECONDS 1.0
 
-/* Uniform in [0, 1), from the top bits of Knuth's 64-bit congruence. */
-static double draw(uint64_t *state) {
+/* Uniform in [0, 1), from the top bits of Knuth's 64-bit linear congruential
+ * generator. */
+static double random_fraction(uint64_t *state) {
   *state =
       *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
   return (double)(*state >> 11) / 0x1p53;
 }
 
 static void place_sample(struct slots *slots) {
-  slots->due = slots->start + slots->length * draw(&slots->random);
+  slots->due = slots->start + slots->length * random_fraction(&slots->random);
 }
 
 void slots_start(struct slots *slots, double now, double length,
@@ -28,27 +29,27 @@ void slots_advance(struct slots *slots, double now) {
   place_sample(slots);
 }
 
-void rest_see_power(struct rest *rest, double now, bool asleep) {
+void pause_see_power(struct idle_pause *pause, double now, bool asleep) {
   if (asleep) {
-    *rest = (struct rest){0};
-  } else if (rest->resting && now >= rest->until) {
-    rest->resting = false;
-    if (rest->failures < DOUBLINGS_MAX)
-      rest->failures++;
+    *pause = (struct idle_pause){0};
+  } else if (pause->paused && now >= pause->until) {
+    pause->paused = false;
+    if (pause->failures < DOUBLINGS_MAX)
+      pause->failures++;
   }
 }
 
-void rest_see_sample(struct rest *rest, double now, bool idle, double gap,
-                     double timer) {
-  unsigned needed = (unsigned)IDLE_RUN_FIRST << rest->failures;
+void pause_see_sample(struct idle_pause *pause, double now, bool idle,
+                      double gap, double timer) {
+  unsigned needed = (unsigned)IDLE_RUN_FIRST << pause->failures;
 
   /* A timer only just shorter than the gap runs out too seldom to count on. */
   bool reads_keep_it_awake = timer >= 0.9 * gap;
 
-  rest->idle_run = idle && reads_keep_it_awake ? rest->idle_run + 1 : 0;
-  if (rest->idle_run >= needed || rest->idle_run >= IDLE_RUN_MAX) {
-    rest->resting = true;
-    rest->until = now + timer + REST_MARGIN_SECONDS;
-    rest->idle_run = 0;
+  pause->idle_run = idle && reads_keep_it_awake ? pause->idle_run + 1 : 0;
+  if (pause->idle_run >= needed || pause->idle_run >= IDLE_RUN_MAX) {
+    pause->paused = true;
+    pause->until = now + timer + PAUSE_MARGIN_SECONDS;
+    pause->idle_run = 0;
   }
 }

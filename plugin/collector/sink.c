@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void sink_say(struct sink *sink, enum level level, const char *instance,
+void sink_log(struct sink *sink, enum level level, const char *instance,
               const char *format, ...) {
-  char text[NOTE_SIZE];
+  char text[MESSAGE_SIZE];
   va_list arguments;
 
   va_start(arguments, format);
@@ -16,14 +16,15 @@ void sink_say(struct sink *sink, enum level level, const char *instance,
   for (char *c = text; *c; c++)
     if (*c < ' ' || *c > '~')
       *c = '?';
-  sink->note(sink, level, instance, text);
+  sink->log(sink, level, instance, text);
 }
 
-void sink_drain(struct sink *sink, const char *instance, struct buffer *queue) {
+void sink_log_queue(struct sink *sink, const char *instance,
+                    struct buffer *queue) {
   enum level level;
   size_t offset = 0;
 
-  for (const char *text; (text = notes_next(queue, &offset, &level));)
-    sink_say(sink, level, instance, "%s", text);
+  for (const char *text; (text = log_next(queue, &offset, &level));)
+    sink_log(sink, level, instance, "%s", text);
   queue->size = 0;
 }

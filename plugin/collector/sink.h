@@ -1,6 +1,6 @@
 /* Where the collector's output goes: to collectd, or to the command. */
-#ifndef GPU_SINK_H
-#define GPU_SINK_H
+#ifndef GPU_COLLECTOR_SINK_H
+#define GPU_COLLECTOR_SINK_H
 
 #include "sources/core/context.h"
 
@@ -13,23 +13,26 @@ struct report {
   const struct values *values;
 };
 
-/* Called only from within collector_read(), on the caller's thread. */
+/* These are called only from within collector_read(), on the caller's thread.
+ */
 struct sink {
-  /* For each GPU and last for the host. Values that are NAN are not known. */
+  /* Called for each GPU, and last for the host. A NAN value is unknown. */
   void (*report)(struct sink *sink, const struct report *report);
 
   /* The text is printable ASCII. The instance may be NULL. */
-  void (*note)(struct sink *sink, enum level level, const char *instance,
-               const char *text);
+  void (*log)(struct sink *sink, enum level level, const char *instance,
+              const char *text);
 
-  /* Have each report name everything that its GPU's readers can give. */
+  /* If set, a report also lists the metrics that its GPU's readers can give but
+   * did not, each with the reason. */
   bool explains;
 };
 
-void sink_say(struct sink *sink, enum level level, const char *instance,
+void sink_log(struct sink *sink, enum level level, const char *instance,
               const char *format, ...) PRINTF_LIKE(4);
 
-/* Passes on a queue of notes, and empties it. */
-void sink_drain(struct sink *sink, const char *instance, struct buffer *queue);
+/* Logs the messages of a queue, and empties it. */
+void sink_log_queue(struct sink *sink, const char *instance,
+                    struct buffer *queue);
 
 #endif

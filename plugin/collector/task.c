@@ -6,7 +6,7 @@
 
 struct task *task_create(const struct reader *reader, struct machine *machine,
                          const struct settings *settings,
-                         atomic_bool *gpu_resting) {
+                         atomic_bool *gpu_paused) {
   struct task *task = calloc(1, sizeof *task);
   void *state = calloc(1, reader->state_size ? reader->state_size : 1);
 
@@ -16,70 +16,70 @@ struct task *task_create(const struct reader *reader, struct machine *machine,
     return NULL;
   }
   task->reader = reader;
-  task->gpu_resting = gpu_resting;
-  task->probe = (struct probe){.gpu = &task->gpu,
-                               .settings = settings,
-                               .state = state,
-                               .machine = machine};
+  task->gpu_paused = gpu_paused;
+  task->means.needs_every_sample = reader->needs_every_sample;
+  task->context = (struct context){
+      .reader = {.gpu = &task->gpu, .settings = settings, .state = state},
+      .machine = machine};
   return task;
 }
 
-/* Starts a call into the reader, with no cause left over from the last. */
-static struct probe *begin(struct task *task, struct values *values) {
-  struct probe *p = &task->probe;
+static struct reader_ctx *begin(struct task *task, struct values *values) {
+  return context_begin(&task->context, values);
+}
 
-  p->values = values;
-  p->found = p->failed = (struct cause){0};
-  p->emitted = true;
-  return p;
+static double now_of(struct task *task) {
+  return reader_now(&task->context.reader);
 }
 
 /* The kernel removes a driver's link to a device before any of its files. */
-static bool is_unbound(struct probe *p) {
-  p->content.size = 0;
-  return p->machine->read_link(p->machine, p->gpu->dir, &p->content) == ENOENT;
+static bool is_unbound(struct task *task) {
+  return untracked_read_link(&task->context.reader, task->gpu.dir) == ENOENT;
 }
 
-/* Logs what became of the files. True if one has begun to fail. */
-static bool settle(struct task *task) {
-  struct probe *p = &task->probe;
+/* Returns true if a file has begun to fail. */
+static bool log_file_changes(struct task *task) {
+  struct context *c = &task->context;
 
-  task->gone = ledger_has_losses(&p->ledger) && is_unbound(p);
+  task->gone = file_table_has_losses(&c->files) && is_unbound(task);
   if (task->gone)
-    ledger_forget_losses(&p->ledger);
-  return ledger_settle(&p->ledger, &p->notes, probe_now(p));
+    file_table_forget_losses(&c->files);
+  return file_table_log_changes(&c->files, &c->log, now_of(task));
 }
 
-static void publish_rest(struct task *task, bool was_resting) {
-  if (task->rest.resting != was_resting)
-    atomic_store(task->gpu_resting, task->rest.resting);
+static void publish_pause(struct task *task, bool was_paused) {
+  if (task->pause.paused != was_paused)
+    atomic_store(task->gpu_paused, task->pause.paused);
 }
 
-/* Finds out whether the GPU may be touched. A sample follows in task->sample.
- */
+/* Finds out whether the GPU may be touched, and starts a new task->sample. */
 static void check_power(struct task *task) {
-  struct probe *p = begin(task, &task->sample);
-  bool was_asleep = p->barred && p->barred != FAULT_RESTING;
-  bool was_resting = task->rest.resting;
+  struct reader_ctx *ctx = begin(task, &task->sample);
+  struct context *c = &task->context;
+  bool was_asleep = c->refusal && c->refusal != FAULT_PAUSED;
+  bool was_paused = task->pause.paused;
 
   task->sample.count = 0;
   if (!task->reader->power)
     return;
-  p->power = task->reader->power(p);
-  p->power_origin = p->power ? p->found.origin : p->failed.origin;
-  rest_see_power(&task->rest, probe_now(p), p->power == POWER_ASLEEP);
-  publish_rest(task, was_resting);
+  ctx->power = task->reader->power(ctx);
+  c->power_origin = ctx->power ? c->found.origin : c->failed.origin;
+  pause_see_power(&task->pause, reader_now(ctx), ctx->power == POWER_ASLEEP);
+  publish_pause(task, was_paused);
 
-  if (p->power == POWER_ASLEEP)
-    p->barred = FAULT_ASLEEP;
-  else if (p->power == POWER_UNKNOWN && was_asleep && p->failed.fault)
-    p->barred = p->failed.fault; /* it may sleep still: neither touch nor 0 */
+  /* If it was asleep and its state is now unreadable, do not wake it, and
+   * report unknown values, not 0. */
+  if (ctx->power == POWER_ASLEEP)
+    c->refusal = FAULT_ASLEEP;
+  else if (ctx->power == POWER_UNKNOWN && was_asleep && c->failed.fault)
+    c->refusal = c->failed.fault;
   else
-    p->barred = atomic_load(task->gpu_resting) ? FAULT_RESTING : FAULT_NONE;
+    c->refusal = atomic_load(task->gpu_paused) ? FAULT_PAUSED : FAULT_NONE;
 
-  if (task->reader->own)
-    emit(p, M_AWAKE_SHARE,
-         p->power == POWER_UNKNOWN ? NAN : 100.0 * (p->power == POWER_AWAKE));
+  if (task->reader->primary)
+    emit(ctx, M_AWAKE_SHARE,
+         ctx->power == POWER_UNKNOWN ? NAN
+                                     : 100.0 * (ctx->power == POWER_AWAKE));
 }
 
 static void take_sample(struct task *task) {
@@ -90,15 +90,15 @@ static void take_sample(struct task *task) {
 }
 
 /* A load that cannot be read counts as idle, or the GPU would never sleep. */
-static void consider_rest(struct task *task, const struct values *values) {
-  struct probe *p = &task->probe;
-  double gap = task->slots.length > 0 ? task->slots.length : p->interval;
+static void consider_pause(struct task *task, const struct values *values) {
+  const struct context *c = &task->context;
+  double gap = task->slots.length > 0 ? task->slots.length : c->reader.interval;
 
-  if (p->barred)
+  if (c->refusal)
     return;
-  rest_see_sample(&task->rest, probe_now(p),
-                  !(values_number(values, M_BUSY) > 0), gap, p->idle_timer);
-  publish_rest(task, false);
+  pause_see_sample(&task->pause, now_of(task),
+                   !(values_number(values, M_BUSY) > 0), gap, c->idle_timer);
+  publish_pause(task, false);
 }
 
 double task_due(const struct task *task) {
@@ -108,64 +108,64 @@ double task_due(const struct task *task) {
 void task_sample(struct task *task) {
   check_power(task);
   take_sample(task);
-  consider_rest(task, &task->sample);
-  settle(task);
-  slots_advance(&task->slots, probe_now(&task->probe));
+  consider_pause(task, &task->sample);
+  log_file_changes(task);
+  slots_advance(&task->slots, now_of(task));
 }
 
 void task_close(struct task *task) {
-  struct probe *p = begin(task, NULL);
+  struct reader_ctx *ctx = begin(task, NULL);
 
   if (!task->open)
     return;
   if (task->reader->close)
-    task->reader->close(p);
-  memset(p->state, 0, task->reader->state_size);
-  p->idle_timer = 0;
-  p->power = POWER_UNKNOWN;
-  p->barred = FAULT_NONE;
-  if (task->rest.resting)
-    atomic_store(task->gpu_resting, false);
-  task->rest = (struct rest){0};
+    task->reader->close(ctx);
+  memset(ctx->state, 0, task->reader->state_size);
+  ctx->power = POWER_UNKNOWN;
+  task->context.idle_timer = 0;
+  task->context.refusal = FAULT_NONE;
+  if (task->pause.paused)
+    atomic_store(task->gpu_paused, false);
+  task->pause = (struct idle_pause){0};
   task->means.count = task->samples = 0;
   task->open = task->active = false;
 }
 
-static void pace(struct task *task) {
-  const struct order *order = &task->order;
-  double now = probe_now(&task->probe);
-  double length = order->sample_interval;
+static void plan_samples(struct task *task) {
+  const struct read_request *request = &task->request;
+  double now = now_of(task);
+  double length = request->sample_interval;
 
   if (length < task->reader->sample_interval_min)
     length = task->reader->sample_interval_min;
-  if (!task->reader->sample || length >= order->interval)
+  if (!task->reader->sample || length >= request->interval)
     length = 0;
   if (!task->open || length != task->slots.length)
     slots_start(&task->slots, now, length,
-                text_hash(order->gpu.address) ^ (uint64_t)(now * 1e9));
+                text_hash(request->gpu.address) ^ (uint64_t)(now * 1e9));
 }
 
-static void follow_order(struct task *task) {
-  const struct order *order = &task->order;
-  struct probe *p = begin(task, NULL);
+static void apply_request(struct task *task) {
+  const struct read_request *request = &task->request;
+  struct reader_ctx *ctx = begin(task, NULL);
 
-  if (!order->present || strcmp(order->gpu.dir, task->gpu.dir) != 0)
+  if (!request->present || strcmp(request->gpu.dir, task->gpu.dir) != 0)
     task_close(task);
-  if (!order->present)
+  if (!request->present)
     return;
-  p->interval = order->interval;
-  p->timeout = order->timeout;
-  pace(task);
-  if (task->open && task->discovery == order->discovery)
+  ctx->interval = request->interval;
+  ctx->timeout = request->timeout;
+  plan_samples(task);
+  if (task->open && task->discovery == request->discovery)
     return;
 
-  task->gpu = order->gpu;
-  task->discovery = order->discovery;
+  task->gpu = request->gpu;
+  task->discovery = request->discovery;
   task->open = true;
-  ledger_renew(&p->ledger);
-  task->active = !task->reader->scan || task->reader->scan(p);
-  if (settle(task))
-    task->outcome.unsettled = true;
+  file_table_retry_absent(&task->context.files);
+  task->active = !task->reader->scan || task->reader->scan(ctx);
+  if (log_file_changes(task))
+    task->result.files_changed = true;
 }
 
 static bool every_sensor_fails(const struct values *values) {
@@ -185,7 +185,7 @@ static bool every_sensor_fails(const struct values *values) {
 
 static void read_values(struct task *task, struct values *values) {
   const struct reader *reader = task->reader;
-  struct probe *p = &task->probe;
+  struct context *c = &task->context;
   bool sample_now = task->samples == 0;
 
   check_power(task);
@@ -198,51 +198,53 @@ static void read_values(struct task *task, struct values *values) {
                                        .cause = power->cause});
   if (sample_now)
     take_sample(task);
-  p->dead = false;
-  reader->read(begin(task, values));
-  means_take(&task->means, values, reader_gives(reader, M_BUSY_PEAK));
+  c->dead = false;
+  if (reader->read)
+    reader->read(begin(task, values));
+  means_take(&task->means, values, reader_sends(reader, M_BUSY_PEAK));
   task->samples = 0;
   if (sample_now)
-    consider_rest(task, values);
-  task->outcome.healthy =
-      !p->dead && (p->barred || !every_sensor_fails(values));
+    consider_pause(task, values);
+  task->result.healthy =
+      !c->dead && (c->refusal || !every_sensor_fails(values));
 }
 
 void task_read(struct task *task) {
-  struct outcome *outcome = &task->outcome;
-  struct probe *p = &task->probe;
+  struct read_result *result = &task->result;
+  struct context *c = &task->context;
 
-  outcome->values.count = 0;
-  outcome->unsettled = false;
-  outcome->healthy = task->order.present;
-  follow_order(task);
+  result->values.count = 0;
+  result->files_changed = false;
+  result->healthy = task->request.present;
+  apply_request(task);
   if (task->active)
-    read_values(task, &outcome->values);
-  settle(task);
+    read_values(task, &result->values);
+  log_file_changes(task);
 
-  struct buffer spent = outcome->notes;
+  /* Swap the two queues, so that neither is allocated again. */
+  struct buffer emptied = result->log;
 
-  spent.size = 0;
-  outcome->notes = p->notes.queue;
-  p->notes.queue = spent;
-  outcome->blocked = p->ledger.blocked;
-  outcome->unsettled |= p->ledger.vanished;
-  outcome->gone = task->gone;
-  outcome->dormant = !task->active;
-  memcpy(outcome->model, p->model, sizeof p->model);
-  p->ledger.blocked = (struct cause){0};
-  p->ledger.vanished = false;
+  emptied.size = 0;
+  result->log = c->log.queue;
+  c->log.queue = emptied;
+  result->denied = c->files.denied;
+  result->files_changed |= c->files.vanished;
+  result->gone = task->gone;
+  result->inactive = !task->active;
+  memcpy(result->model, c->model, sizeof c->model);
+  c->files.denied = (struct cause){0};
+  c->files.vanished = false;
 }
 
 void task_destroy(struct task *task) {
   if (!task)
     return;
   task_close(task);
-  free(task->probe.state);
-  probe_free(&task->probe);
+  free(task->context.reader.state);
+  context_free(&task->context);
   values_free(&task->sample);
   means_free(&task->means);
-  values_free(&task->outcome.values);
-  buffer_free(&task->outcome.notes);
+  values_free(&task->result.values);
+  buffer_free(&task->result.log);
   free(task);
 }

@@ -1,60 +1,64 @@
-/* One reader at work on one GPU: its samples, and its report for each interval.
- * A task knows no threads; whoever runs it supplies the time. */
-#ifndef GPU_TASK_H
-#define GPU_TASK_H
+/* One reader on one GPU: takes its samples, and reads its values once an
+ * interval. It knows nothing of threads: reader_thread.c calls it. */
+#ifndef GPU_COLLECTOR_TASK_H
+#define GPU_COLLECTOR_TASK_H
 
 #include "plugin/collector/means.h"
 #include "plugin/collector/sampling.h"
-#include "sources/source.h"
+#include "sources/core/context_private.h"
+#include "sources/core/registry.h"
 
 #include <stdatomic.h>
 
-/* The collector's input to a read. */
-struct order {
+/* What the collector asks of a read. */
+struct read_request {
   struct gpu gpu;
   bool present;
-  unsigned discovery; /* counts them: a new one calls for a scan */
+  unsigned discovery; /* how many have run; when it changes, `scan` is called */
   double interval, sample_interval, timeout;
 };
 
-/* A read's output. It stays as it is until the next, while sampling goes on. */
-struct outcome {
+/* It does not change until the next read, although sampling goes on. */
+struct read_result {
   struct values values;
-  struct buffer notes;
-  struct cause blocked; /* a file that is newly out of reach */
-  bool unsettled;       /* the files have changed: rediscover soon */
-  bool dormant;         /* nothing to read before the next discovery */
-  bool gone;            /* its driver has let the GPU go */
+  struct buffer log;
+  struct cause denied; /* a file that newly needs root, or a mounted debugfs */
+  bool files_changed;  /* so discovery should run again soon */
+  bool inactive;       /* nothing to read before the next discovery */
+  bool gone;           /* the GPU's driver has been unbound */
   bool healthy;
   char model[NAME_SIZE];
 };
 
 struct task {
   const struct reader *reader;
-  struct order order;
-  struct outcome outcome;
+  struct read_request request;
+  struct read_result result;
 
+  /* Only the worker's thread uses the rest. */
   struct gpu gpu;
   unsigned discovery;
-  bool open, active, gone;
+  bool open;   /* the reader may hold resources */
+  bool active; /* its last scan found something to read */
+  bool gone;
   unsigned samples; /* in this interval */
-  struct probe probe;
+  struct context context;
   struct values sample;
   struct means means;
   struct slots slots;
-  struct rest rest;
-  atomic_bool *gpu_resting; /* one task decides, and all the GPU's obey */
+  struct idle_pause pause;
+  atomic_bool *gpu_paused; /* set by one task, and obeyed by all of the GPU's */
 };
 
 struct task *task_create(const struct reader *reader, struct machine *machine,
                          const struct settings *settings,
-                         atomic_bool *gpu_resting);
+                         atomic_bool *gpu_paused);
 
 /* When task_sample() is next due; INFINITY for never. */
 double task_due(const struct task *task);
 void task_sample(struct task *task);
 
-/* Carries out task->order into task->outcome. */
+/* Reads as task->request says, and fills task->result. */
 void task_read(struct task *task);
 
 /* Releases what the reader holds. A later read starts from nothing. */

@@ -11,15 +11,15 @@
 enum { STACK_SIZE = 256 << 10 };
 
 struct worker {
-  struct job job;
+  struct worker_job job;
   pthread_t thread;
   pthread_mutex_t lock;
   pthread_cond_t changed;
-  bool asked, dismissed, finished;
+  bool asked, stopping, finished;
   double busy_since; /* INFINITY between calls */
 };
 
-/* With the lock held. False once the time has come. */
+/* With the lock held. Returns false on a timeout. */
 static bool sleep_until(struct worker *worker, double time) {
   if (isinf(time))
     return pthread_cond_wait(&worker->changed, &worker->lock) == 0;
@@ -46,18 +46,18 @@ static void unlock_and_wake(struct worker *worker) {
 
 static void *work(void *argument) {
   struct worker *worker = argument;
-  const struct job *job = &worker->job;
+  const struct worker_job *job = &worker->job;
 
   pthread_mutex_lock(&worker->lock);
-  while (!worker->dismissed) {
+  while (!worker->stopping) {
     if (worker->asked) {
-      call_unlocked(worker, job->answer);
+      call_unlocked(worker, job->serve);
       worker->asked = false;
       unlock_and_wake(worker);
       pthread_mutex_lock(&worker->lock);
     } else if (!sleep_until(worker,
                             job->due ? job->due(job->data) : INFINITY)) {
-      call_unlocked(worker, job->chore);
+      call_unlocked(worker, job->on_timer);
     }
   }
   if (job->finish)
@@ -67,7 +67,8 @@ static void *work(void *argument) {
   return NULL;
 }
 
-/* Signals are for collectd's own threads: a stuck one would sit on SIGTERM. */
+/* Workers block all signals. If a stuck worker got SIGTERM, collectd would
+ * never see it. */
 static bool spawn(struct worker *worker) {
   pthread_attr_t attributes;
   sigset_t all;
@@ -93,7 +94,7 @@ static void release(struct worker *worker) {
   free(worker);
 }
 
-struct worker *worker_start(struct job job) {
+struct worker *worker_start(struct worker_job job) {
   struct worker *worker = calloc(1, sizeof *worker);
   pthread_condattr_t monotonic;
 
@@ -118,11 +119,11 @@ void worker_ask(struct worker *worker) {
   unlock_and_wake(worker);
 }
 
-static bool await(struct worker *worker, const bool *flag, bool state,
-                  double deadline, double patience) {
+static bool wait_for_flag(struct worker *worker, const bool *flag, bool state,
+                          double deadline, double call_limit) {
   pthread_mutex_lock(&worker->lock);
   while (*flag != state) {
-    double overdue = worker->busy_since + patience;
+    double overdue = worker->busy_since + call_limit;
     double until = overdue < deadline ? overdue : deadline;
 
     if (monotonic_seconds() >= until)
@@ -136,18 +137,18 @@ static bool await(struct worker *worker, const bool *flag, bool state,
   return reached;
 }
 
-bool worker_wait(struct worker *worker, double deadline, double patience) {
-  return await(worker, &worker->asked, false, deadline, patience);
+bool worker_wait(struct worker *worker, double deadline, double call_limit) {
+  return wait_for_flag(worker, &worker->asked, false, deadline, call_limit);
 }
 
-void worker_dismiss(struct worker *worker) {
+void worker_stop(struct worker *worker) {
   pthread_mutex_lock(&worker->lock);
-  worker->dismissed = true;
+  worker->stopping = true;
   unlock_and_wake(worker);
 }
 
-bool worker_join(struct worker *worker, double deadline, double patience) {
-  if (!await(worker, &worker->finished, true, deadline, patience)) {
+bool worker_join(struct worker *worker, double deadline, double call_limit) {
+  if (!wait_for_flag(worker, &worker->finished, true, deadline, call_limit)) {
     pthread_detach(worker->thread);
     return false;
   }

@@ -1,39 +1,42 @@
-/* A thread that may block for ever, and the means to wait for it only so long.
+/* A thread that may block for ever in the kernel, and a way to wait for it with
+ * a deadline. All of the collector's locking is in worker.c.
  *
- * The job's input belongs to the asker until worker_ask(), and its output from
- * the moment the worker has answered until the next ask. */
-#ifndef GPU_WORKER_H
-#define GPU_WORKER_H
+ * From worker_ask() until worker_wait() returns true, the job's input and
+ * output belong to the worker. At all other times they belong to the caller. */
+#ifndef GPU_COLLECTOR_WORKER_H
+#define GPU_COLLECTOR_WORKER_H
 
 #include <stdbool.h>
 
-struct job {
+struct worker_job {
   void *data;
-  void (*answer)(void *data);
+  void (*serve)(void *data);
 
   /* These three are optional. Times are those of monotonic_seconds(). */
-  double (*due)(void *data); /* when to call `chore`; INFINITY for never */
-  void (*chore)(void *data);
+  double (*due)(void *data); /* when to call `on_timer`; INFINITY for never */
+  void (*on_timer)(void *data);
   void (*finish)(void *data);
 };
 
 struct worker;
 
-/* NULL if there is no memory or no thread to be had. */
-struct worker *worker_start(struct job job);
+/* Returns NULL if there is no memory or no thread. */
+struct worker *worker_start(struct worker_job job);
 
-/* Asks for one call of `answer`. The last one must have been answered. */
+/* Asks for one call of `serve`. The previous one must have returned. */
 void worker_ask(struct worker *worker);
 
-/* Waits for the answer until the deadline, or until one call has taken
- * `patience` seconds, which it may have done already. True if it is in. */
-bool worker_wait(struct worker *worker, double deadline, double patience);
+/* Returns true once `serve` has returned. Gives up at the deadline, or when the
+ * worker has spent `call_limit` seconds in one call. So it does not wait at all
+ * for a worker that has been stuck for a while. */
+bool worker_wait(struct worker *worker, double deadline, double call_limit);
 
 /* Tells the worker to finish, without waiting. */
-void worker_dismiss(struct worker *worker);
+void worker_stop(struct worker *worker);
 
-/* Waits for a dismissed worker as worker_wait() does, and frees it. If it is
- * stuck the result is false, and whatever its job uses must never be freed. */
-bool worker_join(struct worker *worker, double deadline, double patience);
+/* After worker_stop(): waits as worker_wait() does, and frees the worker.
+ * Returns false if it is stuck. Whatever its job uses must then never be freed.
+ */
+bool worker_join(struct worker *worker, double deadline, double call_limit);
 
 #endif

@@ -13,63 +13,66 @@
  * gpubusy and gpu_busy_percentage are left alone: they hold an old window, and
  * reading them can clear it for others.
  */
-#include "sources/util/counter.h"
 #include "sources/source.h"
+#include "sources/util/counter.h"
 
 #define KGSL_CLASS "/sys/class/kgsl"
 #define KGSL_3D KGSL_CLASS "/kgsl-3d0"
 
-static const struct row core_clock[] = {{M_CLOCK_CORE, "gpuclk", 1}, {0}};
-static const struct row clock_limit[] = {{M_CLOCK_LIMIT, "max_gpuclk", 1}, {0}};
-static const struct row memory[] = {{M_MEMORY_USED, "page_alloc", 1}, {0}};
+static const struct attribute core_clock[] = {{M_CLOCK_CORE, "gpuclk", 1}, {0}};
+static const struct attribute clock_limit[] = {{M_CLOCK_LIMIT, "max_gpuclk", 1},
+                                               {0}};
+static const struct attribute memory[] = {{M_MEMORY_USED, "page_alloc", 1},
+                                          {0}};
 
-static void sample(struct probe *p) {
-  emit_rows(p, KGSL_3D, core_clock);
-  if (wanted(p, M_THROTTLED)) {
-    double level = file_number(p, KGSL_3D, "thermal_pwrlevel");
+static void sample(struct reader_ctx *ctx) {
+  emit_attributes(ctx, KGSL_3D, core_clock);
+  if (wanted(ctx, M_THROTTLED)) {
+    double level = file_number(ctx, KGSL_3D, "thermal_pwrlevel");
 
-    emit(p, M_THROTTLED, level > 0 ? 100 : level);
+    emit(ctx, M_THROTTLED, level > 0 ? 100 : level);
   }
 }
 
-static void read_busy(struct probe *p) {
-  double total = file_numbers(p, KGSL_3D, "gpu_clock_stats").sum;
-  double rate = counter_rate(p->state, total, probe_now(p));
+static void read_busy(struct reader_ctx *ctx) {
+  double total = file_numbers(ctx, KGSL_3D, "gpu_clock_stats").sum;
+  double rate = counter_rate(ctx->state, total, reader_now(ctx));
 
-  if (rate == 0 && file_number(p, KGSL_3D, "pwrscale") == 0)
-    withhold(p, M_BUSY,
+  if (rate == 0 && file_number(ctx, KGSL_3D, "pwrscale") == 0)
+    withhold(ctx, M_BUSY,
              "kgsl counts no busy time while pwrscale is 0; as root: "
              "echo 1 >" KGSL_3D "/pwrscale");
   else
-    emit(p, M_BUSY, percent_of(rate, 1e6));
+    emit(ctx, M_BUSY, percent_of(rate, 1e6));
 }
 
 /* When no zone answers, some versions print INT_MIN and some 0. */
-static double read_celsius(struct probe *p) {
-  double millidegrees = file_number(p, KGSL_3D, "temp");
+static double read_celsius(struct reader_ctx *ctx) {
+  double millidegrees = file_number(ctx, KGSL_3D, "temp");
 
   if (millidegrees == INT32_MIN || millidegrees == 0)
-    return file_reject(p, FAULT_BUSY, "no thermal zone answers");
+    return file_reject(ctx, FAULT_BUSY, "no thermal zone answers");
   return millidegrees / 1000;
 }
 
-static void read_gpu(struct probe *p) {
-  if (wanted(p, M_BUSY))
-    read_busy(p);
-  if (wanted(p, M_CLOCK_MAX))
-    emit(p, M_CLOCK_MAX,
-         file_numbers(p, KGSL_3D, "gpu_available_frequencies").highest);
-  if (wanted(p, M_TEMPERATURE_CORE))
-    emit(p, M_TEMPERATURE_CORE, read_celsius(p));
-  emit_rows(p, KGSL_3D, clock_limit);
-  emit_rows(p, KGSL_CLASS "/kgsl", memory);
+static void read_gpu(struct reader_ctx *ctx) {
+  if (wanted(ctx, M_BUSY))
+    read_busy(ctx);
+  if (wanted(ctx, M_CLOCK_MAX))
+    emit(ctx, M_CLOCK_MAX,
+         file_numbers(ctx, KGSL_3D, "gpu_available_frequencies").highest);
+  if (wanted(ctx, M_TEMPERATURE_CORE))
+    emit(ctx, M_TEMPERATURE_CORE, read_celsius(ctx));
+  emit_attributes(ctx, KGSL_3D, clock_limit);
+  emit_attributes(ctx, KGSL_CLASS "/kgsl", memory);
 }
 
-DRIVER(kgsl, .family = "adreno", .bus = "platform", .name = "kgsl-3d",
-       .compatibles = NAMES("qcom,kgsl-3d0"));
+DRIVER(kgsl, .family = "adreno", .kind = DEVICE_GPU, .bus = "platform",
+       .name = "kgsl-3d", .compatibles = NAMES("qcom,kgsl-3d0"));
 
-READER(kgsl, .name = "kgsl", .drivers = NAMES("kgsl-3d"), .own = true,
-       .gives = METRICS(M_BUSY, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT,
-                        M_TEMPERATURE_CORE, M_THROTTLED, M_MEMORY_USED),
+READER(kgsl, .name = "kgsl", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES("kgsl-3d"), .primary = true,
+       .metrics = METRICS(M_BUSY, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT,
+                          M_TEMPERATURE_CORE, M_THROTTLED, M_MEMORY_USED),
        .state_size = sizeof(struct counter), .sample = sample,
        .read = read_gpu);

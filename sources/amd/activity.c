@@ -11,107 +11,109 @@
 #include "sources/amd/amd.h"
 #include "sources/amd/formats.h"
 
-static double sample_file(struct probe *p, enum presence *presence,
+static double sample_file(struct reader_ctx *ctx, enum presence *presence,
                           const char *dir, const char *name) {
-  if (!may_touch(p))
+  if (!may_touch(ctx))
     return NAN;
 
-  double number = file_number(p, dir, name);
+  double number = file_number(ctx, dir, name);
 
-  *presence = file_fault(p) == FAULT_ABSENT ? LACKING : PRESENT;
+  *presence = file_fault(ctx) == FAULT_ABSENT ? LACKING : PRESENT;
   return number;
 }
 
 /* What is emitted asleep becomes 0, which would invent a missing sensor. */
-static bool is_due(const struct probe *p, enum metric metric,
+static bool is_due(const struct reader_ctx *ctx, enum metric metric,
                    enum presence presence) {
-  return wanted(p, metric) && !(p->barred && presence == LACKING);
+  return wanted(ctx, metric) && !(touch_refusal(ctx) && presence == LACKING);
 }
 
-void activity_sample(struct probe *p) {
-  struct amd *amd = p->state;
-  const char *dir = p->gpu->dir;
+void activity_sample(struct reader_ctx *ctx) {
+  struct amd *amd = ctx->state;
+  const char *dir = ctx->gpu->dir;
 
-  if (is_due(p, M_BUSY, amd->busy))
-    emit(p, M_BUSY, sample_file(p, &amd->busy, dir, "gpu_busy_percent"));
-  if (is_due(p, M_MEMORY_BUSY, amd->memory_busy))
-    emit(p, M_MEMORY_BUSY,
-         sample_file(p, &amd->memory_busy, dir, "mem_busy_percent"));
-  if (is_due(p, M_CLOCK_CORE, amd->core_clock))
-    emit(p, M_CLOCK_CORE,
-         sample_file(p, &amd->core_clock, amd->hwmon, "freq1_input"));
+  if (is_due(ctx, M_BUSY, amd->busy))
+    emit(ctx, M_BUSY, sample_file(ctx, &amd->busy, dir, "gpu_busy_percent"));
+  if (is_due(ctx, M_MEMORY_BUSY, amd->memory_busy))
+    emit(ctx, M_MEMORY_BUSY,
+         sample_file(ctx, &amd->memory_busy, dir, "mem_busy_percent"));
+  if (is_due(ctx, M_CLOCK_CORE, amd->core_clock))
+    emit(ctx, M_CLOCK_CORE,
+         sample_file(ctx, &amd->core_clock, amd->hwmon, "freq1_input"));
   /* Few chips have this one. */
-  if (wanted(p, M_ENGINE) && (!p->barred || amd->video_busy == PRESENT))
-    emit_labelled(p, M_ENGINE, "vcn",
-                  sample_file(p, &amd->video_busy, dir, "vcn_busy_percent"));
+  if (wanted(ctx, M_ENGINE) &&
+      (!touch_refusal(ctx) || amd->video_busy == PRESENT))
+    emit_labelled(ctx, M_ENGINE, "vcn",
+                  sample_file(ctx, &amd->video_busy, dir, "vcn_busy_percent"));
 }
 
-static void read_loads(struct probe *p, const struct amd *amd) {
+static void read_loads(struct reader_ctx *ctx, const struct amd *amd) {
   const struct gpu_metrics *t = &amd->table;
 
   if (amd->busy == LACKING && table_has(t, F_GFX_LOAD))
-    emit(p, M_BUSY, from_table(p, table_busy(t)));
+    emit(ctx, M_BUSY, from_table(ctx, table_busy(t)));
   if (amd->memory_busy == LACKING && table_has(t, F_UMC_LOAD))
-    emit(p, M_MEMORY_BUSY, from_table(p, table_number(t, F_UMC_LOAD)));
+    emit(ctx, M_MEMORY_BUSY, from_table(ctx, table_number(t, F_UMC_LOAD)));
   if (amd->video_busy == LACKING && table_has(t, F_MM_LOAD))
-    emit_labelled(p, M_ENGINE, "vcn", from_table(p, table_video_busy(t)));
-  emit_list(p, M_ENGINE, "vcn", F_VCN_LOAD, 1);
-  emit_list(p, M_ENGINE_JPEG, "", F_JPEG_LOAD, 1);
+    emit_labelled(ctx, M_ENGINE, "vcn", from_table(ctx, table_video_busy(t)));
+  emit_list(ctx, M_ENGINE, "vcn", F_VCN_LOAD, 1);
+  emit_list(ctx, M_ENGINE_JPEG, "", F_JPEG_LOAD, 1);
 }
 
-static struct dpm_clock read_levels(struct probe *p, const char *name) {
+static struct dpm_clock read_levels(struct reader_ctx *ctx, const char *name) {
   struct dpm_clock clock = {NAN, NAN};
-  char *text = waking_text(p, name);
+  char *text = waking_text(ctx, name);
 
   if (text && !parse_dpm_clock(text, &clock))
-    file_reject(p, FAULT_MALFORMED, "it is not a list of clock levels");
+    file_reject(ctx, FAULT_MALFORMED, "it is not a list of clock levels");
   return clock;
 }
 
-static double read_top_clock(struct probe *p, const char *name) {
-  return read_levels(p, name).top;
+static double read_top_clock(struct reader_ctx *ctx, const char *name) {
+  return read_levels(ctx, name).top;
 }
 
-static void read_core_clock(struct probe *p, const struct amd *amd) {
+static void read_core_clock(struct reader_ctx *ctx, const struct amd *amd) {
   const struct gpu_metrics *t = &amd->table;
   bool lacking = amd->core_clock == LACKING;
 
   /* Van Gogh's freq1_input is known to stick. */
   if (table_has(t, F_GFXCLK) && (lacking || table_is_van_gogh(t)))
-    emit(p, M_CLOCK_CORE, from_table(p, table_core_clock(t)));
-  else if (lacking && has_no_table(p))
-    emit(p, M_CLOCK_CORE, read_levels(p, "pp_dpm_sclk").current);
+    emit(ctx, M_CLOCK_CORE, from_table(ctx, table_core_clock(t)));
+  else if (lacking && has_no_table(ctx))
+    emit(ctx, M_CLOCK_CORE, read_levels(ctx, "pp_dpm_sclk").current);
 }
 
-static void read_memory_clock(struct probe *p, const struct amd *amd) {
-  emit(p, M_CLOCK_MEMORY, waking_number(p, amd->hwmon, "freq2_input"));
-  if (p->barred || file_fault(p) != FAULT_ABSENT)
+static void read_memory_clock(struct reader_ctx *ctx, const struct amd *amd) {
+  emit(ctx, M_CLOCK_MEMORY, waking_number(ctx, amd->hwmon, "freq2_input"));
+  if (touch_refusal(ctx) || file_fault(ctx) != FAULT_ABSENT)
     return;
-  emit(p, M_CLOCK_MEMORY,
-       has_no_table(p) ? read_levels(p, "pp_dpm_mclk").current
-                       : from_table(p, table_memory_clock(&amd->table)));
+  emit(ctx, M_CLOCK_MEMORY,
+       has_no_table(ctx) ? read_levels(ctx, "pp_dpm_mclk").current
+                         : from_table(ctx, table_memory_clock(&amd->table)));
 }
 
-static void read_video_clocks(struct probe *p) {
-  emit_list(p, M_ENGINE_CLOCK, "vclk", F_VCLK, 1e6);
-  emit_list(p, M_ENGINE_CLOCK, "dclk", F_DCLK, 1e6);
-  if (!has_no_table(p))
+static void read_video_clocks(struct reader_ctx *ctx) {
+  emit_list(ctx, M_ENGINE_CLOCK, "vclk", F_VCLK, 1e6);
+  emit_list(ctx, M_ENGINE_CLOCK, "dclk", F_DCLK, 1e6);
+  if (!has_no_table(ctx))
     return;
-  emit_labelled(p, M_ENGINE_CLOCK, "vclk0",
-                read_levels(p, "pp_dpm_vclk").current);
-  emit_labelled(p, M_ENGINE_CLOCK, "dclk0",
-                read_levels(p, "pp_dpm_dclk").current);
+  emit_labelled(ctx, M_ENGINE_CLOCK, "vclk0",
+                read_levels(ctx, "pp_dpm_vclk").current);
+  emit_labelled(ctx, M_ENGINE_CLOCK, "dclk0",
+                read_levels(ctx, "pp_dpm_dclk").current);
 }
 
-void activity_read(struct probe *p) {
-  struct amd *amd = p->state;
+void activity_read(struct reader_ctx *ctx) {
+  struct amd *amd = ctx->state;
 
-  read_loads(p, amd);
-  if (wanted(p, M_CLOCK_CORE)) {
-    read_core_clock(p, amd);
-    read_memory_clock(p, amd);
-    emit_fixed(p, M_CLOCK_MAX, &amd->top_clock, read_top_clock, "pp_dpm_sclk");
+  read_loads(ctx, amd);
+  if (wanted(ctx, M_CLOCK_CORE)) {
+    read_core_clock(ctx, amd);
+    read_memory_clock(ctx, amd);
+    emit_fixed(ctx, M_CLOCK_MAX, &amd->top_clock, read_top_clock,
+               "pp_dpm_sclk");
   }
-  if (wanted(p, M_ENGINE_CLOCK))
-    read_video_clocks(p);
+  if (wanted(ctx, M_ENGINE_CLOCK))
+    read_video_clocks(ctx);
 }

@@ -18,36 +18,37 @@
 
 enum { MI300A = 0x74a0 };
 
-static bool is_missing(const struct probe *p) {
-  return file_fault(p) == FAULT_ABSENT || file_fault(p) == FAULT_VANISHED;
+static bool is_missing(const struct reader_ctx *ctx) {
+  return file_fault(ctx) == FAULT_ABSENT || file_fault(ctx) == FAULT_VANISHED;
 }
 
 /* Also true, with an id of 0, in a copy of sysfs that has neither file. */
-static bool take_device_id(struct probe *p, uint64_t *id) {
+static bool take_device_id(struct reader_ctx *ctx, uint64_t *id) {
   static const char key[] = "PCI_ID=1002:";
-  const char *text = file_line(p, p->gpu->dir, "device");
+  const char *text = file_line(ctx, ctx->gpu->dir, "device");
 
   if (text && take_text(&text, "0x") && take_hex(&text, id) && at_end(text))
     return true;
   *id = 0;
   if (text)
-    file_reject(p, FAULT_MALFORMED, "it is not a PCI id");
+    file_reject(ctx, FAULT_MALFORMED, "it is not a PCI id");
 
-  bool missing = is_missing(p);
+  bool missing = is_missing(ctx);
 
-  text = file_text(p, p->gpu->dir, "uevent");
+  text = file_text(ctx, ctx->gpu->dir, "uevent");
   if (!text)
-    return missing && is_missing(p);
+    return missing && is_missing(ctx);
   text = strstr(text, key);
   return text && take_text(&text, key) && take_hex(&text, id);
 }
 
 /* Only APUs have in1, the north bridge's rail. MI300A is the one without. */
-static void identify(struct probe *p, struct chip *chip, const char *hwmon) {
+static void identify(struct reader_ctx *ctx, struct amd_chip *chip,
+                     const char *hwmon) {
   if (!chip->sensors_seen) {
     struct listing names;
 
-    file_list(p, hwmon, "", &names);
+    file_list(ctx, hwmon, "", &names);
     for (size_t i = 0; i < names.count; i++) {
       chip->apu |= starts_with(names.name[i], "in1_");
       chip->has_hotspot |= starts_with(names.name[i], "temp2_");
@@ -58,31 +59,32 @@ static void identify(struct probe *p, struct chip *chip, const char *hwmon) {
 
   uint64_t id;
 
-  if (!chip->id && take_device_id(p, &id)) {
+  if (!chip->id && take_device_id(ctx, &id)) {
     chip->id = id;
     chip->id_seen = true;
     chip->apu |= id == MI300A;
   }
 }
 
-static void read_model(struct probe *p) {
-  const char *name = file_line(p, p->gpu->dir, "product_name");
+static bool read_model(struct reader_ctx *ctx) {
+  const char *name = file_line(ctx, ctx->gpu->dir, "product_name");
 
   if (name)
-    text_copy(p->model, sizeof p->model, name);
-  file_excuse(p);
+    set_model(ctx, name);
+  file_silence(ctx);
+  return name && *name;
 }
 
-static bool scan(struct probe *p) {
-  struct amd *amd = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct amd *amd = ctx->state;
 
-  file_first(p, amd->hwmon, p->gpu->dir, "hwmon", "hwmon");
-  identify(p, &amd->chip, amd->hwmon);
-  if (!p->model[0])
-    read_model(p);
+  file_first(ctx, amd->hwmon, ctx->gpu->dir, "hwmon", "hwmon");
+  identify(ctx, &amd->chip, amd->hwmon);
+  if (!amd->has_model)
+    amd->has_model = read_model(ctx);
   amd->top_clock.known = amd->top_link_speed.known = false;
   memset(amd->pool_size, 0, sizeof amd->pool_size);
-  p->idle_timer = runtime_pm_idle_timer(p, p->gpu->dir);
+  set_idle_timer(ctx, runtime_pm_idle_timer(ctx, ctx->gpu->dir));
   return true;
 }
 
@@ -96,61 +98,66 @@ static const struct pool {
                   {"mem_info_gtt_total", "mem_info_gtt_used", M_GTT_TOTAL,
                    M_GTT_USED, M_GTT_FREE}};
 
-static double read_bytes(struct probe *p, const char *file) {
-  return file_number(p, p->gpu->dir, file);
+static double read_bytes(struct reader_ctx *ctx, const char *file) {
+  return file_number(ctx, ctx->gpu->dir, file);
 }
 
-static void read_pool(struct probe *p, const struct pool *pool,
+static void read_pool(struct reader_ctx *ctx, const struct pool *pool,
                       struct fixed *size) {
-  double total = emit_fixed(p, pool->total, size, read_bytes, pool->total_file);
-  double used = read_bytes(p, pool->used_file);
+  double total =
+      emit_fixed(ctx, pool->total, size, read_bytes, pool->total_file);
+  double used = read_bytes(ctx, pool->used_file);
 
   if (used > total) {
-    used = file_reject(p, FAULT_RANGE, "it exceeds the total");
+    used = file_reject(ctx, FAULT_RANGE, "it exceeds the total");
     size->known = false;
   }
-  used = emit(p, pool->used, used);
-  emit_derived(p, pool->free, total - used, METRICS(pool->used, pool->total));
+  used = emit(ctx, pool->used, used);
+  emit_derived(ctx, pool->free, total - used, METRICS(pool->used, pool->total));
 }
 
-static bool table_is_wanted(const struct probe *p) {
+static bool table_is_wanted(const struct reader_ctx *ctx) {
   for (const enum metric *metric = METRICS(
            M_BUSY, M_ENGINE, M_ENGINE_JPEG, M_CLOCK_CORE, M_TEMPERATURE_CORE,
            M_POWER_GPU, M_FAN_SPEED, M_THROTTLED, M_PCIE_SPEED, M_XGMI_READ);
        *metric; metric++)
-    if (wanted(p, *metric))
+    if (wanted(ctx, *metric))
       return true;
   return false;
 }
 
-static void sample_gpu(struct probe *p) {
-  activity_sample(p);
-  throttling_sample(p);
+static void sample_gpu(struct reader_ctx *ctx) {
+  activity_sample(ctx);
+  throttling_sample(ctx);
 }
 
-static void read_gpu(struct probe *p) {
-  struct amd *amd = p->state;
+static void read_gpu(struct reader_ctx *ctx) {
+  struct amd *amd = ctx->state;
 
-  emit(p, M_AWAKE_SHARE, runtime_pm_awake_share(p, &amd->pm, p->gpu->dir));
-  for (size_t i = 0; wanted(p, M_MEMORY_USED) && i < POOLS; i++)
-    read_pool(p, &pools[i], &amd->pool_size[i]);
-  if (!table_is_wanted(p))
+  emit(ctx, M_AWAKE_SHARE,
+       runtime_pm_awake_share(ctx, &amd->pm, ctx->gpu->dir));
+  for (size_t i = 0; wanted(ctx, M_MEMORY_USED) && i < POOLS; i++)
+    read_pool(ctx, &pools[i], &amd->pool_size[i]);
+  if (!table_is_wanted(ctx))
     return;
-  table_read(p);
-  activity_read(p);
-  sensors_read(p);
-  throttling_read(p);
-  links_read(p);
+  table_read(ctx);
+  activity_read(ctx);
+  sensors_read(ctx);
+  throttling_read(ctx);
+  links_read(ctx);
 }
 
-DRIVER(amdgpu, .family = "amd", .bus = "pci", .name = "amdgpu",
-       .pci_vendor = 0x1002, .pci_accelerators = true);
+DRIVER(amdgpu, .family = "amd", .kind = DEVICE_GPU, .bus = "pci",
+       .name = "amdgpu",
+       .pci_ids = PCI_IDS({0x1002, PCI_CLASS_DISPLAY},
+                          {0x1002, PCI_CLASS_ACCELERATOR}));
 
-DRIVER(radeon, .family = "amd", .bus = "pci", .name = "radeon");
+DRIVER(radeon, .family = "amd", .kind = DEVICE_GPU, .bus = "pci",
+       .name = "radeon");
 
-READER(amdgpu, .name = "amdgpu", .drivers = NAMES("amdgpu", "radeon"),
-       .own = true,
-       .gives = METRICS(
+READER(amdgpu, .name = "amdgpu", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES("amdgpu", "radeon"), .primary = true,
+       .metrics = METRICS(
            M_AWAKE_SHARE, M_BUSY, M_BUSY_PEAK, M_MEMORY_BUSY, M_ENGINE,
            M_ENGINE_JPEG, M_ENGINE_CLOCK, M_CLOCK_CORE, M_CLOCK_MEMORY,
            M_CLOCK_MAX, M_MEMORY_USED, M_MEMORY_FREE, M_MEMORY_TOTAL,

@@ -18,7 +18,7 @@ enum presence { UNTRIED, PRESENT, LACKING };
 
 /* What is learnt about the chip is never unlearnt, so no failed read can move
  * a value to another name. */
-struct chip {
+struct amd_chip {
   uint64_t id; /* on the PCI bus, or 0 */
   bool apu;
   bool id_seen;      /* its PCI id has been checked */
@@ -28,7 +28,8 @@ struct chip {
 
 struct amd {
   char hwmon[PATH_SIZE];
-  struct chip chip;
+  struct amd_chip chip;
+  bool has_model;
   struct runtime_pm pm;
   struct fixed top_clock, top_link_speed, pool_size[POOLS];
 
@@ -52,34 +53,35 @@ static inline bool is_card(const struct amd *amd) {
 }
 
 /* Reads gpu_metrics, unless that has only just been done. */
-void table_read(struct probe *p);
+void table_read(struct reader_ctx *ctx);
 
 /* True if the chip was asked for one, and has never given one that we know. */
-bool has_no_table(const struct probe *p);
+bool has_no_table(const struct reader_ctx *ctx);
 
 /* Passes a number out of the table on to emit(): NAN if the table is stale. */
-double from_table(struct probe *p, double number);
+double from_table(struct reader_ctx *ctx, double number);
 
 /* Emits the elements of a list that the chip has, labelled PREFIX0 and on. */
-void emit_list(struct probe *p, enum metric metric, const char *prefix,
+void emit_list(struct reader_ctx *ctx, enum metric metric, const char *prefix,
                enum field field, double factor);
 
 /* Is the metric wanted, and not known yet? */
-bool lacks(const struct probe *p, enum metric metric);
+bool lacks(const struct reader_ctx *ctx, enum metric metric);
 
 /* A text file that wakes the GPU; NULL if it failed or must be left alone. */
-char *waking_text(struct probe *p, const char *name);
+char *waking_text(struct reader_ctx *ctx, const char *name);
 
 /* Emits and returns the figure, with `read` of that file if it is not known. */
-double emit_fixed(struct probe *p, enum metric metric, struct fixed *fixed,
-                  double (*read)(struct probe *p, const char *file),
+double emit_fixed(struct reader_ctx *ctx, enum metric metric,
+                  struct fixed *fixed,
+                  double (*read)(struct reader_ctx *ctx, const char *file),
                   const char *file);
 
-void activity_sample(struct probe *p);
-void activity_read(struct probe *p);
-void sensors_read(struct probe *p);
-void throttling_sample(struct probe *p);
-void throttling_read(struct probe *p);
-void links_read(struct probe *p);
+void activity_sample(struct reader_ctx *ctx);
+void activity_read(struct reader_ctx *ctx);
+void sensors_read(struct reader_ctx *ctx);
+void throttling_sample(struct reader_ctx *ctx);
+void throttling_read(struct reader_ctx *ctx);
+void links_read(struct reader_ctx *ctx);
 
 #endif

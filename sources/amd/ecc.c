@@ -7,15 +7,15 @@
  * sleeps. The driver keeps the sums: readers do not disturb each other.
  */
 #include "sources/amd/formats.h"
-#include "sources/util/label.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
+#include "sources/util/label.h"
 
 #include <string.h>
 
 enum { BLOCKS_MAX = 40 }; /* the driver knows of 20 */
 
-struct block {
+struct ras_block {
   char file[NAME_SIZE];
   char label[LABEL_SIZE];
   bool defers; /* it is known to count deferred errors */
@@ -26,7 +26,7 @@ struct ecc {
   char dir[PATH_SIZE];
   size_t count;
   bool clipped;
-  struct block block[BLOCKS_MAX];
+  struct ras_block block[BLOCKS_MAX];
 };
 
 static const enum metric totals[ERROR_KINDS] = {
@@ -35,7 +35,7 @@ static const enum metric parts[ERROR_KINDS] = {
     M_BLOCK_CORRECTABLE, M_BLOCK_UNCORRECTABLE, M_BLOCK_DEFERRED};
 
 /* False for the files in ras/ that are not counts. */
-static bool name_block(struct block *block, const char *file) {
+static bool name_block(struct ras_block *block, const char *file) {
   static const char suffix[] = "_err_count";
   size_t length = strlen(file);
   char name[NAME_SIZE];
@@ -54,8 +54,8 @@ static bool name_block(struct block *block, const char *file) {
   return true;
 }
 
-static void add_block(struct probe *p, struct ecc *ecc,
-                      const struct block *block) {
+static void add_block(struct reader_ctx *ctx, struct ecc *ecc,
+                      const struct ras_block *block) {
   for (size_t i = 0; i < ecc->count; i++)
     if (strcmp(ecc->block[i].label, block->label) == 0) {
       text_copy(ecc->block[i].file, NAME_SIZE, block->file);
@@ -63,66 +63,68 @@ static void add_block(struct probe *p, struct ecc *ecc,
     }
   ecc->clipped = ecc->count == BLOCKS_MAX;
   if (ecc->clipped)
-    note(p, NOTE_WARNING, "ras: no totals, with more than %d blocks",
-         BLOCKS_MAX);
+    reader_log(ctx, LEVEL_WARNING, "ras: no totals, with more than %d blocks",
+               BLOCKS_MAX);
   else
     ecc->block[ecc->count++] = *block;
 }
 
-static bool scan(struct probe *p) {
-  struct ecc *ecc = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct ecc *ecc = ctx->state;
   struct listing names;
-  struct block block;
+  struct ras_block block;
 
-  path_join(ecc->dir, p->gpu->dir, "ras");
-  file_list(p, ecc->dir, "", &names);
+  path_join(ecc->dir, ctx->gpu->dir, "ras");
+  file_list(ctx, ecc->dir, "", &names);
   for (size_t i = 0; i < names.count; i++)
     if (name_block(&block, names.name[i]))
-      add_block(p, ecc, &block);
+      add_block(ctx, ecc, &block);
   listing_free(&names);
   return ecc->count > 0;
 }
 
-static void read_block(struct probe *p, const char *dir, struct block *block,
-                       double counts[ERROR_KINDS]) {
-  char *text = may_touch(p) ? file_text(p, dir, block->file) : NULL;
+static void read_block(struct reader_ctx *ctx, const char *dir,
+                       struct ras_block *block, double counts[ERROR_KINDS]) {
+  char *text = may_touch(ctx) ? file_text(ctx, dir, block->file) : NULL;
 
   for (int kind = 0; kind < ERROR_KINDS; kind++)
     counts[kind] = NAN;
   if (text && starts_with(text, "Query currently inaccessible"))
-    file_reject(p, FAULT_BUSY, "the driver cannot query this block");
+    file_reject(ctx, FAULT_BUSY, "the driver cannot query this block");
   else if (text && !parse_ras(text, counts))
-    file_reject(p, FAULT_MALFORMED, "it does not hold both error counts");
+    file_reject(ctx, FAULT_MALFORMED, "it does not hold both error counts");
   block->defers |= !isnan(counts[DEFERRED]);
 }
 
-static void read_counts(struct probe *p) {
-  struct ecc *ecc = p->state;
+static void read_counts(struct reader_ctx *ctx) {
+  struct ecc *ecc = ctx->state;
   double sum[ERROR_KINDS] = {0};
   struct cause cause = {FAULT_NONE, ecc->dir, NULL};
   int kinds = DEFERRED;
 
   for (size_t i = 0; i < ecc->count; i++) {
-    struct block *block = &ecc->block[i];
+    struct ras_block *block = &ecc->block[i];
     double counts[ERROR_KINDS];
 
-    read_block(p, ecc->dir, block, counts);
-    if (isnan(counts[CORRECTABLE]))
-      cause = p->failed;
+    read_block(ctx, ecc->dir, block, counts);
+
     if (block->defers)
       kinds = ERROR_KINDS;
     for (int kind = 0; kind < (block->defers ? ERROR_KINDS : DEFERRED); kind++)
-      sum[kind] += emit_labelled(p, parts[kind], block->label, counts[kind]);
+      sum[kind] += emit_labelled(ctx, parts[kind], block->label, counts[kind]);
+    if (isnan(counts[CORRECTABLE]))
+      cause = take_cause(ctx);
   }
-  probe_blame(p, cause);
+  with_cause(ctx, cause, NAN);
   /* A block that failed may be one that counts deferred errors. */
   for (int kind = 0; kind < kinds; kind++)
-    emit(p, totals[kind], cause.fault || ecc->clipped ? NAN : sum[kind]);
+    emit(ctx, totals[kind], cause.fault || ecc->clipped ? NAN : sum[kind]);
 }
 
-READER(ras, .name = "ras", .drivers = NAMES("amdgpu"),
-       .gives = METRICS(M_ECC_CORRECTABLE, M_ECC_UNCORRECTABLE, M_ECC_DEFERRED,
-                        M_BLOCK_CORRECTABLE, M_BLOCK_UNCORRECTABLE,
-                        M_BLOCK_DEFERRED),
+READER(ras, .name = "ras", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES("amdgpu"),
+       .metrics = METRICS(M_ECC_CORRECTABLE, M_ECC_UNCORRECTABLE,
+                          M_ECC_DEFERRED, M_BLOCK_CORRECTABLE,
+                          M_BLOCK_UNCORRECTABLE, M_BLOCK_DEFERRED),
        .state_size = sizeof(struct ecc), .scan = scan, .power = runtime_pm_gpu,
        .read = read_counts);

@@ -14,7 +14,7 @@
 enum { HEADER_SIZE = 4, COLUMNS = 9, PARTITIONS_MAX = 8 };
 
 /* A field's offset in each revision, or 0. A second row continues its list. */
-struct place {
+struct field_layout {
   uint8_t field, width, count;
   uint16_t offset[COLUMNS];
 };
@@ -22,7 +22,7 @@ struct place {
 /* Where a table has both an average and a current clock, these rows take the
  * one that its chips fill in truly. */
 /* clang-format off */
-static const struct place card_places[] = {
+static const struct field_layout card_layouts[] = {
     /*                               1.0  1.1  1.2  1.3  1.4  1.5  1.6  1.7  1.8 */
     {F_EDGE,               2,  1, {  16,   4,   4,   4}},
     {F_HOTSPOT,            2,  1, {  18,   6,   6,   6,   4,   4,   4,   4,   4}},
@@ -73,13 +73,13 @@ static const struct place card_places[] = {
     {0}};
 
 /* In the first partition's record. */
-static const struct place partition_places[] = {
+static const struct field_layout partition_layouts[] = {
     {F_JPEG_LOAD,          2, 32, {   0,   0,   0,   0,   0,   0, 344, 376}},
     {F_JPEG_LOAD,          2, 40, {   0,   0,   0,   0,   0,   0,   0,   0, 376}},
     {F_VCN_LOAD,           2,  4, {   0,   0,   0,   0,   0,   0, 408, 440, 456}},
     {0}};
 
-static const struct place apu_places[] = {
+static const struct field_layout apu_layouts[] = {
     /*                               2.0  2.1  2.2  2.3  2.4  3.0 */
     {F_EDGE,               2,  1, {  16,   4,   4,   4,   4,   4}},
     {F_GFX_LOAD,           2,  1, {  40,  28,  28,  28,  28,  42}},
@@ -163,17 +163,17 @@ static void append(struct gpu_metrics *t, size_t field, uint64_t number) {
 }
 
 /* `packed` closes the gaps, so that the next record's engines number on. */
-static void decode_places(struct gpu_metrics *t, const uint8_t *bytes,
-                          const struct place *places, size_t column,
+static void decode_fields(struct gpu_metrics *t, const uint8_t *bytes,
+                          const struct field_layout *layouts, size_t column,
                           bool packed) {
-  for (const struct place *place = places; place->width; place++)
-    for (size_t i = 0; place->offset[column] && i < place->count; i++) {
+  for (const struct field_layout *layout = layouts; layout->width; layout++)
+    for (size_t i = 0; layout->offset[column] && i < layout->count; i++) {
       uint64_t number =
-          element(bytes + place->offset[column] + i * place->width,
-                  place->width, false);
+          element(bytes + layout->offset[column] + i * layout->width,
+                  layout->width, false);
 
       if (number != NOT_GIVEN || !packed)
-        append(t, place->field, number);
+        append(t, layout->field, number);
     }
 }
 
@@ -193,7 +193,7 @@ static void decode_partitions(struct gpu_metrics *t, const uint8_t *bytes,
       engines && partitions > engines ? (size_t)partitions / engines : 1;
 
   for (size_t i = 0; i < partitions; i += sharing)
-    decode_places(t, bytes + i * revision->partition_size, partition_places,
+    decode_fields(t, bytes + i * revision->partition_size, partition_layouts,
                   revision->column, true);
 }
 
@@ -252,7 +252,7 @@ enum decoding gpu_metrics_decode(const void *bytes, size_t size,
   if (r->format == 1 && r->content == 9)
     decode_records(table, bytes, stated);
   else
-    decode_places(table, bytes, r->format == 1 ? card_places : apu_places,
+    decode_fields(table, bytes, r->format == 1 ? card_layouts : apu_layouts,
                   r->column, false);
   if (r->partition_size)
     decode_partitions(table, bytes, r);

@@ -37,70 +37,69 @@ struct kfd {
   bool told; /* of a failure: the next process would only repeat it */
 };
 
-static bool scan(struct probe *p) {
-  struct kfd *kfd = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct kfd *kfd = ctx->state;
 
-  kfd_topology_scan(p, &kfd->topology);
+  kfd_topology_scan(ctx, &kfd->topology);
   kfd->compute_units = 0;
   for (size_t i = 0; i < kfd->topology.count; i++)
     kfd->compute_units += kfd->topology.node[i].compute_units;
   return kfd->topology.count > 0;
 }
 
-static double unknown(struct probe *p, const char *path, enum fault fault,
-                      const char *reason) {
-  struct kfd *kfd = p->state;
+static double unknown(struct reader_ctx *ctx, const char *path,
+                      enum fault fault, const char *reason) {
+  struct kfd *kfd = ctx->state;
 
   if (!kfd->told || strcmp(path, PROCESSES) == 0)
-    note(p, fault == FAULT_ABSENT ? NOTE_INFO : NOTE_WARNING, "%s: %s", path,
-         reason);
+    reader_log(ctx, fault == FAULT_ABSENT ? LEVEL_INFO : LEVEL_WARNING,
+               "%s: %s", path, reason);
   kfd->told = true;
   text_copy(kfd->culprit, sizeof kfd->culprit, path);
-  probe_blame(p, (struct cause){fault, kfd->culprit, reason});
-  return NAN;
+  return with_cause(ctx, (struct cause){fault, kfd->culprit, reason}, NAN);
 }
 
 /* A process that ends between open() and read() gives ENODEV. */
 static bool is_gone(int error) { return error == ENOENT || error == ENODEV; }
 
-/* Processes come and go, so their files bypass the ledger, which would keep
- * each for good and report its end as a fault. */
-static int read_stat(struct probe *p, char path[PATH_SIZE], const char *pid,
-                     const struct kfd_node *node, const char *name) {
+/* Processes come and go, so their files are untracked. */
+static int read_stat(struct reader_ctx *ctx, char path[PATH_SIZE],
+                     const char *pid, const struct kfd_node *node,
+                     const char *name) {
   if (!path_format(path, PROCESSES "/%s/stats_%u/%s", pid, node->gpu_id, name))
     return ENAMETOOLONG;
-  p->content.size = 0;
-  return p->machine->read(p->machine, path, ATTRIBUTE_LIMIT, &p->content);
+  return untracked_read(ctx, path, ATTRIBUTE_LIMIT);
 }
 
-static double units_held(struct probe *p, const char *pid,
+static double units_held(struct reader_ctx *ctx, const char *pid,
                          const struct kfd_node *node) {
-  struct kfd *kfd = p->state;
+  struct kfd *kfd = ctx->state;
   char path[PATH_SIZE], sibling[PATH_SIZE];
-  int error = read_stat(p, path, pid, node, "cu_occupancy");
+  int error = read_stat(ctx, path, pid, node, "cu_occupancy");
 
   /* With no statistics at all, it has ended or may not use the node. */
-  if (is_gone(error) && is_gone(read_stat(p, sibling, pid, node, "evicted_ms")))
+  if (is_gone(error) &&
+      is_gone(read_stat(ctx, sibling, pid, node, "evicted_ms")))
     return 0;
   if (error == ENOENT)
-    return unknown(p, path, FAULT_ABSENT,
+    return unknown(ctx, path, FAULT_ABSENT,
                    "the driver does not count this chip's waves");
   if (error)
-    return unknown(p, path, FAULT_IO, strerror(error));
+    return unknown(ctx, path, FAULT_IO, strerror(error));
 
-  const struct buffer *text = &p->content;
+  const struct buffer *text = untracked_content(ctx);
   bool whole = text->size > 0 && text->data[text->size - 1] == '\n';
   double units = whole ? parse_number(text->data) : NAN;
 
   if (!(units >= 0 && units <= node->compute_units))
-    return unknown(p, path, FAULT_MALFORMED,
+    return unknown(ctx, path, FAULT_MALFORMED,
                    "it is not a number of this GPU's compute units");
   kfd->has_processes = true;
   return units;
 }
 
 /* Rounding up, and reading one process after another, can overfill a node. */
-static double node_occupancy(struct probe *p, const struct buffer *pids,
+static double node_occupancy(struct reader_ctx *ctx, const struct buffer *pids,
                              const struct kfd_node *node) {
   double units = 0;
   size_t count = 0;
@@ -109,50 +108,49 @@ static double node_occupancy(struct probe *p, const struct buffer *pids,
     const char *pid = pids->data + at;
 
     if (++count > PROCESSES_MAX)
-      return unknown(p, PROCESSES, FAULT_TOO_LARGE,
+      return unknown(ctx, PROCESSES, FAULT_TOO_LARGE,
                      "the limit is 1024 processes");
-    units += units_held(p, pid, node);
+    units += units_held(ctx, pid, node);
     at += strlen(pid) + 1;
   }
   return units > node->compute_units ? node->compute_units : units;
 }
 
-static double occupancy(struct probe *p, struct kfd *kfd) {
+static double occupancy(struct reader_ctx *ctx, struct kfd *kfd) {
   double units = 0;
-
-  kfd->pids.size = 0;
-
-  int error = p->machine->list(p->machine, PROCESSES, &kfd->pids);
+  int error = untracked_list(ctx, PROCESSES, &kfd->pids);
 
   if (error)
-    return unknown(p, PROCESSES, error == ENOENT ? FAULT_ABSENT : FAULT_IO,
+    return unknown(ctx, PROCESSES, error == ENOENT ? FAULT_ABSENT : FAULT_IO,
                    strerror(error));
   kfd->has_processes = false;
   for (size_t i = 0; i < kfd->topology.count && !isnan(units); i++)
-    units += node_occupancy(p, &kfd->pids, &kfd->topology.node[i]);
+    units += node_occupancy(ctx, &kfd->pids, &kfd->topology.node[i]);
   if (!isnan(units) && kfd->has_processes)
     kfd->told = false;
   return 100 * units / kfd->compute_units;
 }
 
-static void sample(struct probe *p) {
-  struct kfd *kfd = p->state;
+static void sample(struct reader_ctx *ctx) {
+  struct kfd *kfd = ctx->state;
   double percent = NAN;
 
-  if (waking_number(p, p->gpu->dir, "gpu_busy_percent") == 0)
+  if (waking_number(ctx, ctx->gpu->dir, "gpu_busy_percent") == 0)
     percent = 0;
-  else if (may_touch(p))
-    percent = occupancy(p, kfd);
-  probe_blame(p, (struct cause){.origin = kfd->has_processes ? wave_counts
-                                                             : PROCESSES});
-  emit(p, M_SHADER_OCCUPANCY_ESTIMATE, percent);
+  else if (may_touch(ctx))
+    percent = occupancy(ctx, kfd);
+
+  struct cause cause = {.origin = kfd->has_processes ? wave_counts : PROCESSES};
+
+  emit(ctx, M_SHADER_OCCUPANCY_ESTIMATE, with_cause(ctx, cause, percent));
 }
 
-static void read_size(struct probe *p) {
-  const struct kfd *kfd = p->state;
+static void read_size(struct reader_ctx *ctx) {
+  const struct kfd *kfd = ctx->state;
 
-  probe_blame(p, (struct cause){.origin = KFD_CLASS "/topology"});
-  emit(p, M_SHADER_CORES, kfd->compute_units);
+  struct cause cause = {.origin = KFD_CLASS "/topology"};
+
+  emit(ctx, M_SHADER_CORES, with_cause(ctx, cause, kfd->compute_units));
 }
 
 static void reconcile(struct values *values) {
@@ -164,22 +162,21 @@ static void reconcile(struct values *values) {
   int too_busy = estimate->cause.origin == wave_counts ? BUSY_WITH_PROCESSES
                                                        : BUSY_WITHOUT_PROCESSES;
 
-  if (!(values_number(values, M_BUSY) >= too_busy))
-    return;
-  estimate->number = NAN;
-  estimate->cause = (struct cause){
-      FAULT_WITHHELD, PROCESSES,
-      "the GPU is busy with work that KFD cannot see, such as Vulkan's"};
+  if (values_number(values, M_BUSY) >= too_busy)
+    value_withhold(
+        estimate,
+        "the GPU is busy with work that KFD cannot see, such as Vulkan's");
 }
 
-static void close_kfd(struct probe *p) {
-  struct kfd *kfd = p->state;
+static void close_kfd(struct reader_ctx *ctx) {
+  struct kfd *kfd = ctx->state;
 
   buffer_free(&kfd->pids);
 }
 
-READER(kfd, .name = "kfd", .drivers = NAMES("amdgpu"), .group = G_KFD_OCCUPANCY,
-       .gives = METRICS(M_SHADER_OCCUPANCY_ESTIMATE, M_SHADER_CORES),
+READER(kfd, .name = "kfd", .priority = PRIORITY_CLIENTS,
+       .drivers = NAMES("amdgpu"), .group = G_KFD_OCCUPANCY,
+       .metrics = METRICS(M_SHADER_OCCUPANCY_ESTIMATE, M_SHADER_CORES),
        .state_size = sizeof(struct kfd), .scan = scan, .power = runtime_pm_gpu,
        .sample = sample, .read = read_size, .reconcile = reconcile,
        .close = close_kfd);

@@ -59,34 +59,34 @@ bool kfd_node_is_at(uint64_t domain, uint64_t location_id,
 }
 
 /* False if there is no telling whose node it is, or it is ours and unusable. */
-static bool consider_node(struct probe *p, struct kfd_topology *topology,
+static bool consider_node(struct reader_ctx *ctx, struct kfd_topology *topology,
                           const char *name) {
   struct kfd_properties properties;
   char dir[PATH_SIZE];
 
   path_join(dir, NODES, name);
 
-  char *text = file_text(p, dir, "properties");
+  char *text = file_text(ctx, dir, "properties");
 
   if (!text)
     return false;
   if (!parse_properties(text, &properties)) {
-    file_reject(p, FAULT_MALFORMED, "it lacks the node's size or place");
+    file_reject(ctx, FAULT_MALFORMED, "it lacks the node's size or place");
     return false;
   }
   if (properties.compute_units == 0 ||
       !kfd_node_is_at(properties.domain, properties.location_id,
-                      p->gpu->address))
+                      ctx->gpu->address))
     return true;
   if (topology->count == KFD_NODES_MAX) {
-    file_reject(p, FAULT_TOO_LARGE, "the limit is 8 partitions for a GPU");
+    file_reject(ctx, FAULT_TOO_LARGE, "the limit is 8 partitions for a GPU");
     return false;
   }
 
-  double id = file_number(p, dir, "gpu_id");
+  double id = file_number(ctx, dir, "gpu_id");
 
   if (id < 1 || id > UINT32_MAX)
-    id = file_reject(p, FAULT_RANGE, NULL);
+    id = file_reject(ctx, FAULT_RANGE, NULL);
   if (isnan(id))
     return false;
   topology->node[topology->count++] =
@@ -94,13 +94,13 @@ static bool consider_node(struct probe *p, struct kfd_topology *topology,
   return true;
 }
 
-bool kfd_topology_scan(struct probe *p, struct kfd_topology *topology) {
+bool kfd_topology_scan(struct reader_ctx *ctx, struct kfd_topology *topology) {
   struct listing nodes;
-  bool whole = file_list(p, NODES, "", &nodes);
+  bool whole = file_list(ctx, NODES, "", &nodes);
 
   topology->count = 0;
   for (size_t i = 0; whole && i < nodes.count; i++)
-    whole = consider_node(p, topology, nodes.name[i]);
+    whole = consider_node(ctx, topology, nodes.name[i]);
   listing_free(&nodes);
   if (!whole)
     topology->count = 0;

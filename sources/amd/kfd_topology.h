@@ -20,7 +20,7 @@ struct kfd_topology {
 };
 
 /* For `scan`. Finds all the nodes of p->gpu, or else none. */
-bool kfd_topology_scan(struct probe *p, struct kfd_topology *topology);
+bool kfd_topology_scan(struct reader_ctx *ctx, struct kfd_topology *topology);
 
 /* Is this the PCI device at `address`, or one of its partitions? */
 bool kfd_node_is_at(uint64_t domain, uint64_t location_id, const char *address);

@@ -18,15 +18,15 @@
  * field. The kernel's header says GB/s, which an idle card's 18 cannot be. */
 #define PCIE_UNIT (1e6 / 8)
 
-static double read_speed(struct probe *p, const char *name) {
-  const char *text = waking_text(p, name);
+static double read_speed(struct reader_ctx *ctx, const char *name) {
+  const char *text = waking_text(ctx, name);
   double speed;
 
   if (!text || take_text(&text, "Unknown"))
     return NAN;
   return take_number(&text, &speed) && take_text(&text, "GT/s")
              ? speed
-             : file_reject(p, FAULT_MALFORMED, "it is not a link speed");
+             : file_reject(ctx, FAULT_MALFORMED, "it is not a link speed");
 }
 
 /* A link that is down has 0 lanes, and a card that is gone all ones. */
@@ -34,32 +34,32 @@ static double real_lanes(double lanes) {
   return lanes >= 1 && lanes <= 32 ? lanes : NAN;
 }
 
-static void read_levels(struct probe *p) {
+static void read_levels(struct reader_ctx *ctx) {
   struct dpm_link link = {NAN, NAN};
-  char *text = waking_text(p, "pp_dpm_pcie");
+  char *text = waking_text(ctx, "pp_dpm_pcie");
 
   if (text && !parse_dpm_link(text, &link))
-    file_reject(p, FAULT_MALFORMED, "it is not a list of link levels");
-  emit(p, M_PCIE_SPEED, link.speed);
-  emit(p, M_PCIE_WIDTH, real_lanes(link.lanes));
+    file_reject(ctx, FAULT_MALFORMED, "it is not a list of link levels");
+  emit(ctx, M_PCIE_SPEED, link.speed);
+  emit(ctx, M_PCIE_WIDTH, real_lanes(link.lanes));
 }
 
 /* From Vega on, the PCI core's files describe a link inside the chip. */
-static void read_state(struct probe *p, const struct amd *amd) {
+static void read_state(struct reader_ctx *ctx, const struct amd *amd) {
   const struct gpu_metrics *t = &amd->table;
 
-  emit(p, M_PCIE_SPEED, from_table(p, table_link_speed(t)));
-  emit(p, M_PCIE_WIDTH,
-       from_table(p, real_lanes(table_number(t, F_PCIE_WIDTH))));
-  if (lacks(p, M_PCIE_SPEED) || lacks(p, M_PCIE_WIDTH))
-    read_levels(p);
+  emit(ctx, M_PCIE_SPEED, from_table(ctx, table_link_speed(t)));
+  emit(ctx, M_PCIE_WIDTH,
+       from_table(ctx, real_lanes(table_number(t, F_PCIE_WIDTH))));
+  if (lacks(ctx, M_PCIE_SPEED) || lacks(ctx, M_PCIE_WIDTH))
+    read_levels(ctx);
   if (!is_card(amd) || amd->chip.has_hotspot || t->format)
     return;
-  if (lacks(p, M_PCIE_SPEED))
-    emit(p, M_PCIE_SPEED, read_speed(p, "current_link_speed"));
-  if (lacks(p, M_PCIE_WIDTH))
-    emit(p, M_PCIE_WIDTH,
-         real_lanes(waking_number(p, p->gpu->dir, "current_link_width")));
+  if (lacks(ctx, M_PCIE_SPEED))
+    emit(ctx, M_PCIE_SPEED, read_speed(ctx, "current_link_speed"));
+  if (lacks(ctx, M_PCIE_WIDTH))
+    emit(ctx, M_PCIE_WIDTH,
+         real_lanes(waking_number(ctx, ctx->gpu->dir, "current_link_width")));
 }
 
 /* Up to Vega, MI100 and MI200. Elsewhere the file is a stub that says 0. */
@@ -70,7 +70,7 @@ static bool file_counts_replays(uint64_t id) {
          (id >= 0x7408 && id <= 0x7410);
 }
 
-static void read_counts(struct probe *p, const struct amd *amd) {
+static void read_counts(struct reader_ctx *ctx, const struct amd *amd) {
   static const struct {
     enum metric metric;
     enum field field;
@@ -82,42 +82,43 @@ static void read_counts(struct probe *p, const struct amd *amd) {
   const struct gpu_metrics *t = &amd->table;
 
   for (size_t i = 0; i < COUNT_OF(rows); i++)
-    emit(p, rows[i].metric, from_table(p, table_number(t, rows[i].field)));
-  emit(p, M_PCIE_TRAFFIC,
-       from_table(p, table_number(t, F_PCIE_BANDWIDTH) * PCIE_UNIT));
+    emit(ctx, rows[i].metric, from_table(ctx, table_number(t, rows[i].field)));
+  emit(ctx, M_PCIE_TRAFFIC,
+       from_table(ctx, table_number(t, F_PCIE_BANDWIDTH) * PCIE_UNIT));
   if (file_counts_replays(amd->chip.id))
-    emit(p, M_PCIE_REPLAYS, waking_number(p, p->gpu->dir, "pcie_replay_count"));
+    emit(ctx, M_PCIE_REPLAYS,
+         waking_number(ctx, ctx->gpu->dir, "pcie_replay_count"));
 }
 
 /* Chips after MI300 may give one total for all their links. */
-static void read_xgmi(struct probe *p, const struct gpu_metrics *t,
+static void read_xgmi(struct reader_ctx *ctx, const struct gpu_metrics *t,
                       enum metric metric, enum field field) {
   if (t->count[field] == 1)
-    emit_labelled(p, metric, "s",
-                  from_table(p, table_number(t, field) * XGMI_UNIT));
+    emit_labelled(ctx, metric, "s",
+                  from_table(ctx, table_number(t, field) * XGMI_UNIT));
   else
-    emit_list(p, metric, "", field, XGMI_UNIT);
+    emit_list(ctx, metric, "", field, XGMI_UNIT);
 }
 
 /* An APU's PCIe link, MI300A's too, is inside the package. */
-void links_read(struct probe *p) {
-  struct amd *amd = p->state;
+void links_read(struct reader_ctx *ctx) {
+  struct amd *amd = ctx->state;
 
-  read_xgmi(p, &amd->table, M_XGMI_READ, F_XGMI_READ);
-  read_xgmi(p, &amd->table, M_XGMI_WRITTEN, F_XGMI_WRITTEN);
-  if (!wanted(p, M_PCIE_SPEED) || is_apu(amd))
+  read_xgmi(ctx, &amd->table, M_XGMI_READ, F_XGMI_READ);
+  read_xgmi(ctx, &amd->table, M_XGMI_WRITTEN, F_XGMI_WRITTEN);
+  if (!wanted(ctx, M_PCIE_SPEED) || is_apu(amd))
     return;
-  read_state(p, amd);
-  read_counts(p, amd);
+  read_state(ctx, amd);
+  read_counts(ctx, amd);
   if (is_card(amd))
-    emit_fixed(p, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_speed,
+    emit_fixed(ctx, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_speed,
                "max_link_speed");
 }
 
-static bool has_traffic_file(struct probe *p) {
+static bool has_traffic_file(struct reader_ctx *ctx) {
   struct listing names;
 
-  file_list(p, p->gpu->dir, "pcie_bw", &names);
+  file_list(ctx, ctx->gpu->dir, "pcie_bw", &names);
 
   bool found = names.count > 0;
 
@@ -125,17 +126,19 @@ static bool has_traffic_file(struct probe *p) {
   return found;
 }
 
-static void read_traffic(struct probe *p) {
+static void read_traffic(struct reader_ctx *ctx) {
   struct pcie_bw bw = {NAN, NAN};
-  const char *line = may_touch(p) ? file_line(p, p->gpu->dir, "pcie_bw") : NULL;
+  const char *line =
+      may_touch(ctx) ? file_line(ctx, ctx->gpu->dir, "pcie_bw") : NULL;
 
   if (line && !parse_pcie_bw(line, &bw))
-    file_reject(p, FAULT_MALFORMED, "it is not three numbers");
-  emit(p, M_PCIE_RX_ESTIMATE, bw.received);
-  emit(p, M_PCIE_TX_ESTIMATE, bw.sent);
+    file_reject(ctx, FAULT_MALFORMED, "it is not three numbers");
+  emit(ctx, M_PCIE_RX_ESTIMATE, bw.received);
+  emit(ctx, M_PCIE_TX_ESTIMATE, bw.sent);
 }
 
-READER(pcie_bw, .name = "pcie_bw", .drivers = NAMES("amdgpu"),
-       .gives = METRICS(M_PCIE_RX_ESTIMATE, M_PCIE_TX_ESTIMATE),
+READER(pcie_bw, .name = "pcie_bw", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES("amdgpu"),
+       .metrics = METRICS(M_PCIE_RX_ESTIMATE, M_PCIE_TX_ESTIMATE),
        .group = G_PCIE_BW, .slow = true, .scan = has_traffic_file,
        .power = runtime_pm_gpu, .read = read_traffic);

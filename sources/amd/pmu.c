@@ -13,16 +13,13 @@
  * is over the time that its event had a counter. They do not wake the card.
  */
 #include "sources/amd/formats.h"
+#include "sources/linux/perf_event.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#define PMUS "/sys/bus/event_source/devices"
+#include <string.h>
 
 enum { BEAT_BYTES = 32, COUNTERS = 4, COUNTER_BITS = 48 };
 enum { PMU_XGMI, PMU_FABRIC, PMU_COUNT };
@@ -51,52 +48,27 @@ static const struct event {
     {PMU_FABRIC, "cake1_ftiinstat_rspalloc", M_XGMI_RESPONSES, "1"},
 };
 
-struct tally {
-  bool described, open;
-  int refusal; /* the errno of the last perf_event_open */
-  uint32_t type;
-  uint64_t config;
-  int fd;
+struct event_counter {
+  bool described, running;
+  int refusal; /* the errno of the last start */
+  struct perf_event event;
   double count, seconds; /* of the turns in this interval */
 };
 
 struct pmu {
   char dir[PMU_COUNT][PATH_SIZE];
-  struct tally tally[COUNT_OF(events)];
-  size_t next; /* to have a turn */
+  struct event_counter counter[COUNT_OF(events)];
+  size_t next; /* the event whose turn comes next */
 };
 
-/* Under a Root or on a board, a type may be another kernel's, and would open
- * some unrelated PMU here. So the running kernel must give a PMU of the same
- * name that number, unless it is the one for software, which all share. */
-static bool is_ours(struct probe *p, const char *dir, double type) {
-  struct buffer text = {0};
-  char path[PATH_SIZE];
-  struct host host;
-
-  if (type == PERF_TYPE_SOFTWARE)
-    return true;
-
-  struct machine *m = host_init(&host, "");
-  const char *name = file_link(p, PMUS, strrchr(dir, '/') + 1);
-  bool same = name && path_format(path, PMUS "/%s/type", name) &&
-              m->read(m, path, ATTRIBUTE_LIMIT, &text) == 0 &&
-              parse_number(text.data) == type;
-
-  buffer_free(&text);
-  if (!same)
-    note(p, NOTE_INFO, "no XGMI events: %s is not the running kernel's", dir);
-  return same;
-}
-
-static bool encode(struct probe *p, const char *dir, const char *event,
+static bool encode(struct reader_ctx *ctx, const char *dir, const char *event,
                    uint64_t *config) {
   char path[PATH_SIZE];
   char terms[PATH_SIZE];
 
   path_join(path, dir, "events");
 
-  const char *line = file_line(p, path, event);
+  const char *line = file_line(ctx, path, event);
 
   if (!line || !*line || !text_copy(terms, sizeof terms, line))
     return false;
@@ -106,136 +78,134 @@ static bool encode(struct probe *p, const char *dir, const char *event,
     struct pmu_term term;
     bool parsed = take_pmu_term(&cursor, &term);
 
-    if (parsed && !(line = file_line(p, path, term.name)))
+    if (parsed && !(line = file_line(ctx, path, term.name)))
       return false;
     if (!parsed || !place_pmu_term(line, term.value, config)) {
-      file_reject(p, FAULT_MALFORMED, "it does not describe a perf event");
+      file_reject(ctx, FAULT_MALFORMED, "it does not describe a perf event");
       return false;
     }
   }
   return true;
 }
 
-static void describe(struct probe *p, struct pmu *pmu, int which) {
+static void describe(struct reader_ctx *ctx, struct pmu *pmu, int which) {
   const char *dir = pmu->dir[which];
-  double type = file_number(p, dir, "type");
+  double type = file_number(ctx, dir, "type");
 
-  if (isnan(type) || !is_ours(p, dir, type))
+  if (isnan(type))
     return;
   for (size_t i = 0; i < COUNT_OF(events); i++) {
-    struct tally *tally = &pmu->tally[i];
+    struct event_counter *counter = &pmu->counter[i];
+    uint64_t config;
 
-    if (events[i].pmu != which || tally->open)
+    if (events[i].pmu != which || counter->running)
       continue;
-    tally->type = (uint32_t)type;
-    tally->described = encode(p, dir, events[i].name, &tally->config);
+    counter->described = encode(ctx, dir, events[i].name, &config);
+    if (counter->described)
+      perf_event_init(ctx, &counter->event, dir, events[i].name, (uint32_t)type,
+                      config);
   }
 }
 
-static bool scan(struct probe *p) {
-  struct pmu *pmu = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct pmu *pmu = ctx->state;
   char card[PATH_SIZE];
   bool any = false;
 
-  if (file_first(p, card, p->gpu->dir, "drm", "card"))
+  if (file_first(ctx, card, ctx->gpu->dir, "drm", "card"))
     for (int which = 0; which < PMU_COUNT; which++) {
-      path_format(pmu->dir[which], PMUS "/%s_%s", pmu_names[which],
+      path_format(pmu->dir[which], PMU_DEVICES "/%s_%s", pmu_names[which],
                   strrchr(card, '/') + strlen("/card"));
-      describe(p, pmu, which);
+      describe(ctx, pmu, which);
     }
   for (size_t i = 0; i < COUNT_OF(events); i++)
-    any |= pmu->tally[i].described;
+    any |= pmu->counter[i].described;
   return any;
 }
 
-/* A device's events belong to no process, and any one CPU sees them all. */
-static void start(struct tally *tally) {
-  struct perf_event_attr attr = {.size = sizeof attr,
-                                 .type = tally->type,
-                                 .config = tally->config,
-                                 .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-                                                PERF_FORMAT_TOTAL_TIME_RUNNING};
+static void stop(struct reader_ctx *ctx, struct event_counter *counter) {
+  struct perf_count turn;
 
-  tally->fd =
-      (int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC);
-  tally->open = tally->fd >= 0;
-  tally->refusal = tally->open ? 0 : errno;
-}
-
-static void stop(struct tally *tally) {
-  struct {
-    uint64_t count, enabled, running; /* times are in nanoseconds */
-  } turn;
-
-  if (!tally->open)
-    return;
-  if (read(tally->fd, &turn, sizeof turn) == sizeof turn &&
+  if (counter->running && perf_event_stop(ctx, &counter->event, &turn) &&
       turn.count >> COUNTER_BITS == 0) {
-    tally->count += (double)turn.count;
-    tally->seconds += (double)turn.running / 1e9;
+    counter->count += (double)turn.count;
+    counter->seconds += turn.seconds;
   }
-  close(tally->fd);
-  tally->open = false;
+  counter->running = false;
 }
 
-static void stop_all(struct probe *p) {
-  struct pmu *pmu = p->state;
+static void take_turns(struct reader_ctx *ctx) {
+  struct pmu *pmu = ctx->state;
+  int unused = may_touch(ctx) ? COUNTERS : 0;
 
   for (size_t i = 0; i < COUNT_OF(events); i++)
-    stop(&pmu->tally[i]);
-}
-
-static void take_turns(struct probe *p) {
-  struct pmu *pmu = p->state;
-  int idle = may_touch(p) ? COUNTERS : 0;
-
-  stop_all(p);
-  for (size_t tried = 0; idle && tried < COUNT_OF(events); tried++) {
-    struct tally *tally = &pmu->tally[pmu->next];
+    stop(ctx, &pmu->counter[i]);
+  for (size_t tried = 0; unused && tried < COUNT_OF(events); tried++) {
+    struct event_counter *counter = &pmu->counter[pmu->next];
 
     pmu->next = (pmu->next + 1) % COUNT_OF(events);
-    if (tally->described)
-      start(tally);
-    idle -= tally->described;
+    if (!counter->described)
+      continue;
+    counter->refusal = perf_event_start(ctx, &counter->event);
+    counter->running = counter->refusal == 0;
+    unused--;
   }
 }
 
-static void blame_kernel(struct probe *p, const char *dir, int error) {
+static struct cause explain_refusal(struct reader_ctx *ctx, const char *dir,
+                                    int error) {
+  /* ENOENT comes from a board that has no perf events. */
+  if (error == ENXIO || error == ENOENT) {
+    reader_log(ctx, LEVEL_INFO,
+               "no XGMI events: %s is not the running kernel's", dir);
+    return (struct cause){FAULT_ABSENT, dir, NULL};
+  }
+
   bool denied = error == EACCES || error == EPERM;
   const char *reason =
       denied ? "it needs CAP_PERFMON, or kernel.perf_event_paranoid at 0"
              : strerror(error);
 
-  note(p, NOTE_WARNING, "no XGMI events: perf_event_open: %s", reason);
-  probe_blame(p, (struct cause){denied ? FAULT_DENIED : FAULT_IO, dir, reason});
+  reader_log(ctx, LEVEL_WARNING, "no XGMI events: perf_event_open: %s", reason);
+  return (struct cause){denied ? FAULT_DENIED : FAULT_IO, dir, reason};
 }
 
-static double take_rate(struct probe *p, struct tally *tally, const char *dir) {
-  double rate = tally->seconds > 0 ? tally->count / tally->seconds : NAN;
+static double take_rate(struct reader_ctx *ctx, struct event_counter *counter,
+                        const char *dir) {
+  double rate = counter->seconds > 0 ? counter->count / counter->seconds : NAN;
+  struct cause cause = counter->refusal
+                           ? explain_refusal(ctx, dir, counter->refusal)
+                           : (struct cause){.origin = dir};
 
-  tally->count = tally->seconds = 0;
-  probe_blame(p, (struct cause){.origin = dir});
-  if (tally->refusal)
-    blame_kernel(p, dir, tally->refusal);
-  return may_touch(p) ? rate : NAN;
+  counter->count = counter->seconds = 0;
+  rate = with_cause(ctx, cause, rate);
+  return may_touch(ctx) ? rate : NAN;
 }
 
-static void read_events(struct probe *p) {
-  struct pmu *pmu = p->state;
+static void close_events(struct reader_ctx *ctx) {
+  struct pmu *pmu = ctx->state;
+
+  for (size_t i = 0; i < COUNT_OF(events); i++)
+    perf_event_close(&pmu->counter[i].event);
+}
+
+static void read_events(struct reader_ctx *ctx) {
+  struct pmu *pmu = ctx->state;
 
   for (size_t i = 0; i < COUNT_OF(events); i++) {
     const struct event *event = &events[i];
 
-    if (pmu->tally[i].described)
-      emit_labelled(p, event->metric, event->link,
-                    take_rate(p, &pmu->tally[i], pmu->dir[event->pmu]) *
+    if (pmu->counter[i].described)
+      emit_labelled(ctx, event->metric, event->link,
+                    take_rate(ctx, &pmu->counter[i], pmu->dir[event->pmu]) *
                         (event->metric == M_XGMI_TX ? BEAT_BYTES : 1));
   }
 }
 
-READER(amdgpu_pmu, .name = "amdgpu_pmu", .drivers = NAMES("amdgpu"),
-       .gives = METRICS(M_XGMI_TX, M_XGMI_BEATS, M_XGMI_NOPS, M_XGMI_REQUESTS,
-                        M_XGMI_RESPONSES),
+READER(amdgpu_pmu, .name = "amdgpu_pmu", .priority = PRIORITY_COUNTERS,
+       .drivers = NAMES("amdgpu"),
+       .metrics = METRICS(M_XGMI_TX, M_XGMI_BEATS, M_XGMI_NOPS, M_XGMI_REQUESTS,
+                          M_XGMI_RESPONSES),
        .group = G_XGMI_EVENTS, .state_size = sizeof(struct pmu), .scan = scan,
        .power = runtime_pm_gpu, .sample = take_turns, .read = read_events,
-       .close = stop_all);
+       .close = close_events);

@@ -36,12 +36,12 @@ struct profiler {
   struct bridge bridge;
 };
 
-static bool scan(struct probe *p) {
-  struct profiler *profiler = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct profiler *profiler = ctx->state;
   struct kfd_topology topology;
   char ids[sizeof profiler->gpu_ids] = "";
 
-  kfd_topology_scan(p, &topology);
+  kfd_topology_scan(ctx, &topology);
   for (size_t i = 0, length = 0; i < topology.count; i++)
     length += (size_t)snprintf(ids + length, sizeof ids - length, "%s%u",
                                i ? "," : "", topology.node[i].gpu_id);
@@ -52,20 +52,20 @@ static bool scan(struct probe *p) {
   return topology.count > 0;
 }
 
-static void read_counters(struct probe *p) {
-  struct profiler *profiler = p->state;
+static void read_counters(struct reader_ctx *ctx) {
+  struct profiler *profiler = ctx->state;
 
-  bridge_emit_waking(p, &profiler->bridge, &profiler_bridge, profiler->gpu_ids,
-                     "read");
+  bridge_emit_waking(ctx, &profiler->bridge, &profiler_bridge,
+                     profiler->gpu_ids, "read");
 }
 
-static void close_profiler(struct probe *p) {
-  struct profiler *profiler = p->state;
+static void close_profiler(struct reader_ctx *ctx) {
+  struct profiler *profiler = ctx->state;
 
   bridge_stop(&profiler->bridge);
 }
 
-READER(rocprofiler, .name = "rocprofiler", .drivers = NAMES("amdgpu"),
-       .group = G_ROCPROFILER, .slow = true, .gives = figures,
-       .state_size = sizeof(struct profiler), .scan = scan,
+READER(rocprofiler, .name = "rocprofiler", .priority = PRIORITY_COUNTERS,
+       .drivers = NAMES("amdgpu"), .group = G_ROCPROFILER, .slow = true,
+       .metrics = figures, .state_size = sizeof(struct profiler), .scan = scan,
        .power = runtime_pm_gpu, .read = read_counters, .close = close_profiler);

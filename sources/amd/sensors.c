@@ -11,116 +11,117 @@
 /* Raphael and Granite Ridge report watts, which the driver takes for mW. */
 #define LEAST_PACKAGE_WATTS 0.4
 
-static void read_temperature(struct probe *p, const struct amd *amd,
+static void read_temperature(struct reader_ctx *ctx, const struct amd *amd,
                              enum metric metric, const char *name,
                              enum field field) {
-  double celsius = waking_number(p, amd->hwmon, name) / 1e3;
+  double celsius = waking_number(ctx, amd->hwmon, name) / 1e3;
 
   /* A card without the memory sensor has the file all the same, and prints 0.
    */
-  emit(p, metric, field == F_MEMORY_HEAT && celsius == 0 ? NAN : celsius);
-  if (lacks(p, metric))
-    emit(p, metric, from_table(p, table_celsius(&amd->table, field)));
+  emit(ctx, metric, field == F_MEMORY_HEAT && celsius == 0 ? NAN : celsius);
+  if (lacks(ctx, metric))
+    emit(ctx, metric, from_table(ctx, table_celsius(&amd->table, field)));
 }
 
-static void read_temperatures(struct probe *p, const struct amd *amd) {
-  read_temperature(p, amd, M_TEMPERATURE_CORE, "temp1_input", F_EDGE);
-  read_temperature(p, amd, M_TEMPERATURE_JUNCTION, "temp2_input", F_HOTSPOT);
-  read_temperature(p, amd, M_TEMPERATURE_MEMORY, "temp3_input", F_MEMORY_HEAT);
-  emit_list(p, M_TEMPERATURE_HBM, "", F_HBM_HEAT, 1);
+static void read_temperatures(struct reader_ctx *ctx, const struct amd *amd) {
+  read_temperature(ctx, amd, M_TEMPERATURE_CORE, "temp1_input", F_EDGE);
+  read_temperature(ctx, amd, M_TEMPERATURE_JUNCTION, "temp2_input", F_HOTSPOT);
+  read_temperature(ctx, amd, M_TEMPERATURE_MEMORY, "temp3_input",
+                   F_MEMORY_HEAT);
+  emit_list(ctx, M_TEMPERATURE_HBM, "", F_HBM_HEAT, 1);
 }
 
-static double hwmon_power(struct probe *p, const struct amd *amd) {
-  double microwatts = waking_number(p, amd->hwmon, "power1_average");
+static double hwmon_power(struct reader_ctx *ctx, const struct amd *amd) {
+  double microwatts = waking_number(ctx, amd->hwmon, "power1_average");
 
   if (isnan(microwatts))
-    microwatts = waking_number(p, amd->hwmon, "power1_input");
+    microwatts = waking_number(ctx, amd->hwmon, "power1_input");
   return microwatts / 1e6;
 }
 
-static void read_card_power(struct probe *p, const struct amd *amd) {
-  emit(p, M_POWER_GPU, hwmon_power(p, amd));
-  if (lacks(p, M_POWER_GPU))
-    emit(p, M_POWER_GPU, from_table(p, table_socket_watts(&amd->table)));
+static void read_card_power(struct reader_ctx *ctx, const struct amd *amd) {
+  emit(ctx, M_POWER_GPU, hwmon_power(ctx, amd));
+  if (lacks(ctx, M_POWER_GPU))
+    emit(ctx, M_POWER_GPU, from_table(ctx, table_socket_watts(&amd->table)));
 }
 
 /* The table comes first here: before Linux 7, hwmon is up to 0.75 W low. */
-static void read_apu_power(struct probe *p, const struct amd *amd) {
-  emit(p, M_POWER_GPU, from_table(p, table_graphics_watts(&amd->table)));
-  emit(p, M_POWER_SHARED, from_table(p, table_socket_watts(&amd->table)));
-  if (!lacks(p, M_POWER_SHARED))
+static void read_apu_power(struct reader_ctx *ctx, const struct amd *amd) {
+  emit(ctx, M_POWER_GPU, from_table(ctx, table_graphics_watts(&amd->table)));
+  emit(ctx, M_POWER_SHARED, from_table(ctx, table_socket_watts(&amd->table)));
+  if (!lacks(ctx, M_POWER_SHARED))
     return;
 
-  double watts = hwmon_power(p, amd);
+  double watts = hwmon_power(ctx, amd);
 
   if (watts < LEAST_PACKAGE_WATTS)
-    withhold(p, M_POWER_SHARED,
+    withhold(ctx, M_POWER_SHARED,
              "the driver's figure is too small for a running package");
   else
-    emit(p, M_POWER_SHARED, watts);
+    emit(ctx, M_POWER_SHARED, watts);
 }
 
 /* 0 is from a chip with no counter, or from the second die of an MI250. */
-static void read_energy(struct probe *p, const struct amd *amd,
+static void read_energy(struct reader_ctx *ctx, const struct amd *amd,
                         enum metric metric) {
-  double count = from_table(p, table_number(&amd->table, F_ENERGY));
+  double count = from_table(ctx, table_number(&amd->table, F_ENERGY));
 
   if (count > 0 && !table_counts_joules(&amd->table))
-    withhold(p, metric, "the unit of this chip's counter is not known");
+    withhold(ctx, metric, "the unit of this chip's counter is not known");
   else
-    emit(p, metric, count > 0 ? count * 0x1p-16 : NAN);
+    emit(ctx, metric, count > 0 ? count * 0x1p-16 : NAN);
 }
 
 /* A card's graphics rail can be off, but an APU's 0 is a driver's stub. */
-static void read_voltage(struct probe *p, const struct amd *amd,
+static void read_voltage(struct reader_ctx *ctx, const struct amd *amd,
                          enum metric metric, const char *name,
                          enum field field) {
   bool may_be_off = metric == M_VOLTAGE_CORE && is_card(amd);
-  double millivolts = name ? waking_number(p, amd->hwmon, name) : NAN;
+  double millivolts = name ? waking_number(ctx, amd->hwmon, name) : NAN;
 
   if (isnan(millivolts))
-    millivolts = from_table(p, table_number(&amd->table, field));
-  emit(p, metric, millivolts == 0 && !may_be_off ? NAN : millivolts / 1e3);
+    millivolts = from_table(ctx, table_number(&amd->table, field));
+  emit(ctx, metric, millivolts == 0 && !may_be_off ? NAN : millivolts / 1e3);
 }
 
-static void read_power(struct probe *p, const struct amd *amd) {
-  static const struct row rows[] = {
+static void read_power(struct reader_ctx *ctx, const struct amd *amd) {
+  static const struct attribute rows[] = {
       {M_POWER_CAP, "power1_cap", 1e6, .wakes = true},
       {M_VOLTAGE_BOARD, "in2_input", 1e3, .wakes = true},
       {0}};
 
   if (is_apu(amd)) {
-    read_apu_power(p, amd);
-    read_energy(p, amd, M_ENERGY_SHARED);
+    read_apu_power(ctx, amd);
+    read_energy(ctx, amd, M_ENERGY_SHARED);
   } else if (is_card(amd)) {
-    read_card_power(p, amd);
-    read_energy(p, amd, M_ENERGY_GPU);
+    read_card_power(ctx, amd);
+    read_energy(ctx, amd, M_ENERGY_GPU);
   }
-  emit_rows(p, amd->hwmon, rows);
-  read_voltage(p, amd, M_VOLTAGE_CORE, "in0_input", F_GFX_VOLTAGE);
-  read_voltage(p, amd, M_VOLTAGE_SOC, "in1_input", F_SOC_VOLTAGE);
-  read_voltage(p, amd, M_VOLTAGE_MEMORY, NULL, F_MEMORY_VOLTAGE);
+  emit_attributes(ctx, amd->hwmon, rows);
+  read_voltage(ctx, amd, M_VOLTAGE_CORE, "in0_input", F_GFX_VOLTAGE);
+  read_voltage(ctx, amd, M_VOLTAGE_SOC, "in1_input", F_SOC_VOLTAGE);
+  read_voltage(ctx, amd, M_VOLTAGE_MEMORY, NULL, F_MEMORY_VOLTAGE);
 }
 
 /* The table's 0 may mean that there is no fan, as on MI200. */
-static void read_fan(struct probe *p, const struct amd *amd) {
-  static const struct row rows[] = {
+static void read_fan(struct reader_ctx *ctx, const struct amd *amd) {
+  static const struct attribute rows[] = {
       {M_FAN_SPEED, "fan1_input", 1, .wakes = true},
       {M_FAN_DRIVE, "pwm1", 255 / 100.0, .wakes = true},
       {0}};
   double rpm = table_number(&amd->table, F_FAN);
 
-  emit_rows(p, amd->hwmon, rows);
-  if (lacks(p, M_FAN_SPEED) && rpm > 0)
-    emit(p, M_FAN_SPEED, from_table(p, rpm));
+  emit_attributes(ctx, amd->hwmon, rows);
+  if (lacks(ctx, M_FAN_SPEED) && rpm > 0)
+    emit(ctx, M_FAN_SPEED, from_table(ctx, rpm));
 }
 
-void sensors_read(struct probe *p) {
-  const struct amd *amd = p->state;
+void sensors_read(struct reader_ctx *ctx) {
+  const struct amd *amd = ctx->state;
 
-  if (wanted(p, M_TEMPERATURE_CORE))
-    read_temperatures(p, amd);
-  if (wanted(p, M_POWER_GPU))
-    read_power(p, amd);
-  read_fan(p, amd);
+  if (wanted(ctx, M_TEMPERATURE_CORE))
+    read_temperatures(ctx, amd);
+  if (wanted(ctx, M_POWER_GPU))
+    read_power(ctx, amd);
+  read_fan(ctx, amd);
 }

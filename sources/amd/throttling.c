@@ -58,14 +58,14 @@ static const uint64_t *status(const struct amd *amd, uint64_t *bits) {
 }
 
 /* Status bits tell of an instant, so a share of time has to be sampled. */
-void throttling_sample(struct probe *p) {
-  const struct amd *amd = p->state;
+void throttling_sample(struct reader_ctx *ctx) {
+  const struct amd *amd = ctx->state;
   uint64_t bits;
 
-  if (!wanted(p, M_THROTTLED) || has_no_table(p) ||
+  if (!wanted(ctx, M_THROTTLED) || has_no_table(ctx) ||
       (amd->table.format && !status(amd, &bits)))
     return;
-  table_read(p);
+  table_read(ctx);
 
   const uint64_t *masks = status(amd, &bits);
   bool any = false;
@@ -74,16 +74,16 @@ void throttling_sample(struct probe *p) {
     return;
   for (size_t i = 0; i < REASONS; i++)
     any |= (bits & masks[i]) != 0;
-  emit(p, M_THROTTLED, from_table(p, 100.0 * any));
+  emit(ctx, M_THROTTLED, from_table(ctx, 100.0 * any));
 }
 
-static void read_reasons(struct probe *p, const struct amd *amd) {
+static void read_reasons(struct reader_ctx *ctx, const struct amd *amd) {
   uint64_t bits;
   const uint64_t *masks = status(amd, &bits);
 
   for (size_t i = 0; masks && i < REASONS && masks[i]; i++)
-    emit_labelled(p, M_THROTTLED_NOW, reasons[i],
-                  from_table(p, (bits & masks[i]) != 0));
+    emit_labelled(ctx, M_THROTTLED_NOW, reasons[i],
+                  from_table(ctx, (bits & masks[i]) != 0));
 }
 
 static double growth(struct amd *amd, enum field field, double total) {
@@ -92,7 +92,7 @@ static double growth(struct amd *amd, enum field field, double total) {
 }
 
 /* Reasons overlap, so the longest is all that is sure of their union. */
-static void read_residencies(struct probe *p, struct amd *amd) {
+static void read_residencies(struct reader_ctx *ctx, struct amd *amd) {
   static const char *const labels[FIELD_COUNT] = {
       [F_PROCHOT_TICKS] = "prochot",
       [F_PPT_TICKS] = "power",
@@ -107,7 +107,7 @@ static void read_residencies(struct probe *p, struct amd *amd) {
       [F_SOC_HEAT_TICKS] = "soc_thermal"};
   const struct gpu_metrics *t = &amd->table;
   double total =
-      emit(p, M_FIRMWARE_TICKS, from_table(p, table_number(t, F_TICKS)));
+      emit(ctx, M_FIRMWARE_TICKS, from_table(ctx, table_number(t, F_TICKS)));
   double elapsed = growth(amd, F_TICKS, total);
   double longest = -1;
 
@@ -116,28 +116,28 @@ static void read_residencies(struct probe *p, struct amd *amd) {
       amd->ticks[field - F_TICKS].known = false;
       continue;
     }
-    total = emit_labelled(p, M_THROTTLED_TICKS, labels[field],
-                          from_table(p, table_number(t, field)));
+    total = emit_labelled(ctx, M_THROTTLED_TICKS, labels[field],
+                          from_table(ctx, table_number(t, field)));
     if (!table_has(t, F_TICKS))
       continue;
 
     double share = percent_of(growth(amd, field, total), elapsed);
 
-    emit_labelled(p, M_THROTTLED_BY, labels[field], from_table(p, share));
+    emit_labelled(ctx, M_THROTTLED_BY, labels[field], from_table(ctx, share));
     if (isnan(share) || share > longest)
       longest = share;
   }
   if (longest != -1)
-    emit(p, M_THROTTLED, from_table(p, longest));
+    emit(ctx, M_THROTTLED, from_table(ctx, longest));
   else if (table_has(t, F_SPL_TICKS))
-    withhold(p, M_THROTTLED, "this chip counts only the ticks held back");
+    withhold(ctx, M_THROTTLED, "this chip counts only the ticks held back");
 }
 
-void throttling_read(struct probe *p) {
-  struct amd *amd = p->state;
+void throttling_read(struct reader_ctx *ctx) {
+  struct amd *amd = ctx->state;
 
-  if (!wanted(p, M_THROTTLED))
+  if (!wanted(ctx, M_THROTTLED))
     return;
-  read_reasons(p, amd);
-  read_residencies(p, amd);
+  read_reasons(ctx, amd);
+  read_residencies(ctx, amd);
 }

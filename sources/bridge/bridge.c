@@ -8,14 +8,16 @@
 /* Leaves the collector time to take the rest of the reader's values. */
 #define SHARE_OF_TIMEOUT 0.75
 
-/* Gives each unlabelled metric that the answer left out the present cause. */
-static void emit_missing(struct probe *p, const struct bridge_type *type) {
-  for (const enum metric *metric = type->gives; *metric; metric++)
+/* Emits NAN, with the present cause, for the unlabelled metrics that the answer
+ * left out. */
+static void emit_missing(struct reader_ctx *ctx,
+                         const struct bridge_type *type) {
+  for (const enum metric *metric = type->metrics; *metric; metric++)
     if (!strchr(catalogue[*metric].name, '*'))
-      emit(p, *metric, NAN);
+      emit(ctx, *metric, NAN);
 }
 
-static bool emit_line(struct probe *p, const struct bridge_type *type,
+static bool emit_line(struct reader_ctx *ctx, const struct bridge_type *type,
                       const char *line) {
   char identifier[2 * NAME_SIZE];
   char label[LABEL_SIZE];
@@ -26,98 +28,111 @@ static bool emit_line(struct probe *p, const struct bridge_type *type,
   take_number(&line, &number);
   if (!at_end(line))
     return false;
-  for (const enum metric *metric = type->gives; *metric; metric++)
+  for (const enum metric *metric = type->metrics; *metric; metric++)
     if (metric_matches(*metric, identifier, label)) {
-      emit_labelled(p, *metric, *label ? label : NULL, number);
+      emit_labelled(ctx, *metric, *label ? label : NULL, number);
       return true;
     }
   return false;
 }
 
-static void emit_answer(struct probe *p, struct bridge *bridge,
+static void emit_answer(struct reader_ctx *ctx, struct bridge *bridge,
                         const struct bridge_type *type) {
-  char *text = p->content.data;
+  char *text = untracked_content(ctx)->data;
   bool garbled = false;
 
-  bridge->complaint[0] = '\0';
+  bridge->error_text[0] = '\0';
   for (const char *line; (line = next_line(&text));) {
     if (take_text(&line, "! ")) {
-      text_copy(bridge->complaint, sizeof bridge->complaint, line);
-      note(p, NOTE_WARNING, "%s: %s", type->name, bridge->complaint);
-    } else if (*line && !emit_line(p, type, line)) {
+      text_copy(bridge->error_text, sizeof bridge->error_text, line);
+      reader_log(ctx, LEVEL_WARNING, "%s: %s", type->name, bridge->error_text);
+    } else if (*line && !emit_line(ctx, type, line)) {
       garbled = true;
     }
   }
   if (garbled)
-    file_reject(p, FAULT_MALFORMED, "it printed a line that is no value");
+    file_reject(ctx, FAULT_MALFORMED, "it printed a line that is not a value");
 }
 
-static void reject(struct probe *p, const struct bridge_type *type, int error) {
+static void reject(struct reader_ctx *ctx, const struct bridge_type *type,
+                   int error) {
   switch (error) {
   case ENOENT:
-    note(p, NOTE_INFO, "the %s bridge is not installed in %s", type->name,
-         p->settings->bridge_dir);
-    file_reject(p, FAULT_ABSENT, "the bridge is not installed");
+    reader_log(ctx, LEVEL_INFO, "the %s bridge is not installed in %s",
+               type->name, ctx->settings->bridge_dir);
+    file_reject(ctx, FAULT_ABSENT, "the bridge is not installed");
     break;
   case EINPROGRESS:
-    file_reject(p, FAULT_BUSY, "it is starting, or slow");
+    file_reject(ctx, FAULT_BUSY, "it is starting, or slow");
     break;
   case ETIMEDOUT:
-    file_reject(p, FAULT_IO, "it hangs, and will be restarted");
+    file_reject(ctx, FAULT_IO, "it hangs, and will be restarted");
     break;
   case EPIPE:
-    file_reject(p, FAULT_IO, "it has exited, and will be restarted");
+    file_reject(ctx, FAULT_IO, "it has exited, and will be restarted");
     break;
   case EPROTO:
-    file_reject(p, FAULT_MALFORMED, "it printed what was not asked for");
+    file_reject(ctx, FAULT_MALFORMED, "it printed something without a request");
     break;
   case EFBIG:
-    file_reject(p, FAULT_TOO_LARGE, "the limit for an answer is 64 KiB");
+    file_reject(ctx, FAULT_TOO_LARGE, "the limit for an answer is 64 KiB");
     break;
   default:
-    file_reject(p, FAULT_IO, strerror(error));
+    file_reject(ctx, FAULT_IO, strerror(error));
   }
 }
 
-void bridge_emit(struct probe *p, struct bridge *bridge,
-                 const struct bridge_type *type, const char *argument,
-                 const char *request) {
-  path_join(bridge->program, p->settings->bridge_dir, type->name);
-  bridge->command = (struct bridge_command){
-      .name = type->name,
-      .program = bridge->program,
-      .address = p->gpu->address,
-      .argument = argument,
-      .patience =
-          type->slow ? BRIDGE_HANG_SECONDS : SHARE_OF_TIMEOUT * p->timeout};
-  p->entry = ledger_entry(&p->ledger, bridge->program);
-  p->content.size = 0;
+static int exchange(struct channel *channel, const char *root,
+                    const char *request, struct buffer *answer) {
+  struct bridge *bridge = (struct bridge *)channel;
 
-  int error = p->machine->ask(p->machine, bridge, request, &p->content);
-
-  /* One that said why and then left needs no second line in the log. */
-  bool gave_up = error == EPIPE && bridge->complaint[0];
-
-  if (error && !gave_up)
-    reject(p, type, error);
-  else
-    file_reject(p, FAULT_NONE, NULL);
-  if (!error)
-    emit_answer(p, bridge, type);
-  if ((!error || gave_up) && bridge->complaint[0])
-    probe_blame(
-        p, (struct cause){FAULT_WITHHELD, bridge->program, bridge->complaint});
-  emit_missing(p, type);
+  (void)root;
+  return bridge_process_ask(&bridge->process, &bridge->command, request,
+                            answer);
 }
 
-void bridge_emit_waking(struct probe *p, struct bridge *bridge,
+void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
+                 const struct bridge_type *type, const char *argument,
+                 const char *request) {
+  path_join(bridge->program, ctx->settings->bridge_dir, type->name);
+  bridge->command = (struct bridge_command){
+
+      .program = bridge->program,
+      .address = ctx->gpu->address,
+      .argument = argument,
+      .wait_seconds =
+          type->slow ? BRIDGE_HANG_SECONDS : SHARE_OF_TIMEOUT * ctx->timeout};
+  bridge->channel.exchange = exchange;
+  path_format(bridge->channel.board_dir, "/bridges/%s/%s", type->name,
+              ctx->gpu->address);
+
+  int error = channel_ask(ctx, &bridge->channel, bridge->program, request);
+
+  /* If it gave a reason and then exited, that reason is in the log already. */
+  bool explained_exit = error == EPIPE && bridge->error_text[0];
+
+  if (error && !explained_exit)
+    reject(ctx, type, error);
+  else
+    file_reject(ctx, FAULT_NONE, NULL);
+  if (!error)
+    emit_answer(ctx, bridge, type);
+  if ((!error || explained_exit) && bridge->error_text[0])
+    with_cause(
+        ctx,
+        (struct cause){FAULT_UNAVAILABLE, bridge->program, bridge->error_text},
+        NAN);
+  emit_missing(ctx, type);
+}
+
+void bridge_emit_waking(struct reader_ctx *ctx, struct bridge *bridge,
                         const struct bridge_type *type, const char *argument,
                         const char *request) {
-  if (may_touch(p)) {
-    bridge_emit(p, bridge, type, argument, request);
+  if (may_touch(ctx)) {
+    bridge_emit(ctx, bridge, type, argument, request);
   } else {
     bridge_stop(bridge);
-    emit_missing(p, type);
+    emit_missing(ctx, type);
   }
 }
 

@@ -16,15 +16,15 @@
 enum {
   BACK_OFF_FIRST = 1, /* seconds; doubles with each failure */
   BACK_OFF_MAX = 300,
-  STEADY_SECONDS = 60, /* of running, after which failures are forgiven */
+  STEADY_SECONDS = 60, /* of running, after which the back-off starts anew */
   EXIT_GRACE_MS = 300, /* for a library to let go of the hardware */
   REAP_MS = 200,
   FDS_TO_CLOSE = 4096,
 };
 
 /* collectd has threads, so only async-signal-safe calls are made here. */
-static _Noreturn void become_bridge(const struct bridge_command *command,
-                                    int socket, pid_t parent) {
+static _Noreturn void exec_bridge(const struct bridge_command *command,
+                                  int socket, pid_t parent) {
   const char *argv[] = {command->program, command->address, command->argument,
                         NULL};
   sigset_t none;
@@ -58,7 +58,7 @@ static int start(struct bridge_process *process,
   int error = errno;
 
   if (pid == 0)
-    become_bridge(command, sockets[1], parent);
+    exec_bridge(command, sockets[1], parent);
   close(sockets[1]);
   if (pid < 0) {
     close(sockets[0]);
@@ -83,8 +83,7 @@ static bool reaped(pid_t pid, int milliseconds) {
   return true;
 }
 
-/* Is the child ours still, alive or not yet reaped? Else its id may be reused.
- */
+/* If somebody else has reaped the child, its PID may be another process's. */
 static bool is_our_child(pid_t pid) {
   siginfo_t info;
 
@@ -101,23 +100,24 @@ static void end(struct bridge_process *process, int grace_ms) {
     if (is_our_child(process->pid))
       kill(-process->pid, SIGKILL);
     if (!reaped(process->pid, REAP_MS))
-      process->dying = process->pid;
+      process->unreaped = process->pid;
   }
   process->pid = 0;
-  process->owes = false;
-  buffer_free(&process->heard);
+  process->pending = false;
+  buffer_free(&process->received);
 }
 
-static bool is_whole(const struct buffer *heard) {
-  const char *last = heard->size ? &heard->data[heard->size - 1] : NULL;
+static bool is_complete(const struct buffer *received) {
+  const char *last =
+      received->size ? &received->data[received->size - 1] : NULL;
 
-  return last && *last == '\n' && (heard->size == 1 || last[-1] == '\n');
+  return last && *last == '\n' && (received->size == 1 || last[-1] == '\n');
 }
 
-static int listen_until(struct bridge_process *process, double deadline) {
-  struct buffer *heard = &process->heard;
+static int receive_until(struct bridge_process *process, double deadline) {
+  struct buffer *received = &process->received;
 
-  while (!is_whole(heard)) {
+  while (!is_complete(received)) {
     struct pollfd readable = {.fd = process->socket, .events = POLLIN};
     double left = deadline - monotonic_seconds();
 
@@ -125,54 +125,54 @@ static int listen_until(struct bridge_process *process, double deadline) {
       return monotonic_seconds() - process->asked >= BRIDGE_HANG_SECONDS - 1
                  ? ETIMEDOUT
                  : EINPROGRESS;
-    if (!buffer_reserve(heard, ATTRIBUTE_LIMIT))
+    if (!buffer_reserve(received, ATTRIBUTE_LIMIT))
       return ENOMEM;
 
-    ssize_t got =
-        recv(process->socket, heard->data + heard->size, ATTRIBUTE_LIMIT, 0);
+    ssize_t got = recv(process->socket, received->data + received->size,
+                       ATTRIBUTE_LIMIT, 0);
 
     if (got <= 0)
       return EPIPE;
-    heard->size += (size_t)got;
-    if (heard->size > BRIDGE_ANSWER_LIMIT)
+    received->size += (size_t)got;
+    if (received->size > ANSWER_LIMIT)
       return EFBIG;
   }
-  process->owes = false;
+  process->pending = false;
   return 0;
 }
 
 static int send_request(struct bridge_process *process, const char *request) {
   char line[32];
-  ssize_t unasked = recv(process->socket, line, 1, MSG_DONTWAIT);
+  ssize_t unexpected = recv(process->socket, line, 1, MSG_DONTWAIT);
 
-  if (unasked >= 0)
-    return unasked ? EPROTO : EPIPE;
+  if (unexpected >= 0)
+    return unexpected ? EPROTO : EPIPE;
 
   int length = snprintf(line, sizeof line, "%s\n", request);
 
   if (send(process->socket, line, (size_t)length,
            MSG_NOSIGNAL | MSG_DONTWAIT) != length)
     return EPIPE;
-  process->owes = true;
+  process->pending = true;
   process->asked = monotonic_seconds();
-  process->heard.size = 0;
+  process->received.size = 0;
   return 0;
 }
 
 static int exchange(struct bridge_process *process,
                     const struct bridge_command *command, const char *request) {
-  double deadline = monotonic_seconds() + command->patience;
+  double deadline = monotonic_seconds() + command->wait_seconds;
   int error = process->pid ? 0 : start(process, command);
 
-  /* A late answer is stale and is only heard out, unless it is a complaint. */
-  if (!error && process->owes) {
-    error = listen_until(process, deadline);
-    if (!error && process->heard.data[0] == '!')
+  /* A late answer is stale, and is dropped unless it is an error message. */
+  if (!error && process->pending) {
+    error = receive_until(process, deadline);
+    if (!error && process->received.data[0] == '!')
       return 0;
   }
   if (!error)
     error = send_request(process, request);
-  return error ? error : listen_until(process, deadline);
+  return error ? error : receive_until(process, deadline);
 }
 
 static void back_off(struct bridge_process *process, int failure) {
@@ -193,10 +193,10 @@ static void back_off(struct bridge_process *process, int failure) {
 int bridge_process_ask(struct bridge_process *process,
                        const struct bridge_command *command,
                        const char *request, struct buffer *answer) {
-  /* One that is stuck in the kernel gets no successor to pile up behind it. */
-  if (process->dying && !reaped(process->dying, 0))
+  /* While the old process is stuck in the kernel, a new one would stick too. */
+  if (process->unreaped && !reaped(process->unreaped, 0))
     return ETIMEDOUT;
-  process->dying = 0;
+  process->unreaped = 0;
   if (monotonic_seconds() < process->retry)
     return process->failure;
 
@@ -206,7 +206,7 @@ int bridge_process_ask(struct bridge_process *process,
     back_off(process, error);
   if (error)
     return error;
-  return buffer_append(answer, process->heard.data, process->heard.size)
+  return buffer_append(answer, process->received.data, process->received.size)
              ? 0
              : ENOMEM;
 }

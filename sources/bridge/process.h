@@ -1,39 +1,38 @@
-/* The life of a bridge's process: start, exchange, kill, restart. */
+/* Starts a bridge's process, talks to it, kills it and restarts it. */
 #ifndef GPU_BRIDGE_PROCESS_H
 #define GPU_BRIDGE_PROCESS_H
 
-#include "sources/util/buffer.h"
+#include "sources/core/machine.h"
 
 #include <sys/types.h>
 
 enum {
-  BRIDGE_ANSWER_LIMIT = 64 << 10,
   BRIDGE_HANG_SECONDS = 10, /* without an answer, before it is killed */
 };
 
 struct bridge_command {
-  const char *name;
+
   const char *program;
   const char *address;
   const char *argument; /* or NULL */
-  double patience;      /* seconds to wait for this answer */
+  double wait_seconds;  /* seconds to wait for this answer */
 };
 
 struct bridge_process {
-  pid_t pid;   /* 0 when it is not running */
-  pid_t dying; /* killed, but the kernel has not let it go */
-  int socket;  /* its standard input and output */
-  bool owes;   /* the answer to a request, made at `asked` */
+  pid_t pid;      /* 0 when it is not running */
+  pid_t unreaped; /* it was killed, but is stuck in the kernel */
+  int socket;     /* its standard input and output */
+  bool pending;   /* the request made at `asked` has no answer yet */
   double asked, started;
-  struct buffer heard; /* of that answer so far */
+  struct buffer received; /* the part of that answer that has come */
 
   int failure; /* the errno that ended it, repeated until `retry` */
   double back_off, retry;
 };
 
 /* Returns 0, or ENOENT (no such program), EINPROGRESS (no answer yet),
- * ETIMEDOUT (hung), EPIPE (exited), EPROTO or EFBIG (spoke out of turn, or too
- * much), or the errno of a failed start. */
+ * ETIMEDOUT (hung), EPIPE (exited), EPROTO (it printed without a request),
+ * EFBIG (it printed too much), or the errno of a failed start. */
 int bridge_process_ask(struct bridge_process *process,
                        const struct bridge_command *command,
                        const char *request, struct buffer *answer);

@@ -6,18 +6,18 @@
  * It has no descriptor numbers, and may name a thread or an earlier holder, so
  * it only tells the walk where to look first, and how many there are to find.
  */
-#ifndef GPU_PROCESSES_OPENERS_H
-#define GPU_PROCESSES_OPENERS_H
+#ifndef GPU_CLIENTS_DRM_CLIENTS_FILE_H
+#define GPU_CLIENTS_DRM_CLIENTS_FILE_H
 
 #include "sources/clients/fdinfo_walk.h"
 #include "sources/clients/process_table.h"
 
 /* If the list has changed since `hash`, has the walk look into all in it.
  * Returns the number of rows, or -1. */
-int openers_follow(struct probe *p, unsigned minor, uint64_t *hash,
-                   struct walk *walk);
+int drm_clients_file_read(struct reader_ctx *ctx, unsigned minor,
+                          uint64_t *hash, struct walk *walk);
 
 /* Steps over one row, or returns false. */
-bool openers_take_row(const char **cursor, struct holding *holding);
+bool drm_clients_file_take_row(const char **cursor, struct client_row *row);
 
 #endif

@@ -37,7 +37,8 @@ static const struct key {
     {"drm-total-cycles-", plain, OF_ENGINE(total_cycles)},
     {"drm-total-", sizes, OF_REGION(total)},
     {"drm-resident-", sizes, OF_REGION(resident)},
-    {"drm-memory-", sizes, OF_REGION(resident)}, /* amdgpu's older name */
+    {"drm-memory-", sizes,
+     OF_REGION(resident)}, /* an older name for the same */
 };
 
 static double quantity(const char *text, const struct unit *units) {
@@ -166,10 +167,8 @@ static double held_in(const struct fdinfo *info, const char *prefix) {
 
 double fdinfo_memory(const struct fdinfo *info) { return held_in(info, ""); }
 
-double fdinfo_own_memory(const struct fdinfo *info) {
-  double bytes = held_in(info, "vram");
+double fdinfo_own_memory(const struct fdinfo *info, const char *vram_region) {
+  double bytes = vram_region ? held_in(info, vram_region) : NAN;
 
-  if (isnan(bytes))
-    bytes = held_in(info, "local"); /* i915 */
   return isnan(bytes) ? fdinfo_memory(info) : bytes;
 }

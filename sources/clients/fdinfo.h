@@ -1,7 +1,7 @@
 /* What /proc/PID/fdinfo/FD says of one open DRM file, a "client"
  * (Documentation/gpu/drm-usage-stats.rst). Figures it leaves out are NAN. */
-#ifndef GPU_FDINFO_H
-#define GPU_FDINFO_H
+#ifndef GPU_CLIENTS_FDINFO_H
+#define GPU_CLIENTS_FDINFO_H
 
 #include "sources/core/catalogue.h"
 
@@ -44,7 +44,8 @@ bool fdinfo_has_time(const struct fdinfo *info);
 /* Bytes held, in every region. */
 double fdinfo_memory(const struct fdinfo *info);
 
-/* Bytes held in the card's VRAM or, on a GPU that has none, anywhere. */
-double fdinfo_own_memory(const struct fdinfo *info);
+/* Bytes held in the regions whose names begin with `vram_region`. If that is
+ * NULL or matches no region, bytes held anywhere. */
+double fdinfo_own_memory(const struct fdinfo *info, const char *vram_region);
 
 #endif

@@ -126,7 +126,7 @@ enum usage_result usage_add(struct usage *usage, const struct fdinfo *info,
   const struct fdinfo_engine *by_slot[FDINFO_ENGINES_MAX] = {0};
   struct client *client = find_client(usage, info->id);
 
-  /* amdgpu lists an engine only once the client has used it. */
+  /* Some drivers list an engine only once the client has used it. */
   bool from_zero = client || newborn;
 
   if (client && client->seen)

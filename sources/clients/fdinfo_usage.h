@@ -3,8 +3,8 @@
  * A round is usage_begin(), usage_add() for each descriptor, and usage_end().
  * Shares are worked out client by client, so one that leaves takes nothing from
  * the rest. They are NAN unless the round before was complete. */
-#ifndef GPU_FDINFO_USAGE_H
-#define GPU_FDINFO_USAGE_H
+#ifndef GPU_CLIENTS_FDINFO_USAGE_H
+#define GPU_CLIENTS_FDINFO_USAGE_H
 
 #include "sources/clients/fdinfo.h"
 

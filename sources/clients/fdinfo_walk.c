@@ -24,26 +24,27 @@ bool drm_link_minor(const char *target, unsigned *minor) {
 }
 
 /* ENOENT if the descriptor is not open on a DRM node. */
-static int read_minor(struct probe *p, unsigned pid, unsigned fd,
+static int read_minor(struct reader_ctx *ctx, unsigned pid, unsigned fd,
                       unsigned *minor) {
   char path[PATH_SIZE];
 
   path_format(path, "/proc/%u/fd/%u", pid, fd);
 
-  int error = proc_read_link(p, path);
+  int error = untracked_read_link(ctx, path);
 
   /* The kernel cannot print a path longer than a page; no node has one. */
   if (error == ENOENT || error == ENAMETOOLONG)
     return ENOENT;
   if (error)
-    return proc_is_gone(p, pid) ? ENOENT : error;
-  return drm_link_minor(p->content.data, minor) ? 0 : ENOENT;
+    return proc_is_gone(ctx, pid) ? ENOENT : error;
+  return drm_link_minor(untracked_content(ctx)->data, minor) ? 0 : ENOENT;
 }
 
-static bool is_closed(struct probe *p, const struct descriptor *descriptor) {
+static bool is_closed(struct reader_ctx *ctx,
+                      const struct descriptor *descriptor) {
   unsigned minor = descriptor->minor;
 
-  return read_minor(p, descriptor->pid, descriptor->fd, &minor) == ENOENT ||
+  return read_minor(ctx, descriptor->pid, descriptor->fd, &minor) == ENOENT ||
          minor != descriptor->minor;
 }
 
@@ -92,8 +93,8 @@ static bool is_due(const struct process *process, unsigned round) {
          process->pid % WALK_ROTATION == round % WALK_ROTATION;
 }
 
-static int list_processes(struct probe *p, struct walk *walk) {
-  int error = proc_list(p, "/proc", &walk->names);
+static int list_processes(struct reader_ctx *ctx, struct walk *walk) {
+  int error = untracked_list(ctx, "/proc", &walk->names);
   size_t known = walk->processes;
   size_t offset = 0;
   size_t kept = 0;
@@ -120,7 +121,7 @@ static int list_processes(struct probe *p, struct walk *walk) {
 }
 
 /* A process that has closed one descriptor may well have opened another. */
-static void drop_closed(struct probe *p, struct walk *walk) {
+static void drop_closed(struct reader_ctx *ctx, struct walk *walk) {
   size_t kept = 0;
 
   for (size_t i = 0; i < walk->descriptors; i++) {
@@ -129,7 +130,7 @@ static void drop_closed(struct probe *p, struct walk *walk) {
         find_process(walk, walk->processes, descriptor->pid);
 
     descriptor->newborn = false;
-    if (process && !is_closed(p, descriptor)) {
+    if (process && !is_closed(ctx, descriptor)) {
       walk->descriptor[kept++] = *descriptor;
     } else if (process) {
       process->born = walk->round;
@@ -158,17 +159,17 @@ static int remember(struct walk *walk, size_t sorted,
   return 0;
 }
 
-static int search(struct probe *p, struct walk *walk, size_t sorted,
+static int search(struct reader_ctx *ctx, struct walk *walk, size_t sorted,
                   struct process *process, const char *path) {
   struct descriptor found = {.pid = process->pid,
                              .newborn = process->searched == walk->round - 1};
   size_t offset = 0;
-  int error = proc_list(p, path, &walk->names);
+  int error = untracked_list(ctx, path, &walk->names);
 
   if (error)
-    return proc_is_gone(p, found.pid) ? 0 : error;
+    return proc_is_gone(ctx, found.pid) ? 0 : error;
   while (proc_next_number(&walk->names, &offset, &found.fd)) {
-    error = read_minor(p, found.pid, found.fd, &found.minor);
+    error = read_minor(ctx, found.pid, found.fd, &found.minor);
     if (!error)
       error = remember(walk, sorted, &found);
     if (error && error != ENOENT)
@@ -180,7 +181,7 @@ static int search(struct probe *p, struct walk *walk, size_t sorted,
 
 /* While one process stays hidden, the other hidden ones wait for their turn:
  * without root, that is nearly all. */
-static struct cause search_due(struct probe *p, struct walk *walk) {
+static struct cause search_due(struct reader_ctx *ctx, struct walk *walk) {
   size_t known = walk->descriptors;
   struct cause cause = {0};
 
@@ -193,7 +194,7 @@ static struct cause search_due(struct probe *p, struct walk *walk) {
       continue;
     path_format(path, "/proc/%u/fd", process->pid);
 
-    int error = search(p, walk, known, process, path);
+    int error = search(ctx, walk, known, process, path);
 
     process->due = false;
     process->hidden = error != 0;
@@ -201,7 +202,7 @@ static struct cause search_due(struct probe *p, struct walk *walk) {
       cause = (struct cause){FAULT_TOO_LARGE, "/proc",
                              "the limit is 16384 descriptors on DRM nodes"};
     else if (!walk->hidden.fault)
-      walk->hidden = proc_error(p, error, path);
+      walk->hidden = proc_error(ctx, error, path);
   }
   if (walk->descriptors > known)
     qsort(walk->descriptor, walk->descriptors, sizeof *walk->descriptor,
@@ -216,35 +217,37 @@ void walk_expect(struct walk *walk, unsigned pid) {
     process->due = true;
 }
 
-void walk_round(struct probe *p, struct walk *walk) {
+void walk_round(struct reader_ctx *ctx, struct walk *walk) {
   walk->round++;
-  walk->outcome = proc_check_view(p);
+  walk->outcome = proc_check_view(ctx);
   if (!walk->outcome.fault)
-    walk->outcome = proc_error(p, list_processes(p, walk), "/proc");
+    walk->outcome = proc_error(ctx, list_processes(ctx, walk), "/proc");
   if (walk->outcome.fault)
     return;
-  drop_closed(p, walk);
-  walk->outcome = search_due(p, walk);
+  drop_closed(ctx, walk);
+  walk->outcome = search_due(ctx, walk);
 }
 
-struct cause walk_read(struct probe *p, const struct descriptor *descriptor,
+struct cause walk_read(struct reader_ctx *ctx,
+                       const struct descriptor *descriptor,
                        struct fdinfo *info) {
   char path[PATH_SIZE];
 
   path_format(path, "/proc/%u/fdinfo/%u", descriptor->pid, descriptor->fd);
 
-  int error = proc_read(p, path);
-  const char *problem = error ? NULL : fdinfo_parse(p->content.data, info);
+  int error = proc_read(ctx, path);
+  const char *problem =
+      error ? NULL : fdinfo_parse(untracked_content(ctx)->data, info);
 
   if (!error && !problem && info->driver[0] && info->has_id)
     return (struct cause){0};
-  if (is_closed(p, descriptor))
+  if (is_closed(ctx, descriptor))
     return (struct cause){.fault = FAULT_VANISHED};
   if (error)
-    return proc_error(p, error, path);
+    return proc_error(ctx, error, path);
   if (problem)
-    return proc_fault(p, FAULT_MALFORMED, path, problem);
-  return (struct cause){FAULT_WITHHELD, FDINFO_ORIGIN,
+    return proc_fault(ctx, FAULT_MALFORMED, path, problem);
+  return (struct cause){FAULT_UNAVAILABLE, FDINFO_ORIGIN,
                         "the GPU's open files hold no figures; "
                         "its driver keeps them only in later kernels"};
 }

@@ -4,8 +4,8 @@
  * is dear. So a round lists /proc and looks into the young processes, which is
  * when most open a GPU, and into one in WALK_ROTATION of the others. It reads
  * links alone, which touches neither a GPU nor a file's own filesystem. */
-#ifndef GPU_FDINFO_WALK_H
-#define GPU_FDINFO_WALK_H
+#ifndef GPU_CLIENTS_FDINFO_WALK_H
+#define GPU_CLIENTS_FDINFO_WALK_H
 
 #include "sources/clients/fdinfo.h"
 #include "sources/linux/proc.h"
@@ -53,11 +53,12 @@ struct walk {
 /* Has the next round look into a process, whatever its turn. */
 void walk_expect(struct walk *walk, unsigned pid);
 
-void walk_round(struct probe *p, struct walk *walk);
+void walk_round(struct reader_ctx *ctx, struct walk *walk);
 
 /* Reads a descriptor's fdinfo. One that has been closed is FAULT_VANISHED, and
- * one with no figures FAULT_WITHHELD. */
-struct cause walk_read(struct probe *p, const struct descriptor *descriptor,
+ * one with no figures FAULT_UNAVAILABLE. */
+struct cause walk_read(struct reader_ctx *ctx,
+                       const struct descriptor *descriptor,
                        struct fdinfo *info);
 
 void walk_free(struct walk *walk);

@@ -94,7 +94,7 @@ static bool parse_cgroup(char *text, char name[NAME_SIZE]) {
   return true;
 }
 
-void owner_drop_pid(char *name, unsigned pid) {
+void process_name_drop_pid(char *name, unsigned pid) {
   char digits[sizeof "4294967295"];
   size_t length = (size_t)snprintf(digits, sizeof digits, "%u", pid);
 
@@ -109,7 +109,7 @@ void owner_drop_pid(char *name, unsigned pid) {
 }
 
 /* A name may hold any byte but NUL, newlines too. */
-bool owner_parse(char *text, bool by_cgroup, char name[NAME_SIZE]) {
+bool process_name_parse(char *text, bool by_cgroup, char name[NAME_SIZE]) {
   char *end = strrchr(text, '\n');
 
   if (!end || end[1])
@@ -119,18 +119,19 @@ bool owner_parse(char *text, bool by_cgroup, char name[NAME_SIZE]) {
                    : text_copy(name, NAME_SIZE, text);
 }
 
-struct cause owner_read(struct probe *p, unsigned pid, char name[NAME_SIZE]) {
-  bool by_cgroup = p->settings->processes_by_cgroup;
+struct cause process_name_read(struct reader_ctx *ctx, unsigned pid,
+                               char name[NAME_SIZE]) {
+  bool by_cgroup = ctx->settings->processes_by_cgroup;
   char path[PATH_SIZE];
 
   path_format(path, "/proc/%u/%s", pid, by_cgroup ? "cgroup" : "comm");
 
-  int error = proc_read(p, path);
+  int error = proc_read(ctx, path);
 
   name[0] = '\0';
   if (error)
-    return proc_error(p, proc_is_gone(p, pid) ? 0 : error, path);
-  if (!owner_parse(p->content.data, by_cgroup, name))
-    return proc_fault(p, FAULT_MALFORMED, path, "it holds no name");
+    return proc_error(ctx, proc_is_gone(ctx, pid) ? 0 : error, path);
+  if (!process_name_parse(untracked_content(ctx)->data, by_cgroup, name))
+    return proc_fault(ctx, FAULT_MALFORMED, path, "it holds no name");
   return (struct cause){0};
 }

@@ -1,18 +1,19 @@
 /* The name under which a process's use is counted. */
-#ifndef GPU_PROCESSES_OWNER_H
-#define GPU_PROCESSES_OWNER_H
+#ifndef GPU_CLIENTS_PROCESS_NAME_H
+#define GPU_CLIENTS_PROCESS_NAME_H
 
 #include "sources/linux/proc.h"
 
 /* Reads /proc/PID/comm or, by the option ProcessesBy, /proc/PID/cgroup. A
  * process that has ended gets the name "". */
-struct cause owner_read(struct probe *p, unsigned pid, char name[NAME_SIZE]);
+struct cause process_name_read(struct reader_ctx *ctx, unsigned pid,
+                               char name[NAME_SIZE]);
 
 /* Parses either, cutting the text up. A cgroup becomes "container_" and a short
  * id, or else a systemd unit less the numbers that differ from run to run. */
-bool owner_parse(char *text, bool by_cgroup, char name[NAME_SIZE]);
+bool process_name_parse(char *text, bool by_cgroup, char name[NAME_SIZE]);
 
 /* For a process that has put its own PID into its name. */
-void owner_drop_pid(char *name, unsigned pid);
+void process_name_drop_pid(char *name, unsigned pid);
 
 #endif

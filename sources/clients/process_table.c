@@ -8,133 +8,140 @@
 
 #define OTHER "other"
 
-struct holding holding_of(uint64_t pid, const char *name, size_t length,
-                          double bytes) {
-  struct holding holding = {.pid = (unsigned)pid, .bytes = bytes};
+struct client_row client_row_make(uint64_t pid, const char *name, size_t length,
+                                  double bytes) {
+  struct client_row row = {.pid = (unsigned)pid, .bytes = bytes};
 
   for (; length > 0 && *name == ' '; length--)
     name++;
-  snprintf(holding.name, sizeof holding.name, "%.*s", (int)length, name);
-  return holding;
+  snprintf(row.name, sizeof row.name, "%.*s", (int)length, name);
+  return row;
 }
 
-void census_begin(struct census *census) {
-  census->users = 0;
-  census->trouble = (struct cause){0};
+void process_table_begin(struct process_table *table) {
+  table->count = 0;
+  table->failure = (struct cause){0};
 
   /* Taken first, so that a process of this name gets another label. */
-  if (census->labels.count == 0)
-    labels_add(&census->labels, OTHER);
+  if (table->labels.count == 0)
+    labels_add(&table->labels, OTHER);
 }
 
-struct user *census_find(struct census *census, unsigned pid) {
-  for (size_t i = 0; i < census->users; i++)
-    if (census->user[i].pid == pid)
-      return &census->user[i];
+struct process_use *process_table_find(struct process_table *table,
+                                       unsigned pid) {
+  for (size_t i = 0; i < table->count; i++)
+    if (table->process[i].pid == pid)
+      return &table->process[i];
   return NULL;
 }
 
-struct user *census_user(struct census *census, unsigned pid) {
-  struct user *user = census_find(census, pid);
+struct process_use *process_table_entry(struct process_table *table,
+                                        unsigned pid) {
+  struct process_use *process = process_table_find(table, pid);
 
-  if (user)
-    return user;
-  user =
-      array_grow(census->user, census->users, &census->capacity, sizeof *user);
-  if (!user) {
-    census->trouble =
+  if (process)
+    return process;
+  process = array_grow(table->process, table->count, &table->capacity,
+                       sizeof *process);
+  if (!process) {
+    table->failure =
         (struct cause){FAULT_IO, "the list of processes", "no memory"};
     return NULL;
   }
-  census->user = user;
-  user[census->users] = (struct user){.pid = pid};
-  return &user[census->users++];
+  table->process = process;
+  process[table->count] = (struct process_use){.pid = pid};
+  return &process[table->count++];
 }
 
-void census_add(struct census *census, const struct holding *holding) {
-  struct user *user = census_user(census, holding->pid);
+void process_table_add(struct process_table *table,
+                       const struct client_row *row) {
+  struct process_use *process = process_table_entry(table, row->pid);
 
-  if (user) {
-    text_copy(user->name, sizeof user->name, holding->name);
-    user->memory += holding->bytes;
+  if (process) {
+    text_copy(process->name, sizeof process->name, row->name);
+    process->memory += row->bytes;
   }
 }
 
-void census_add_unknown(struct census *census, unsigned pid) {
-  struct user *user = census_user(census, pid);
+void process_table_add_unknown(struct process_table *table, unsigned pid) {
+  struct process_use *process = process_table_entry(table, pid);
 
-  if (user)
-    user->memory = user->load.engine[0] = NAN;
+  if (process)
+    process->memory = process->load.engine[0] = NAN;
 }
 
-static void add_use(struct user *sum, const struct user *user) {
-  sum->memory += user->memory;
-  load_add(&sum->load, &user->load);
+static void add_use(struct process_use *sum,
+                    const struct process_use *process) {
+  sum->memory += process->memory;
+  load_add(&sum->load, &process->load);
 }
 
-static void find_names(struct probe *p, struct census *census) {
-  bool by_cgroup = p->settings->processes_by_cgroup;
+static void find_names(struct reader_ctx *ctx, struct process_table *table) {
+  bool by_cgroup = ctx->settings->processes_by_cgroup;
 
-  if (by_cgroup && !census->trouble.fault)
-    census->trouble = proc_check_view(p);
-  for (size_t i = 0; i < census->users && !census->trouble.fault; i++) {
-    struct user *user = &census->user[i];
+  if (by_cgroup && !table->failure.fault)
+    table->failure = proc_check_view(ctx);
+  for (size_t i = 0; i < table->count && !table->failure.fault; i++) {
+    struct process_use *process = &table->process[i];
 
     /* PID 0 is the kernel, which is in no cgroup. */
-    if (user->pid && (by_cgroup || !user->name[0]))
-      census->trouble = owner_read(p, user->pid, user->name);
-    owner_drop_pid(user->name, user->pid);
+    if (process->pid && (by_cgroup || !process->name[0]))
+      table->failure = process_name_read(ctx, process->pid, process->name);
+    process_name_drop_pid(process->name, process->pid);
   }
 }
 
-void census_group(struct probe *p, struct census *census) {
+void process_table_group(struct reader_ctx *ctx, struct process_table *table) {
   size_t names = 0;
 
-  find_names(p, census);
-  for (size_t i = 0; i < census->users; i++) {
+  find_names(ctx, table);
+  for (size_t i = 0; i < table->count; i++) {
     size_t first = 0;
 
     while (first < names &&
-           strcmp(census->user[first].name, census->user[i].name) != 0)
+           strcmp(table->process[first].name, table->process[i].name) != 0)
       first++;
     if (first < names)
-      add_use(&census->user[first], &census->user[i]);
+      add_use(&table->process[first], &table->process[i]);
     else
-      census->user[names++] = census->user[i];
+      table->process[names++] = table->process[i];
   }
-  census->users = names;
+  table->count = names;
 }
 
-static const char *known_label(const struct census *census, const char *name) {
-  for (size_t i = 1; i < census->labels.count; i++)
-    if (strcmp(census->name[i], name) == 0)
-      return census->labels.label[i];
+static const char *known_label(const struct process_table *table,
+                               const char *name) {
+  for (size_t i = 1; i < table->labels.count; i++)
+    if (strcmp(table->name[i], name) == 0)
+      return table->labels.label[i];
   return NULL;
 }
 
-static const char *label_for(struct probe *p, struct census *census,
-                             const char *name) {
-  const char *label = known_label(census, name);
+static const char *label_for(struct reader_ctx *ctx,
+                             struct process_table *table, const char *name) {
+  const char *label = known_label(table, name);
 
   if (label)
     return label;
-  label = labels_add(&census->labels, name);
+  label = labels_add(&table->labels, name);
   if (label)
-    text_copy(census->name[census->labels.count - 1], NAME_SIZE, name);
+    text_copy(table->name[table->labels.count - 1], NAME_SIZE, name);
   else
-    note(p, NOTE_WARNING,
-         "the limit of %d process names is reached; until collectd restarts, "
-         "new ones count as \"" OTHER "\"",
-         LABELS_MAX - 1);
+    reader_log(
+        ctx, LEVEL_WARNING,
+        "the limit of %d process names is reached; until collectd restarts, "
+        "new ones count as \"" OTHER "\"",
+        LABELS_MAX - 1);
   return label;
 }
 
-static double figure(const struct user *user, enum metric metric) {
-  return metric == M_PROCESS_BUSY ? load_busiest(&user->load) : user->memory;
+static double figure(const struct process_use *process, enum metric metric) {
+  return metric == M_PROCESS_BUSY ? load_busiest(&process->load)
+                                  : process->memory;
 }
 
 /* Ties are broken so that idle processes keep their places. */
-static bool outranks(const struct user *a, const struct user *b,
+static bool outranks(const struct process_use *a, const struct process_use *b,
                      enum metric metric) {
   double lead = figure(a, metric) - figure(b, metric);
 
@@ -143,61 +150,72 @@ static bool outranks(const struct user *a, const struct user *b,
   return lead > 0 || (!(lead < 0) && strcmp(a->name, b->name) < 0);
 }
 
-static struct user *next_in_rank(struct census *census, enum metric metric) {
-  struct user *best = NULL;
+static struct process_use *next_in_rank(struct process_table *table,
+                                        enum metric metric) {
+  struct process_use *best = NULL;
 
-  for (size_t i = 0; i < census->users; i++) {
-    struct user *user = &census->user[i];
+  for (size_t i = 0; i < table->count; i++) {
+    struct process_use *process = &table->process[i];
 
-    if (!user->ranked && user->name[0] && !isnan(figure(user, metric)) &&
-        (!best || outranks(user, best, metric)))
-      best = user;
+    if (!process->ranked && process->name[0] &&
+        !isnan(figure(process, metric)) &&
+        (!best || outranks(process, best, metric)))
+      best = process;
   }
   return best;
 }
 
-void census_emit(struct probe *p, struct census *census, enum metric metric) {
-  struct user rest = {0};
-  struct user *user;
+void process_table_emit(struct reader_ctx *ctx, struct process_table *table,
+                        enum metric metric) {
+  struct process_use rest = {0};
+  struct process_use *process;
 
-  if (census->trouble.fault) {
-    proc_blame(p, census->trouble);
-    census_emit_other(p, metric, NAN);
+  if (table->failure.fault) {
+    proc_report(ctx, table->failure);
+    process_emit_other(ctx, metric, NAN);
     return;
   }
-  for (unsigned places = p->settings->top_processes;
-       places > 0 && (user = next_in_rank(census, metric));) {
-    const char *label = label_for(p, census, user->name);
+  for (unsigned places = ctx->settings->top_processes;
+       places > 0 && (process = next_in_rank(table, metric));) {
+    const char *label = label_for(ctx, table, process->name);
 
-    user->ranked = true;
+    process->ranked = true;
     if (label) {
-      emit_labelled(p, metric, label, figure(user, metric));
+      emit_labelled(ctx, metric, label, figure(process, metric));
       places--;
     } else {
-      add_use(&rest, user);
+      add_use(&rest, process);
     }
   }
-  for (size_t i = 0; i < census->users; i++) {
-    if (!census->user[i].ranked)
-      add_use(&rest, &census->user[i]);
-    census->user[i].ranked = false;
+  for (size_t i = 0; i < table->count; i++) {
+    if (!table->process[i].ranked)
+      add_use(&rest, &table->process[i]);
+    table->process[i].ranked = false;
   }
-  census_emit_other(p, metric, figure(&rest, metric));
+  process_emit_other(ctx, metric, figure(&rest, metric));
 }
 
-void census_emit_other(struct probe *p, enum metric metric, double number) {
-  emit_labelled(p, metric, OTHER, number);
+void process_emit_other(struct reader_ctx *ctx, enum metric metric,
+                        double number) {
+  emit_labelled(ctx, metric, OTHER, number);
 }
 
-void census_of_table(struct probe *p,
-                     bool (*take)(struct probe *p, struct census *census)) {
-  census_begin(p->shared);
-  if (take(p, p->shared)) {
-    census_group(p, p->shared);
-    census_emit(p, p->shared, M_PROCESS_MEMORY);
-  } else if (!values_find(p->values, M_PROCESS_MEMORY, "")) {
-    census_emit_other(p, M_PROCESS_MEMORY, NAN);
+void process_table_report(
+    struct reader_ctx *ctx,
+    enum fill_result (*fill)(struct reader_ctx *ctx,
+                             struct process_table *table)) {
+  process_table_begin(ctx->shared);
+
+  enum fill_result result = fill(ctx, ctx->shared);
+
+  if (result == FILL_DONE) {
+    process_table_group(ctx, ctx->shared);
+    process_table_emit(ctx, ctx->shared, M_PROCESS_MEMORY);
+  } else if (result == FILL_FAILED) {
+    process_emit_other(ctx, M_PROCESS_MEMORY, NAN);
   }
 }
 
-void census_free(void *census) { free(((struct census *)census)->user); }
+void process_table_free(void *table) {
+  free(((struct process_table *)table)->process);
+}

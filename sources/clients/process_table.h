@@ -1,15 +1,15 @@
 /* Use by process: grouped by name, ranked, and cut to the top few.
  *
- * A reader keeps one census as its shared state, which lasts as long as the
- * daemon, and so do the names that it has given out. */
-#ifndef GPU_PROCESSES_CENSUS_H
-#define GPU_PROCESSES_CENSUS_H
+ * A reader keeps one table as its shared state. That lasts as long as the
+ * daemon, so a process name keeps its label. */
+#ifndef GPU_CLIENTS_PROCESS_TABLE_H
+#define GPU_CLIENTS_PROCESS_TABLE_H
 
 #include "sources/clients/fdinfo_usage.h"
-#include "sources/util/label.h"
 #include "sources/core/context.h"
+#include "sources/util/label.h"
 
-struct user {
+struct process_use {
   unsigned pid;
   char name[NAME_SIZE]; /* set it only if the driver gives it */
   double memory;
@@ -18,56 +18,67 @@ struct user {
 };
 
 /* A row of a driver's own table of processes. */
-struct holding {
+struct client_row {
   unsigned pid;
   char name[NAME_SIZE];
   double bytes;
 };
 
-struct census {
-  struct user *user;
-  size_t users, capacity;
-  struct cause trouble;
+struct process_table {
+  struct process_use *process;
+  size_t count, capacity;
+  struct cause failure; /* with a fault, nothing is sent */
 
   struct labels labels;
   char name[LABELS_MAX][NAME_SIZE]; /* that each label was made from */
 };
 
 /* The name is `length` bytes, less the spaces that pad it on the left. */
-struct holding holding_of(uint64_t pid, const char *name, size_t length,
-                          double bytes);
+struct client_row client_row_make(uint64_t pid, const char *name, size_t length,
+                                  double bytes);
 
-void census_begin(struct census *census);
+void process_table_begin(struct process_table *table);
 
 /* NULL if the process has no entry. */
-struct user *census_find(struct census *census, unsigned pid);
+struct process_use *process_table_find(struct process_table *table,
+                                       unsigned pid);
 
-/* The process's entry, which starts as zeros. NULL, and a census that will send
- * nothing, if there is no memory. */
-struct user *census_user(struct census *census, unsigned pid);
+/* The process's entry, which starts as zeros. If there is no memory it returns
+ * NULL, and the table will send nothing. */
+struct process_use *process_table_entry(struct process_table *table,
+                                        unsigned pid);
 
-void census_add(struct census *census, const struct holding *holding);
+void process_table_add(struct process_table *table,
+                       const struct client_row *row);
 
-/* For a process whose use cannot be read. It costs its own name, and `other`.
+/* For a process whose use cannot be read. Its own values and `other` are then
+ * unknown.
  */
-void census_add_unknown(struct census *census, unsigned pid);
+void process_table_add_unknown(struct process_table *table, unsigned pid);
 
 /* Names the processes and merges those of one name. Call it once, after the
  * last entry. */
-void census_group(struct probe *p, struct census *census);
+void process_table_group(struct reader_ctx *ctx, struct process_table *table);
 
 /* Emits M_PROCESS_BUSY or M_PROCESS_MEMORY. */
-void census_emit(struct probe *p, struct census *census, enum metric metric);
+void process_table_emit(struct reader_ctx *ctx, struct process_table *table,
+                        enum metric metric);
 
-/* Emits `other` alone: NAN when there is no census, 0 when nobody is in it. */
-void census_emit_other(struct probe *p, enum metric metric, double number);
+/* Emits `other` alone: NAN if there is no table, and 0 if the table is empty.
+ */
+void process_emit_other(struct reader_ctx *ctx, enum metric metric,
+                        double number);
 
-/* The whole `read` of a reader whose shared state is a census. `take` adds each
- * row of a table, or returns false. */
-void census_of_table(struct probe *p,
-                     bool (*take)(struct probe *p, struct census *census));
+enum fill_result { FILL_DONE, FILL_FAILED, FILL_WITHHELD };
+
+/* The whole `read` of a reader whose shared state is a process table. `fill`
+ * adds the driver's rows to it.  */
+void process_table_report(
+    struct reader_ctx *ctx,
+    enum fill_result (*fill)(struct reader_ctx *ctx,
+                             struct process_table *table));
 
 /* Fit to be a reader's `close_shared`. */
-void census_free(void *census);
+void process_table_free(void *table);
 
 #endif

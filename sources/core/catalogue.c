@@ -27,7 +27,7 @@ enum kind_id {
 
 /* Ranges are wide enough for any real part and narrow enough to stop the
  * drivers' sentinels: all ones, INT_MIN, -256 and -273 degrees. */
-static const struct kind kinds[] = {
+static const struct value_kind kinds[] = {
     [K_PERCENT] = {"percent", "%", 0, 100},
     [K_FLAG] = {"gauge", "", 0, 1},
     [K_FREQUENCY] = {"frequency", "Hz", 0, 2e10},
@@ -51,7 +51,7 @@ const struct metric_info catalogue[METRIC_COUNT] = {
 #include "sources/core/all.def"
 };
 
-const struct share shares[] = {
+const struct ratio ratios[] = {
     {M_MEMORY_USED_SHARE, M_MEMORY_USED, M_MEMORY_TOTAL},
     {M_SYSTEM_USED_SHARE, M_SYSTEM_USED, M_SYSTEM_TOTAL},
 };

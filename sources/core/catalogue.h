@@ -1,6 +1,6 @@
 /* The names that the plugin sends, with their types, units and ranges. */
-#ifndef GPU_CATALOGUE_H
-#define GPU_CATALOGUE_H
+#ifndef GPU_CORE_CATALOGUE_H
+#define GPU_CORE_CATALOGUE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,14 +33,14 @@ enum metric_flag {
   ZERO_ASLEEP = 2, /* known to be 0 while the GPU is powered down */
 };
 
-struct kind {
+struct value_kind {
   const char *type; /* a stock collectd GAUGE */
   const char *unit;
   double min, max;
 };
 
 struct metric_info {
-  const struct kind *kind;
+  const struct value_kind *kind;
   const char *name;
   enum group group;
   unsigned flags;
@@ -52,11 +52,11 @@ struct group_info {
 };
 
 /* A percentage that the collector works out wherever both parts are given. */
-struct share {
+struct ratio {
   enum metric percent, part, whole;
 };
 
-extern const struct share shares[2];
+extern const struct ratio ratios[2];
 extern const struct metric_info catalogue[METRIC_COUNT];
 extern const struct group_info groups[GROUP_COUNT];
 

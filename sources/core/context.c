@@ -1,124 +1,173 @@
-#include "sources/core/context.h"
+#include "sources/core/context_private.h"
 
 #include "sources/util/label.h"
+#include "sources/util/parse.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-double probe_now(struct probe *p) { return p->machine->now(p->machine); }
-
-bool wanted(const struct probe *p, enum metric metric) {
-  return p->settings->groups & group_bit(catalogue[metric].group);
+static void forget_reads(struct context *c) {
+  c->found = c->failed = c->last = (struct cause){0};
 }
 
-void probe_blame(struct probe *p, struct cause cause) {
-  if (p->emitted) {
-    p->found = p->failed = (struct cause){0};
-    p->emitted = false;
-  }
+struct reader_ctx *context_begin(struct context *context,
+                                 struct values *values) {
+  forget_reads(context);
+  context->values = values;
+  context->emitted = true;
+  return &context->reader;
+}
+
+void context_free(struct context *context) {
+  file_table_free(&context->files);
+  log_free(&context->log);
+  buffer_free(&context->content);
+}
+
+double reader_now(struct reader_ctx *ctx) {
+  struct machine *machine = context_of(ctx)->machine;
+
+  return machine->now(machine);
+}
+
+bool wanted(const struct reader_ctx *ctx, enum metric metric) {
+  return ctx->settings->groups & group_bit(catalogue[metric].group);
+}
+
+/* The first failure explains a missing value, unless it is only a missing file:
+ * readers try several files, and most machines have just one of them. */
+double with_cause(struct reader_ctx *ctx, struct cause cause, double number) {
+  struct context *c = context_of(ctx);
+
+  if (c->emitted)
+    forget_reads(c);
+  c->emitted = false;
+  c->last = cause;
   if (cause.fault == FAULT_NONE)
-    p->found = cause;
-  else if (p->failed.fault == FAULT_NONE || p->failed.fault == FAULT_ABSENT)
-    p->failed = cause;
+    c->found = cause;
+  else if (c->failed.fault == FAULT_NONE || c->failed.fault == FAULT_ABSENT)
+    c->failed = cause;
+  return cause.fault ? NAN : number;
 }
 
-bool may_touch(struct probe *p) {
-  if (p->barred)
-    probe_blame(p, (struct cause){p->barred, p->power_origin});
-  return !p->barred;
+struct cause take_cause(struct reader_ctx *ctx) {
+  struct context *c = context_of(ctx);
+  struct cause last = c->last;
+
+  forget_reads(c);
+  return last;
 }
 
-static struct cause why_missing(const struct probe *p) {
-  if (p->failed.fault)
-    return p->failed;
-  return (struct cause){FAULT_NOT_GIVEN, p->found.origin, NULL};
+enum fault touch_refusal(const struct reader_ctx *ctx) {
+  return context_of(ctx)->refusal;
 }
 
-static double put(struct probe *p, struct value *value) {
+bool may_touch(struct reader_ctx *ctx) {
+  const struct context *c = context_of(ctx);
+
+  if (c->refusal)
+    with_cause(ctx, (struct cause){c->refusal, c->power_origin}, NAN);
+  return !c->refusal;
+}
+
+static struct cause why_missing(const struct context *c) {
+  if (c->failed.fault)
+    return c->failed;
+  return (struct cause){FAULT_NOT_GIVEN, c->found.origin, NULL};
+}
+
+static double put(struct context *c, struct value *value, const char *label) {
   const struct metric_info *info = &catalogue[value->metric];
 
+  if (label)
+    label_fold(value->label, label);
   if (value->number < info->kind->min || value->number > info->kind->max) {
     value->number = NAN;
     value->cause.fault = FAULT_RANGE;
-    if (p->entry && p->entry->path == value->cause.origin)
-      p->entry->fault = FAULT_RANGE;
+    if (c->file && c->file->path == value->cause.origin)
+      c->file->fault = FAULT_RANGE;
     else
-      note(p, NOTE_WARNING, "%s-%s: out of range", info->kind->type,
-           info->name);
+      reader_log(&c->reader, LEVEL_WARNING, "%s-%s: out of range",
+                 info->kind->type, info->name);
   } else if (value->cause.fault == FAULT_ASLEEP &&
              (info->flags & ZERO_ASLEEP)) {
     value->number = 0;
   }
-  if (p->values && !values_put(p->values, value))
-    note(p, NOTE_WARNING, NO_ROOM_FOR_VALUE);
-  p->emitted = true;
+  if (c->values && !values_put(c->values, value))
+    reader_log(&c->reader, LEVEL_WARNING, NO_ROOM_FOR_VALUE);
+  c->emitted = true;
   return value->number;
 }
 
-double emit_labelled(struct probe *p, enum metric metric, const char *label,
-                     double number) {
+double emit_labelled(struct reader_ctx *ctx, enum metric metric,
+                     const char *label, double number) {
+  struct context *c = context_of(ctx);
   struct value value = {.metric = metric,
                         .number = number,
-                        .cause = isnan(number) ? why_missing(p) : p->found};
+                        .cause = isnan(number) ? why_missing(c) : c->found};
 
-  if (label)
-    label_fold(value.label, label);
-  return put(p, &value);
+  return put(c, &value, label);
 }
 
-double emit(struct probe *p, enum metric metric, double number) {
-  return emit_labelled(p, metric, NULL, number);
+double emit(struct reader_ctx *ctx, enum metric metric, double number) {
+  return emit_labelled(ctx, metric, NULL, number);
 }
 
-double emit_derived(struct probe *p, enum metric metric, double number,
+double emit_derived(struct reader_ctx *ctx, enum metric metric, double number,
                     const enum metric *inputs) {
+  struct context *c = context_of(ctx);
   struct value value = {.metric = metric, .number = number};
 
-  /* The first input is the origin, unless one is missing and so to blame. */
+  /* The cause is that of the first missing input, or else the first input. */
   for (const enum metric *id = inputs; *id && !value.cause.fault; id++) {
-    const struct value *input = values_find(p->values, *id, "");
+    const struct value *input = values_find(c->values, *id, "");
 
     if (input && (id == inputs || isnan(input->number)))
       value.cause = input->cause;
   }
   if (isnan(number) && !value.cause.fault)
     value.cause.fault = FAULT_NOT_GIVEN;
-  p->entry = NULL;
-  return put(p, &value);
+  c->file = NULL;
+  return put(c, &value, NULL);
 }
 
-void note_withheld(struct notes *notes, double now, const struct value *value) {
-  const struct metric_info *info = &catalogue[value->metric];
-  char text[NOTE_SIZE];
+double emitted(const struct reader_ctx *ctx, enum metric metric) {
+  const struct values *values = context_of(ctx)->values;
 
-  snprintf(text, sizeof text, "no %s-%s: %s", info->kind->type, info->name,
-           value->cause.reason);
-  notes_add(notes, now, NOTE_INFO, text);
+  return values ? values_number(values, metric) : NAN;
 }
 
-void withhold(struct probe *p, enum metric metric, const char *reason) {
-  struct value value = {
-      .metric = metric,
-      .number = NAN,
-      .cause = {FAULT_WITHHELD, p->emitted ? NULL : p->found.origin, reason}};
+void withhold_labelled(struct reader_ctx *ctx, enum metric metric,
+                       const char *label, const char *reason) {
+  struct context *c = context_of(ctx);
+  struct value value = {.metric = metric,
+                        .cause.origin = c->emitted ? NULL : c->found.origin};
 
-  if (wanted(p, metric))
-    note_withheld(&p->notes, probe_now(p), &value);
-  put(p, &value);
+  value_withhold(&value, reason);
+  put(c, &value, label);
 }
 
-void note(struct probe *p, enum level level, const char *format, ...) {
-  char text[NOTE_SIZE];
+void withhold(struct reader_ctx *ctx, enum metric metric, const char *reason) {
+  withhold_labelled(ctx, metric, NULL, reason);
+}
+
+void set_model(struct reader_ctx *ctx, const char *model) {
+  text_copy(context_of(ctx)->model, NAME_SIZE, model);
+}
+
+void report_dead(struct reader_ctx *ctx) { context_of(ctx)->dead = true; }
+
+void set_idle_timer(struct reader_ctx *ctx, double seconds) {
+  context_of(ctx)->idle_timer = seconds;
+}
+
+void reader_log(struct reader_ctx *ctx, enum level level, const char *format,
+                ...) {
+  char text[MESSAGE_SIZE];
   va_list arguments;
 
   va_start(arguments, format);
   vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
-  notes_add(&p->notes, probe_now(p), level, text);
-}
-
-void probe_free(struct probe *p) {
-  ledger_free(&p->ledger);
-  notes_free(&p->notes);
-  buffer_free(&p->content);
+  log_add(&context_of(ctx)->log, reader_now(ctx), level, text);
 }

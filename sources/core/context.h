@@ -1,11 +1,23 @@
-/* A reader's view of one GPU, and its way to report. */
-#ifndef GPU_PROBE_H
-#define GPU_PROBE_H
+/* What a reader knows about its GPU, and how it reports values.
+ *
+ * Every value has a cause: the file that it came from, or the reason that it is
+ * missing. By default the cause is taken from the files that were read since
+ * the previous emit(). So read, then emit, and emit NAN too:
+ *
+ *   emit(ctx, M_BUSY, file_number(ctx, dir, "load") / 10);
+ *
+ * with_cause() is the one way to name a different cause, and withhold() is the
+ * one way to keep back a figure that is known to be false. */
+#ifndef GPU_CORE_CONTEXT_H
+#define GPU_CORE_CONTEXT_H
 
-#include "sources/core/file_status.h"
+#include "sources/core/log.h"
 #include "sources/core/machine.h"
+#include "sources/core/values.h"
 
 #define PRINTF_LIKE(n) __attribute__((format(printf, n, (n) + 1)))
+
+enum { FAMILY_OPTIONS_MAX = 8 };
 
 enum power { POWER_UNKNOWN, POWER_ASLEEP, POWER_AWAKE };
 
@@ -15,86 +27,92 @@ struct gpu {
   char dir[PATH_SIZE];     /* /sys/bus/BUS/drivers/DRIVER/ADDRESS */
 };
 
-/* The options that concern sources. */
+/* The options that readers need. */
 struct settings {
   uint64_t groups;
   char clock[NAME_SIZE];        /* under /sys/kernel/debug/clk, or "" */
   char thermal_zone[NAME_SIZE]; /* a zone's type, or "" */
   char bridge_dir[PATH_SIZE];
-  char trace_socket[PATH_SIZE];
   unsigned top_processes;
   bool processes_by_cgroup;
+  char family_option[FAMILY_OPTIONS_MAX][PATH_SIZE]; /* see option_value() */
 };
 
-struct probe {
+/* The collector sets all of this. It keeps more with each context, which only
+ * the functions below and those of file.h can reach. */
+struct reader_ctx {
   const struct gpu *gpu;
   const struct settings *settings;
   void *state;
   void *shared;
-  bool first;       /* of the GPUs that have `shared` in common, this round */
-  double interval;  /* seconds between reads */
+  bool first;       /* the first GPU to use `shared` in this interval */
+  double interval;  /* seconds between reports */
   double timeout;   /* seconds for which the collector waits */
-  enum power power; /* what the reader's `power` has just said */
-
-  /* A reader may set these. */
-  char model[NAME_SIZE];
-  bool dead; /* in `read`: the firmware is known to be down */
-
-  /* In `scan`: the seconds of idleness after which the GPU sleeps, if reads
-   * restart that count. Only the reader that sees the load sets it. */
-  double idle_timer;
-
-  /* The outcome of the reads since the last emit: see probe_blame(). */
-  struct cause found, failed;
-
-  /* The rest belongs to common/ and the collector. */
-  struct machine *machine;
-  const char *power_origin;
-  enum fault barred; /* why the GPU must be left alone, if it must */
-  bool emitted;
-  struct values *values;
-  struct ledger_entry *entry; /* of the file read last, if it has one */
-  enum fault fault;           /* of that file */
-  struct ledger ledger;
-  struct notes notes;
-  struct buffer content;
+  enum power power; /* what the reader's `power` has just returned */
 };
 
-double probe_now(struct probe *p);
+/* Seconds, on the machine's monotonic clock. */
+double reader_now(struct reader_ctx *ctx);
 
-/* Is this metric's group on? Emitting one that is off does no harm. */
-bool wanted(const struct probe *p, enum metric metric);
+/* Is this metric's group on? It does no harm to emit one that is off. */
+bool wanted(const struct reader_ctx *ctx, enum metric metric);
 
-/* Ask before each read that wakes the GPU or restarts its idle timer. After a
- * no, emit NAN: it becomes 0 for what is known to be 0 while asleep. */
-bool may_touch(struct probe *p);
+/* Call this before each read that wakes the GPU or restarts its idle timer. If
+ * it returns false, do not read, and emit NAN. The NAN becomes 0 for a metric
+ * that is known to be 0 while the GPU sleeps. */
+bool may_touch(struct reader_ctx *ctx);
 
-/* Reports a value, in the catalogue's unit. Emit right after reading, and emit
- * NAN too: the files read since the last emit are its origin, or the reason
- * that it is missing. Returns the value as accepted: NAN if out of range. */
-double emit(struct probe *p, enum metric metric, double number);
-double emit_labelled(struct probe *p, enum metric metric, const char *label,
-                     double number);
+/* Why may_touch() would return false, such as FAULT_ASLEEP or FAULT_PAUSED, or
+ * else FAULT_NONE. It does not change the cause of the next value. */
+enum fault touch_refusal(const struct reader_ctx *ctx);
 
-/* Reports a value worked out from others that this pass has emitted. */
-double emit_derived(struct probe *p, enum metric metric, double number,
+/* Reports a value, in the catalogue's unit. Returns the value as it was
+ * accepted, which is NAN if it is out of range. If a metric is emitted twice,
+ * the first known value stays, so emit the best source first. */
+double emit(struct reader_ctx *ctx, enum metric metric, double number);
+double emit_labelled(struct reader_ctx *ctx, enum metric metric,
+                     const char *label, double number);
+
+/* Reports a value that was worked out from other metrics, which this call of
+ * the reader has emitted. It takes its cause from them. */
+double emit_derived(struct reader_ctx *ctx, enum metric metric, double number,
                     const enum metric *inputs);
 
-/* Reports that a value is known to be false or cannot be had, and logs that
- * once. `reason` is a string constant with the cause and, if any, the cure. */
-void withhold(struct probe *p, enum metric metric, const char *reason);
+/* What this call of the reader has emitted for a metric without a label, or
+ * NAN. */
+double emitted(const struct reader_ctx *ctx, enum metric metric);
 
-/* The line that withhold() logs, for a value that was withheld otherwise. */
-void note_withheld(struct notes *notes, double now, const struct value *value);
+/* Reports that a value is known to be false, or cannot be had. `reason` is a
+ * string constant that says why, and gives the cure if there is one. The
+ * collector logs it once. A reader's `reconcile` calls value_withhold(). */
+void withhold(struct reader_ctx *ctx, enum metric metric, const char *reason);
+void withhold_labelled(struct reader_ctx *ctx, enum metric metric,
+                       const char *label, const char *reason);
 
-/* Sets the origin (FAULT_NONE), or else the fault, of what is emitted next.
- * The file functions do this by themselves. */
-void probe_blame(struct probe *p, struct cause cause);
+/* Returns the outcome of the last read or refused may_touch(), to be given to
+ * with_cause() later. The reads so far no longer count for the next emit(). */
+struct cause take_cause(struct reader_ctx *ctx);
 
-/* Logs a line, unless the same was raised within the last hour. */
-void note(struct probe *p, enum level level, const char *format, ...)
-    PRINTF_LIKE(3);
+/* Names the cause of what is emitted next, as if that file had just been read.
+ * Returns the number, or NAN if the cause is a fault:
+ *
+ *   emit(ctx, M_CLOCK_MAX, with_cause(ctx, state->cause, state->top_clock));
+ */
+double with_cause(struct reader_ctx *ctx, struct cause cause, double number);
 
-void probe_free(struct probe *p);
+void set_model(struct reader_ctx *ctx, const char *model);
+
+/* For a primary reader's `read`: the driver says that the GPU has stopped
+ * working. gauge-up is then 0 for this interval. */
+void report_dead(struct reader_ctx *ctx);
+
+/* Tells after how many idle seconds the GPU sleeps, if reads restart that
+ * timer. The collector then pauses the reads of an idle GPU. 0 means never
+ * pause. Only the reader that sees the load should call it. */
+void set_idle_timer(struct reader_ctx *ctx, double seconds);
+
+/* Logs a line, unless the same line was raised within the last hour. */
+void reader_log(struct reader_ctx *ctx, enum level level, const char *format,
+                ...) PRINTF_LIKE(3);
 
 #endif

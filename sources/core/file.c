@@ -1,5 +1,7 @@
 #include "sources/core/file.h"
 
+#include "sources/core/context_private.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -32,31 +34,74 @@ bool path_format(char path[PATH_SIZE], const char *format, ...) {
   return path[0] != '\0';
 }
 
-bool file_dir_is_empty(struct probe *p, const char *dir) {
-  p->content.size = 0;
-
-  int error = p->machine->list(p->machine, dir, &p->content);
-
-  return error == ENOENT || (error == 0 && p->content.size == 0);
+struct buffer *untracked_content(struct reader_ctx *ctx) {
+  return &context_of(ctx)->content;
 }
 
-static struct cause diagnose(struct probe *p, const struct ledger_entry *entry,
-                             int error) {
-  bool in_debugfs = starts_with(entry->path, DEBUGFS "/");
+int untracked_read(struct reader_ctx *ctx, const char *path, size_t limit) {
+  struct context *c = context_of(ctx);
+
+  c->content.size = 0;
+  return c->machine->read(c->machine, path, limit, &c->content);
+}
+
+int untracked_read_link(struct reader_ctx *ctx, const char *path) {
+  struct context *c = context_of(ctx);
+
+  c->content.size = 0;
+  return c->machine->read_link(c->machine, path, &c->content);
+}
+
+int untracked_list(struct reader_ctx *ctx, const char *path,
+                   struct buffer *names) {
+  struct machine *machine = context_of(ctx)->machine;
+
+  names->size = 0;
+  return machine->list(machine, path, names);
+}
+
+const char *untracked_keep_path(struct reader_ctx *ctx, const char *path,
+                                size_t limit) {
+  struct file_table *files = &context_of(ctx)->files;
+  const struct file_status *file =
+      files->count < limit ? file_table_find(files, path) : NULL;
+
+  return file ? file->path : NULL;
+}
+
+int channel_ask(struct reader_ctx *ctx, struct channel *channel,
+                const char *origin, const char *request) {
+  struct context *c = context_of(ctx);
+
+  c->file = file_table_find(&c->files, origin);
+  c->content.size = 0;
+  return c->machine->ask(c->machine, channel, request, &c->content);
+}
+
+bool file_dir_is_empty(struct reader_ctx *ctx, const char *dir) {
+  struct buffer *names = untracked_content(ctx);
+  int error = untracked_list(ctx, dir, names);
+
+  return error == ENOENT || (error == 0 && names->size == 0);
+}
+
+static struct cause diagnose(struct reader_ctx *ctx,
+                             const struct file_status *file, int error) {
+  bool in_debugfs = starts_with(file->path, DEBUGFS "/");
 
   switch (error) {
   case ENOENT:
   case ENOTDIR:
-    if (in_debugfs && file_dir_is_empty(p, DEBUGFS))
+    if (in_debugfs && file_dir_is_empty(ctx, DEBUGFS))
       return (struct cause){.fault = FAULT_UNMOUNTED};
     return (struct cause){.fault =
-                              entry->existed ? FAULT_VANISHED : FAULT_ABSENT};
+                              file->existed ? FAULT_VANISHED : FAULT_ABSENT};
   case EACCES:
     return (struct cause){.fault = FAULT_DENIED};
-  case EPERM: /* lockdown in debugfs; from amdgpu, sleep or a reset */
+  case EPERM: /* in debugfs, lockdown; elsewhere, a GPU in sleep or reset */
     return (struct cause){.fault = in_debugfs ? FAULT_DENIED : FAULT_BUSY};
   case EOPNOTSUPP: /* a driver's file for something that this chip lacks */
-    return (struct cause){.fault = entry->existed ? FAULT_BUSY : FAULT_ABSENT,
+    return (struct cause){.fault = file->existed ? FAULT_BUSY : FAULT_ABSENT,
                           .reason = strerror(error)};
   case EAGAIN:
   case EBUSY:
@@ -72,120 +117,128 @@ static struct cause diagnose(struct probe *p, const struct ledger_entry *entry,
   }
 }
 
-double file_reject(struct probe *p, enum fault fault, const char *reason) {
+double file_reject(struct reader_ctx *ctx, enum fault fault,
+                   const char *reason) {
+  struct context *c = context_of(ctx);
   struct cause cause = {fault, NULL, reason};
 
-  p->fault = fault;
-  if (p->entry) {
-    p->entry->fault = fault;
-    p->entry->reason = reason;
-    cause.origin = p->entry->path;
+  c->file_fault = fault;
+  if (c->file) {
+    c->file->fault = fault;
+    c->file->reason = reason;
+    cause.origin = c->file->path;
   }
-  probe_blame(p, cause);
-  return NAN;
+  return with_cause(ctx, cause, NAN);
 }
 
-bool file_accept(struct probe *p, const char *problem) {
+bool file_accept(struct reader_ctx *ctx, const char *problem) {
   if (problem)
-    file_reject(p, FAULT_MALFORMED, problem);
+    file_reject(ctx, FAULT_MALFORMED, problem);
   return !problem;
 }
 
-enum fault file_fault(const struct probe *p) { return p->fault; }
-
-void file_excuse(struct probe *p) {
-  if (p->entry)
-    p->entry->told = p->entry->fault;
+enum fault file_fault(const struct reader_ctx *ctx) {
+  return context_of(ctx)->file_fault;
 }
 
-/* Finds the path's entry, and tells whether it is worth a system call. */
-static bool approach(struct probe *p, const char *path) {
-  struct ledger_entry *entry = *path ? ledger_entry(&p->ledger, path) : NULL;
+void file_silence(struct reader_ctx *ctx) {
+  struct file_status *file = context_of(ctx)->file;
 
-  p->entry = entry;
-  p->content.size = 0;
-  if (!entry) {
+  if (file)
+    file->logged = file->fault;
+}
+
+/* Returns false if the file is known to be absent, which saves a system call.
+ */
+static bool begin_access(struct reader_ctx *ctx, const char *path) {
+  struct context *c = context_of(ctx);
+  struct file_status *file = *path ? file_table_find(&c->files, path) : NULL;
+
+  c->file = file;
+  if (!file) {
     if (*path)
-      note(p, NOTE_WARNING, "no memory for a file, or more than %d of them",
-           LEDGER_MAX);
-    file_reject(p, *path ? FAULT_IO : FAULT_ABSENT, NULL);
+      reader_log(ctx, LEVEL_WARNING,
+                 "no memory for a file, or more than %d of them", FILES_MAX);
+    file_reject(ctx, *path ? FAULT_IO : FAULT_ABSENT, NULL);
     return false;
   }
-  if (entry->tried && !entry->existed) {
-    file_reject(p, entry->fault, entry->reason);
+  if (file->tried && !file->existed) {
+    file_reject(ctx, file->fault, file->reason);
     return false;
   }
-  entry->tried = true;
+  file->tried = true;
   return true;
 }
 
-static bool conclude(struct probe *p, int error) {
+static bool end_access(struct reader_ctx *ctx, int error) {
+  struct file_status *file = context_of(ctx)->file;
   struct cause cause = {0};
 
   if (error)
-    cause = diagnose(p, p->entry, error);
+    cause = diagnose(ctx, file, error);
 
-  /* Our own want of memory or descriptors does not show that a file exists. */
+  /* Running out of memory or descriptors says nothing about the file. */
   if (error == ENOMEM || error == EMFILE || error == ENFILE)
-    p->entry->tried = false;
+    file->tried = false;
   else if (cause.fault == FAULT_NONE || fault_is_failure(cause.fault))
-    p->entry->existed = true;
-  file_reject(p, cause.fault, cause.reason);
+    file->existed = true;
+  file_reject(ctx, cause.fault, cause.reason);
   return error == 0;
 }
 
-static char *read_file(struct probe *p, const char *dir, const char *name,
-                       size_t limit) {
+static char *read_file(struct reader_ctx *ctx, const char *dir,
+                       const char *name, size_t limit) {
   char path[PATH_SIZE];
 
   path_join(path, dir, name);
-  if (!approach(p, path) ||
-      !conclude(p, p->machine->read(p->machine, path, limit, &p->content)))
+  if (!begin_access(ctx, path) ||
+      !end_access(ctx, untracked_read(ctx, path, limit)))
     return NULL;
-  return p->content.data;
+  return untracked_content(ctx)->data;
 }
 
-char *file_bytes(struct probe *p, const char *dir, const char *name,
+char *file_bytes(struct reader_ctx *ctx, const char *dir, const char *name,
                  size_t *size) {
-  char *bytes = read_file(p, dir, name, ATTRIBUTE_LIMIT);
+  char *bytes = read_file(ctx, dir, name, ATTRIBUTE_LIMIT);
 
-  *size = bytes ? p->content.size : 0;
+  *size = bytes ? untracked_content(ctx)->size : 0;
   return bytes;
 }
 
-static char *read_text(struct probe *p, const char *dir, const char *name,
-                       size_t limit) {
-  char *text = read_file(p, dir, name, limit);
+static char *read_text(struct reader_ctx *ctx, const char *dir,
+                       const char *name, size_t limit) {
+  char *text = read_file(ctx, dir, name, limit);
 
   if (!text)
     return NULL;
 
-  size_t length = p->content.size;
+  size_t length = untracked_content(ctx)->size;
 
-  /* Copies of sysfs, which gives every file a size of 4096, are padded. */
+  /* sysfs gives every file a size of 4096, so tar pads its copies with NULs. */
   while (length > 0 && text[length - 1] == '\0')
     length--;
   if (length == 0)
-    file_reject(p, FAULT_MALFORMED, "it is empty");
+    file_reject(ctx, FAULT_MALFORMED, "it is empty");
   else if (strlen(text) < length)
-    file_reject(p, FAULT_MALFORMED, "it is not text");
+    file_reject(ctx, FAULT_MALFORMED, "it is not text");
   else if (text[length - 1] != '\n')
-    file_reject(p, FAULT_MALFORMED, "it is cut short: no newline at its end");
+    file_reject(ctx, FAULT_MALFORMED, "it is cut short: no newline at its end");
   else
     return text;
   return NULL;
 }
 
-char *file_text(struct probe *p, const char *dir, const char *name) {
-  return read_text(p, dir, name, FILE_LIMIT);
+char *file_text(struct reader_ctx *ctx, const char *dir, const char *name) {
+  return read_text(ctx, dir, name, FILE_LIMIT);
 }
 
-char *file_attribute(struct probe *p, const char *dir, const char *name) {
-  return read_text(p, dir, name, ATTRIBUTE_LIMIT);
+char *file_attribute(struct reader_ctx *ctx, const char *dir,
+                     const char *name) {
+  return read_text(ctx, dir, name, ATTRIBUTE_LIMIT);
 }
 
-char *file_line(struct probe *p, const char *dir, const char *name) {
-  char *text = file_attribute(p, dir, name);
+char *file_line(struct reader_ctx *ctx, const char *dir, const char *name) {
+  char *text = file_attribute(ctx, dir, name);
 
   if (!text)
     return NULL;
@@ -198,21 +251,21 @@ char *file_line(struct probe *p, const char *dir, const char *name) {
   return text;
 }
 
-double file_number(struct probe *p, const char *dir, const char *name) {
-  const char *text = file_attribute(p, dir, name);
+double file_number(struct reader_ctx *ctx, const char *dir, const char *name) {
+  const char *text = file_attribute(ctx, dir, name);
 
   if (!text)
     return NAN;
 
   double number = parse_number(text);
 
-  return isnan(number) ? file_reject(p, FAULT_MALFORMED, "it is not a number")
+  return isnan(number) ? file_reject(ctx, FAULT_MALFORMED, "it is not a number")
                        : number;
 }
 
-struct numbers file_numbers(struct probe *p, const char *dir,
+struct numbers file_numbers(struct reader_ctx *ctx, const char *dir,
                             const char *name) {
-  const char *line = file_line(p, dir, name);
+  const char *line = file_line(ctx, dir, name);
   struct numbers numbers = {0};
 
   if (!line || !*line)
@@ -224,35 +277,37 @@ struct numbers file_numbers(struct probe *p, const char *dir,
   }
   if (!at_end(line))
     numbers.sum = numbers.highest =
-        file_reject(p, FAULT_MALFORMED, "it is not a list of numbers");
+        file_reject(ctx, FAULT_MALFORMED, "it is not a list of numbers");
   return numbers;
 }
 
-int file_choice(struct probe *p, const char *dir, const char *name,
+int file_choice(struct reader_ctx *ctx, const char *dir, const char *name,
                 const char *const *choices) {
-  const char *line = file_line(p, dir, name);
+  const char *line = file_line(ctx, dir, name);
   int choice = line ? name_index(choices, line) : -1;
 
   if (line && choice < 0)
-    file_reject(p, FAULT_MALFORMED, "it holds no word that is known");
+    file_reject(ctx, FAULT_MALFORMED, "it holds no word that is known");
   return choice;
 }
 
-double waking_number(struct probe *p, const char *dir, const char *name) {
-  return may_touch(p) ? file_number(p, dir, name) : NAN;
+double waking_number(struct reader_ctx *ctx, const char *dir,
+                     const char *name) {
+  return may_touch(ctx) ? file_number(ctx, dir, name) : NAN;
 }
 
-char *file_link(struct probe *p, const char *dir, const char *name) {
+char *file_link(struct reader_ctx *ctx, const char *dir, const char *name) {
   char path[PATH_SIZE];
 
   path_join(path, dir, name);
-  if (!approach(p, path) ||
-      !conclude(p, p->machine->read_link(p->machine, path, &p->content)))
+  if (!begin_access(ctx, path) ||
+      !end_access(ctx, untracked_read_link(ctx, path)))
     return NULL;
 
-  char *slash = strrchr(p->content.data, '/');
+  char *target = untracked_content(ctx)->data;
+  char *slash = strrchr(target, '/');
 
-  return slash ? slash + 1 : p->content.data;
+  return slash ? slash + 1 : target;
 }
 
 static int natural_order(const void *a, const void *b) {
@@ -284,21 +339,21 @@ static int index_names(struct listing *listing, const char *prefix) {
   return 0;
 }
 
-bool file_list(struct probe *p, const char *dir, const char *prefix,
+bool file_list(struct reader_ctx *ctx, const char *dir, const char *prefix,
                struct listing *listing) {
   *listing = (struct listing){0};
-  if (!approach(p, dir))
+  if (!begin_access(ctx, dir))
     return false;
 
-  int error = p->machine->list(p->machine, dir, &listing->text);
+  int error = untracked_list(ctx, dir, &listing->text);
 
-  return conclude(p, error ? error : index_names(listing, prefix));
+  return end_access(ctx, error ? error : index_names(listing, prefix));
 }
 
-bool file_list_devices(struct probe *p, const char *driver,
+bool file_list_devices(struct reader_ctx *ctx, const char *driver,
                        struct listing *listing) {
   const char *const *not_devices = NAMES("bind", "module", "uevent", "unbind");
-  bool listed = file_list(p, driver, "", listing);
+  bool listed = file_list(ctx, driver, "", listing);
   size_t kept = 0;
 
   for (size_t i = 0; i < listing->count; i++)
@@ -314,12 +369,12 @@ void listing_free(struct listing *listing) {
   *listing = (struct listing){0};
 }
 
-bool file_first(struct probe *p, char path[PATH_SIZE], const char *dir,
+bool file_first(struct reader_ctx *ctx, char path[PATH_SIZE], const char *dir,
                 const char *name, const char *prefix) {
   struct listing listing;
 
   path_join(path, dir, name);
-  file_list(p, path, prefix, &listing);
+  file_list(ctx, path, prefix, &listing);
   if (listing.count)
     path_join(path, path, listing.name[0]);
   else
@@ -328,15 +383,15 @@ bool file_first(struct probe *p, char path[PATH_SIZE], const char *dir,
   return path[0] != '\0';
 }
 
-void emit_rows(struct probe *p, const char *dir, const struct row *rows) {
-  for (const struct row *row = rows; row->metric; row++) {
-    if (!wanted(p, row->metric) ||
-        !isnan(values_number(p->values, row->metric)))
+void emit_attributes(struct reader_ctx *ctx, const char *dir,
+                     const struct attribute *rows) {
+  for (const struct attribute *row = rows; row->metric; row++) {
+    if (!wanted(ctx, row->metric) || !isnan(emitted(ctx, row->metric)))
       continue;
 
-    double number = row->wakes ? waking_number(p, dir, row->file)
-                               : file_number(p, dir, row->file);
+    double number = row->wakes ? waking_number(ctx, dir, row->file)
+                               : file_number(ctx, dir, row->file);
 
-    emit(p, row->metric, number / row->per_unit);
+    emit(ctx, row->metric, number / row->per_unit);
   }
 }

@@ -4,106 +4,108 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct ledger_entry *add_entry(struct ledger *ledger, const char *path,
-                                      size_t size) {
-  if (ledger->count == LEDGER_MAX)
+static struct file_status *add_file(struct file_table *table, const char *path,
+                                    size_t size) {
+  if (table->count == FILES_MAX)
     return NULL;
 
-  struct ledger_entry **entries = array_grow(ledger->entry, ledger->count,
-                                             &ledger->capacity, sizeof(void *));
+  struct file_status **files =
+      array_grow(table->file, table->count, &table->capacity, sizeof(void *));
 
-  if (!entries)
+  if (!files)
     return NULL;
-  ledger->entry = entries;
+  table->file = files;
 
-  struct ledger_entry *entry = calloc(1, sizeof *entry + size);
+  struct file_status *file = calloc(1, sizeof *file + size);
 
-  if (!entry)
+  if (!file)
     return NULL;
-  entry->size = size;
-  memcpy(entry->path, path, size);
-  entries[ledger->count++] = entry;
-  return entry;
+  file->size = size;
+  memcpy(file->path, path, size);
+  files[table->count++] = file;
+  return file;
 }
 
-struct ledger_entry *ledger_entry(struct ledger *ledger, const char *path) {
+struct file_status *file_table_find(struct file_table *table,
+                                    const char *path) {
   size_t size = strlen(path) + 1;
 
-  for (size_t tried = 0; tried < ledger->count; tried++) {
-    if (ledger->next >= ledger->count)
-      ledger->next = 0;
+  for (size_t tried = 0; tried < table->count; tried++) {
+    if (table->next >= table->count)
+      table->next = 0;
 
-    struct ledger_entry *entry = ledger->entry[ledger->next++];
+    struct file_status *file = table->file[table->next++];
 
-    if (entry->size == size && memcmp(entry->path, path, size) == 0)
-      return entry;
+    if (file->size == size && memcmp(file->path, path, size) == 0)
+      return file;
   }
-  return add_entry(ledger, path, size);
+  return add_file(table, path, size);
 }
 
-static void tell(struct ledger *ledger, struct ledger_entry *entry,
-                 struct notes *notes, double now) {
-  char text[NOTE_SIZE];
+static void log_change(struct file_table *table, struct file_status *file,
+                       struct log *log, double now) {
+  char text[MESSAGE_SIZE];
 
-  ledger->vanished |= entry->fault == FAULT_VANISHED;
-  if (entry->fault == FAULT_DENIED || entry->fault == FAULT_UNMOUNTED) {
-    ledger->blocked = (struct cause){entry->fault, entry->path, NULL};
-  } else if (fault_is_failure(entry->fault)) {
-    entry->warned = entry->fault != FAULT_BUSY;
-    snprintf(text, sizeof text, "%s: %s%s%s", entry->path,
-             fault_text(entry->fault), entry->reason ? ": " : "",
-             entry->reason ? entry->reason : "");
-    notes_add(notes, now, entry->warned ? NOTE_WARNING : NOTE_INFO, text);
-  } else if (entry->fault == FAULT_NONE && entry->warned) {
-    entry->warned = false;
-    snprintf(text, sizeof text, "%s: answers again", entry->path);
-    notes_add(notes, now, NOTE_INFO, text);
+  table->vanished |= file->fault == FAULT_VANISHED;
+  if (file->fault == FAULT_DENIED || file->fault == FAULT_UNMOUNTED) {
+    table->denied = (struct cause){file->fault, file->path, NULL};
+  } else if (fault_is_failure(file->fault)) {
+    file->warned = file->fault != FAULT_BUSY;
+    snprintf(text, sizeof text, "%s: %s%s%s", file->path,
+             fault_text(file->fault), file->reason ? ": " : "",
+             file->reason ? file->reason : "");
+    log_add(log, now, file->warned ? LEVEL_WARNING : LEVEL_INFO, text);
+  } else if (file->fault == FAULT_NONE && file->warned) {
+    file->warned = false;
+    snprintf(text, sizeof text, "%s: answers again", file->path);
+    log_add(log, now, LEVEL_INFO, text);
   }
 }
 
-bool ledger_settle(struct ledger *ledger, struct notes *notes, double now) {
+bool file_table_log_changes(struct file_table *table, struct log *log,
+                            double now) {
   bool failing = false;
 
-  for (size_t i = 0; i < ledger->count; i++) {
-    struct ledger_entry *entry = ledger->entry[i];
+  for (size_t i = 0; i < table->count; i++) {
+    struct file_status *file = table->file[i];
 
-    if (entry->fault == entry->told)
+    if (file->fault == file->logged)
       continue;
-    tell(ledger, entry, notes, now);
-    entry->told = entry->fault;
-    failing |= fault_is_failure(entry->fault);
+    log_change(table, file, log, now);
+    file->logged = file->fault;
+    failing |= fault_is_failure(file->fault);
   }
   return failing;
 }
 
-/* A file that is open as it is removed gives ENODEV or EIO. */
-static bool is_loss(const struct ledger_entry *entry) {
-  return entry->fault != entry->told &&
-         (entry->fault == FAULT_VANISHED || entry->fault == FAULT_IO);
+/* Reading a file while the kernel removes it gives ENODEV or EIO. */
+static bool is_loss(const struct file_status *file) {
+  return file->fault != file->logged &&
+         (file->fault == FAULT_VANISHED || file->fault == FAULT_IO);
 }
 
-bool ledger_has_losses(const struct ledger *ledger) {
-  for (size_t i = 0; i < ledger->count; i++)
-    if (is_loss(ledger->entry[i]))
+bool file_table_has_losses(const struct file_table *table) {
+  for (size_t i = 0; i < table->count; i++)
+    if (is_loss(table->file[i]))
       return true;
   return false;
 }
 
-void ledger_forget_losses(struct ledger *ledger) {
-  for (size_t i = 0; i < ledger->count; i++)
-    if (is_loss(ledger->entry[i]))
-      ledger->entry[i]->fault = ledger->entry[i]->told;
-  ledger->vanished = true;
+void file_table_forget_losses(struct file_table *table) {
+  for (size_t i = 0; i < table->count; i++)
+    if (is_loss(table->file[i]))
+      table->file[i]->fault = table->file[i]->logged;
+  table->vanished = true;
 }
 
-void ledger_renew(struct ledger *ledger) {
-  for (size_t i = 0; i < ledger->count; i++)
-    ledger->entry[i]->tried = false;
+void file_table_retry_absent(struct file_table *table) {
+  for (size_t i = 0; i < table->count; i++)
+    table->file[i]->tried = false;
 }
 
-void ledger_free(struct ledger *ledger) {
-  for (size_t i = 0; i < ledger->count; i++)
-    free(ledger->entry[i]);
-  free(ledger->entry);
-  *ledger = (struct ledger){0};
+void file_table_free(struct file_table *table) {
+  for (size_t i = 0; i < table->count; i++)
+    free(table->file[i]);
+  free(table->file);
+  *table = (struct file_table){0};
 }

@@ -1,57 +1,59 @@
-/* What each file did when it was last read, so that the log can speak on change
- * only. The policy:
+/* Remembers how each file's last read ended, so that only changes are logged.
  *
- * - A file that never was there is normal: nothing is logged, and it is looked
- *   for again only at rediscovery.
- * - "No reading just now" is normal too, as from a gated sensor: one line of
- *   information, and none when it ends.
- * - Missing rights are told once for the whole GPU, by the collector.
- * - Files that go with their GPU are not told of: the collector tells of that.
- * - Anything else is one warning, and one line when the file answers again.
+ * - A file that has never existed is normal. Nothing is logged, and it is tried
+ *   again only after the next discovery.
+ * - "No reading just now", as from a sensor that is powered off, is normal too.
+ *   It gets one line of information, and no line when it ends.
+ * - Missing permissions are logged by the collector, once for the whole GPU.
+ * - When a GPU goes away, the collector logs that. Its files get no lines.
+ * - Any other failure gets one warning, and one line when the file works again.
  */
-#ifndef GPU_LEDGER_H
-#define GPU_LEDGER_H
+#ifndef GPU_CORE_FILE_STATUS_H
+#define GPU_CORE_FILE_STATUS_H
 
 #include "sources/core/log.h"
 #include "sources/core/values.h"
 
-enum { LEDGER_MAX = 2048 };
+enum { FILES_MAX = 2048 }; /* for one reader of one GPU */
 
-struct ledger_entry {
-  size_t size; /* of the path, with its NUL */
-  enum fault fault, told;
+struct file_status {
+  size_t size;       /* of the path, with its NUL */
+  enum fault fault;  /* of the last read */
+  enum fault logged; /* the last fault that the log has dealt with */
   const char *reason;
   bool existed, warned;
-  bool tried; /* since the last rediscovery */
+  bool tried; /* since the last discovery */
   char path[];
 };
 
-struct ledger {
-  struct ledger_entry **entry;
+struct file_table {
+  struct file_status **file;
   size_t count, capacity;
-  size_t next; /* files come in the same order each time: look here first */
+  size_t next; /* files are read in the same order each time: look here first */
 
-  /* For the collector to take and clear. */
-  bool vanished;        /* a file that existed is gone: time to rediscover */
-  struct cause blocked; /* a file newly out of reach for want of rights */
+  /* The collector takes these two, and clears them. */
+  bool vanished;       /* a file that existed is gone: discover again */
+  struct cause denied; /* a file that newly needs root, or a mounted debugfs */
 };
 
-/* An entry lasts as long as the ledger. NULL if there is no room for it. */
-struct ledger_entry *ledger_entry(struct ledger *ledger, const char *path);
+/* Finds or adds a file's status, which lasts as long as the table. Returns NULL
+ * if there is no room for it. */
+struct file_status *file_table_find(struct file_table *table, const char *path);
 
-/* Logs what has changed since the last call. True if a file has begun to fail.
- */
-bool ledger_settle(struct ledger *ledger, struct notes *notes, double now);
+/* Logs what has changed since the last call. Returns true if a file has begun
+ * to fail. */
+bool file_table_log_changes(struct file_table *table, struct log *log,
+                            double now);
 
-/* Has a file gone or broken since the last ledger_settle()? */
-bool ledger_has_losses(const struct ledger *ledger);
+/* Has a file gone or broken since the last file_table_log_changes()? */
+bool file_table_has_losses(const struct file_table *table);
 
-/* Takes those files as not read, so that neither loss nor return is logged. */
-void ledger_forget_losses(struct ledger *ledger);
+/* Treats those files as not read, so that nothing is logged about them. */
+void file_table_forget_losses(struct file_table *table);
 
-/* At rediscovery: has absent files tried again. */
-void ledger_renew(struct ledger *ledger);
+/* After a discovery: lets the files that were absent be tried again. */
+void file_table_retry_absent(struct file_table *table);
 
-void ledger_free(struct ledger *ledger);
+void file_table_free(struct file_table *table);
 
 #endif

@@ -1,8 +1,8 @@
 /* The real machine. This is the only code that opens a GPU's files. It keeps
- * no descriptor, since one would pin the driver's module, and never writes. */
+ * no descriptor, because an open one would pin the driver's module, and never
+ * writes. */
 #include "sources/core/machine.h"
 
-#include "sources/bridge/bridge.h"
 #include "sources/util/parse.h"
 
 #include <dirent.h>
@@ -11,19 +11,19 @@
 #include <string.h>
 #include <unistd.h>
 
-struct rooted {
+struct full_path {
   char text[ROOT_SIZE + PATH_SIZE];
 };
 
 static const char *under_root(const struct machine *m, const char *path,
-                              struct rooted *rooted) {
+                              struct full_path *full) {
   const struct host *host = (const struct host *)m;
 
   if (host->root_length == 0)
     return path;
-  memcpy(rooted->text, host->root, host->root_length);
-  text_copy(rooted->text + host->root_length, PATH_SIZE, path);
-  return rooted->text;
+  memcpy(full->text, host->root, host->root_length);
+  text_copy(full->text + host->root_length, PATH_SIZE, path);
+  return full->text;
 }
 
 static int read_all(int fd, size_t limit, struct buffer *content) {
@@ -45,8 +45,8 @@ static int read_all(int fd, size_t limit, struct buffer *content) {
 
 static int host_read(struct machine *m, const char *path, size_t limit,
                      struct buffer *content) {
-  struct rooted rooted;
-  int fd = open(under_root(m, path, &rooted), O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  struct full_path full;
+  int fd = open(under_root(m, path, &full), O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
   if (fd < 0)
     return errno;
@@ -76,8 +76,8 @@ static int list_all(DIR *dir, struct buffer *names) {
 
 static int host_list(struct machine *m, const char *path,
                      struct buffer *names) {
-  struct rooted rooted;
-  DIR *dir = opendir(under_root(m, path, &rooted));
+  struct full_path full;
+  DIR *dir = opendir(under_root(m, path, &full));
 
   if (!dir)
     return errno;
@@ -90,13 +90,13 @@ static int host_list(struct machine *m, const char *path,
 
 static int host_read_link(struct machine *m, const char *path,
                           struct buffer *target) {
-  struct rooted rooted;
+  struct full_path full;
 
   if (!buffer_reserve(target, ATTRIBUTE_LIMIT))
     return ENOMEM;
 
   ssize_t length =
-      readlink(under_root(m, path, &rooted), target->data, ATTRIBUTE_LIMIT);
+      readlink(under_root(m, path, &full), target->data, ATTRIBUTE_LIMIT);
 
   if (length < 0)
     return errno;
@@ -105,11 +105,9 @@ static int host_read_link(struct machine *m, const char *path,
   return 0;
 }
 
-static int host_ask(struct machine *m, struct bridge *bridge,
+static int host_ask(struct machine *m, struct channel *channel,
                     const char *request, struct buffer *answer) {
-  (void)m;
-  return bridge_process_ask(&bridge->process, &bridge->command, request,
-                            answer);
+  return channel->exchange(channel, ((struct host *)m)->root, request, answer);
 }
 
 static double host_now(struct machine *m) {

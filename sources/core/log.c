@@ -5,57 +5,57 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMORY_SECONDS = 3600, SAID_MAX = 512 };
+enum { RECENT_SECONDS = 3600, RECENT_MAX = 512 };
 
-struct said {
+struct recent_message {
   uint64_t hash;
   double time;
 };
 
-/* With no room to remember a text, it is dropped rather than repeated. */
-static bool is_news(struct notes *notes, double now, const char *text) {
+/* If there is no room to remember a text, it is dropped: otherwise it would be
+ * logged again and again. */
+static bool is_new(struct log *log, double now, const char *text) {
   uint64_t hash = text_hash(text);
-  struct said *spare = NULL;
+  struct recent_message *spare = NULL;
 
-  for (size_t i = 0; i < notes->said_count; i++) {
-    struct said *said = &notes->said[i];
+  for (size_t i = 0; i < log->recent_count; i++) {
+    struct recent_message *recent = &log->recent[i];
 
-    if (now - said->time > MEMORY_SECONDS) {
-      spare = said;
-    } else if (said->hash == hash) {
-      said->time = now;
+    if (now - recent->time > RECENT_SECONDS) {
+      spare = recent;
+    } else if (recent->hash == hash) {
+      recent->time = now;
       return false;
     }
   }
   if (!spare) {
-    if (notes->said_count == SAID_MAX)
+    if (log->recent_count == RECENT_MAX)
       return false;
 
-    struct said *said = array_grow(notes->said, notes->said_count,
-                                   &notes->said_capacity, sizeof *said);
+    struct recent_message *recent = array_grow(
+        log->recent, log->recent_count, &log->recent_capacity, sizeof *recent);
 
-    if (!said)
+    if (!recent)
       return false;
-    notes->said = said;
-    spare = &said[notes->said_count++];
+    log->recent = recent;
+    spare = &recent[log->recent_count++];
   }
-  *spare = (struct said){hash, now};
+  *spare = (struct recent_message){hash, now};
   return true;
 }
 
-void notes_add(struct notes *notes, double now, enum level level,
-               const char *text) {
+void log_add(struct log *log, double now, enum level level, const char *text) {
   char byte = (char)level;
   size_t size = strlen(text) + 1;
 
-  if (is_news(notes, now, text) && buffer_reserve(&notes->queue, 1 + size)) {
-    buffer_append(&notes->queue, &byte, 1);
-    buffer_append(&notes->queue, text, size);
+  if (is_new(log, now, text) && buffer_reserve(&log->queue, 1 + size)) {
+    buffer_append(&log->queue, &byte, 1);
+    buffer_append(&log->queue, text, size);
   }
 }
 
-const char *notes_next(const struct buffer *queue, size_t *offset,
-                       enum level *level) {
+const char *log_next(const struct buffer *queue, size_t *offset,
+                     enum level *level) {
   if (*offset >= queue->size)
     return NULL;
 
@@ -66,17 +66,17 @@ const char *notes_next(const struct buffer *queue, size_t *offset,
   return entry + 1;
 }
 
-void notes_take(struct notes *notes, double now, struct buffer *queue) {
+void log_add_queue(struct log *log, double now, struct buffer *queue) {
   enum level level;
   size_t offset = 0;
 
-  for (const char *text; (text = notes_next(queue, &offset, &level));)
-    notes_add(notes, now, level, text);
+  for (const char *text; (text = log_next(queue, &offset, &level));)
+    log_add(log, now, level, text);
   queue->size = 0;
 }
 
-void notes_free(struct notes *notes) {
-  buffer_free(&notes->queue);
-  free(notes->said);
-  *notes = (struct notes){0};
+void log_free(struct log *log) {
+  buffer_free(&log->queue);
+  free(log->recent);
+  *log = (struct log){0};
 }

@@ -1,41 +1,41 @@
-/* Messages on their way to the log. Workers only queue them, so a thread that
- * returns from the kernel after shutdown has no way into collectd. */
-#ifndef GPU_NOTES_H
-#define GPU_NOTES_H
+/* Messages on their way to collectd's log. Worker threads only queue them, so a
+ * thread that returns from the kernel after shutdown never calls collectd. */
+#ifndef GPU_CORE_LOG_H
+#define GPU_CORE_LOG_H
 
 #include "sources/util/buffer.h"
 
 #include <stdint.h>
 
-enum { NOTE_SIZE = 900 };
+enum { MESSAGE_SIZE = 900 };
 
 enum level {
-  NOTE_INFO = 1,
-  NOTE_WARNING,
-  NOTE_ERROR,
-  NOTE_ALERT,     /* a warning, and a collectd notification too */
-  NOTE_DOWN,      /* likewise, as a failure */
-  NOTE_RECOVERED, /* likewise, as the all-clear */
+  LEVEL_INFO = 1,
+  LEVEL_WARNING,
+  LEVEL_ERROR,
+  LEVEL_ALERT,     /* a warning, and also a WARNING notification */
+  LEVEL_DOWN,      /* a warning, and also a FAILURE notification */
+  LEVEL_RECOVERED, /* information, and also an OKAY notification */
 };
 
-struct notes {
-  struct buffer queue; /* for each: the level in a byte, the text, a NUL */
-  struct said *said;
-  size_t said_count, said_capacity;
+struct log {
+  struct buffer
+      queue; /* for each message: one byte of level, the text, a NUL */
+  struct recent_message *recent;
+  size_t recent_count, recent_capacity;
 };
 
-/* Queues the text, unless it was also raised within the last hour: a standing
- * or flapping condition is told once. */
-void notes_add(struct notes *notes, double now, enum level level,
-               const char *text);
+/* Queues the text, unless the same text was raised within the last hour. So a
+ * condition that lasts, or that comes and goes, is logged once. */
+void log_add(struct log *log, double now, enum level level, const char *text);
 
-/* Adds each note of another queue, and empties that. */
-void notes_take(struct notes *notes, double now, struct buffer *queue);
+/* Calls log_add() for each message of another queue, and empties that queue. */
+void log_add_queue(struct log *log, double now, struct buffer *queue);
 
-/* Walks a queue, from an offset of 0. NULL after the last. */
-const char *notes_next(const struct buffer *queue, size_t *offset,
-                       enum level *level);
+/* Steps through a queue, starting from an offset of 0. NULL after the last. */
+const char *log_next(const struct buffer *queue, size_t *offset,
+                     enum level *level);
 
-void notes_free(struct notes *notes);
+void log_free(struct log *log);
 
 #endif

@@ -1,9 +1,9 @@
-/* All that the sources can learn from outside: files, bridges and the time.
+/* Everything that a reader can learn from outside: files, channels and time.
  *
- * The plugin has one machine, the host. The command and the tests also replay
- * boards and record captures through this interface. */
-#ifndef GPU_MACHINE_H
-#define GPU_MACHINE_H
+ * The plugin has one machine, the host. The command and the tests use the same
+ * interface to replay boards and to record captures. */
+#ifndef GPU_CORE_MACHINE_H
+#define GPU_CORE_MACHINE_H
 
 #include "sources/util/buffer.h"
 #include "sources/util/clock.h"
@@ -12,29 +12,37 @@ enum {
   PATH_SIZE = 256,
   ROOT_SIZE = 1024,
   ATTRIBUTE_LIMIT = 4096, /* one page, which a single read() delivers whole */
+  ANSWER_LIMIT = 64 << 10,
   FILE_LIMIT = 4 << 20,
 };
 
-struct bridge;
-struct machine;
+/* Something that answers requests and is not a file, such as a bridge or a perf
+ * event. It is the first member of a struct that holds the real state. */
+struct channel {
+  /* A board keeps the answer to a request in the file BOARD_DIR/REQUEST. */
+  char board_dir[PATH_SIZE];
 
-/* Paths are absolute and without the root. Each call appends to an empty
- * buffer and returns 0 or an errno, and any thread may make it. */
+  /* Makes the request for real. Only the host calls it, with its root. */
+  int (*exchange)(struct channel *channel, const char *root,
+                  const char *request, struct buffer *answer);
+};
+
+/* Paths are absolute and do not include the root. Each call appends to an empty
+ * buffer and returns 0 or an errno. Any thread may make a call. */
 struct machine {
-  /* EFBIG past `limit` bytes. */
+  /* Returns EFBIG if the file has more than `limit` bytes. */
   int (*read)(struct machine *m, const char *path, size_t limit,
               struct buffer *content);
 
-  /* The names in a directory, each followed by a NUL. */
+  /* Gives the names in a directory, each followed by a NUL. */
   int (*list)(struct machine *m, const char *path, struct buffer *names);
 
   int (*read_link)(struct machine *m, const char *path, struct buffer *target);
 
-  /* One exchange with a bridge: see bridge.h. */
-  int (*ask)(struct machine *m, struct bridge *bridge, const char *request,
+  int (*ask)(struct machine *m, struct channel *channel, const char *request,
              struct buffer *answer);
 
-  /* Seconds, on a clock that never steps and stops in system suspend. */
+  /* Seconds, on a clock that never jumps and that stops in system suspend. */
   double (*now)(struct machine *m);
 };
 
@@ -44,7 +52,7 @@ struct host {
   size_t root_length;
 };
 
-/* `root` is put before every path: "" for this machine's own files. */
+/* `root` is put before every path. It is "" for this machine's own files. */
 struct machine *host_init(struct host *host, const char *root);
 
 #endif

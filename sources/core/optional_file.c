@@ -4,23 +4,24 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool holds(struct probe *p, const char *dir, const char *file) {
+static bool dir_has(struct reader_ctx *ctx, const char *dir, const char *file) {
   struct listing names;
 
-  /* Of the names that begin so, the bare one sorts first. */
-  bool found = file_list(p, dir, file, &names) && names.count &&
+  /* The listing holds all names with this prefix, and the exact one is first.
+   */
+  bool found = file_list(ctx, dir, file, &names) && names.count &&
                strcmp(names.name[0], file) == 0;
 
   listing_free(&names);
   return found;
 }
 
-bool place_try(struct probe *p, struct place *place, const char *file,
-               const char *dir_format, ...) {
-  struct place tried = {.file = file};
+bool optional_file_find(struct reader_ctx *ctx, struct optional_file *optional,
+                        const char *file, const char *dir_format, ...) {
+  struct optional_file tried = {.file = file};
   va_list arguments;
 
-  if (place->file && !place->hidden)
+  if (optional->file && !optional->hidden)
     return true;
 
   va_start(arguments, dir_format);
@@ -29,26 +30,28 @@ bool place_try(struct probe *p, struct place *place, const char *file,
 
   if (length < 0 || length >= PATH_SIZE)
     return false;
-  if (holds(p, tried.dir, file)) {
-    *place = tried;
+  if (dir_has(ctx, tried.dir, file)) {
+    *optional = tried;
     return true;
   }
-  tried.hidden = file_fault(p);
-  if (!place->file && tried.hidden && tried.hidden != FAULT_ABSENT)
-    *place = tried;
+  tried.hidden = file_fault(ctx);
+  if (!optional->file && tried.hidden && tried.hidden != FAULT_ABSENT)
+    *optional = tried;
   return false;
 }
 
-bool place_is_there(struct probe *p, const struct place *place) {
-  if (!place->file)
-    probe_blame(p, (struct cause){.fault = FAULT_ABSENT});
-  else if (place->hidden)
-    probe_blame(p, (struct cause){place->hidden, place->dir, NULL});
-  return place->file && !place->hidden;
+bool optional_file_exists(struct reader_ctx *ctx,
+                          const struct optional_file *optional) {
+  if (!optional->file)
+    with_cause(ctx, (struct cause){.fault = FAULT_ABSENT}, NAN);
+  else if (optional->hidden)
+    with_cause(ctx, (struct cause){optional->hidden, optional->dir}, NAN);
+  return optional->file && !optional->hidden;
 }
 
-double place_number(struct probe *p, const struct place *place, bool off) {
-  if (!place_is_there(p, place))
+double optional_file_number(struct reader_ctx *ctx,
+                            const struct optional_file *optional, bool off) {
+  if (!optional_file_exists(ctx, optional))
     return NAN;
-  return off ? 0 : file_number(p, place->dir, place->file);
+  return off ? 0 : file_number(ctx, optional->dir, optional->file);
 }

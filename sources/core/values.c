@@ -19,8 +19,9 @@ const char *fault_text(enum fault fault) {
       [FAULT_RANGE] = "out of range",
       [FAULT_NOT_GIVEN] = "not given",
       [FAULT_ASLEEP] = "asleep",
-      [FAULT_RESTING] = "paused so that the GPU can sleep",
+      [FAULT_PAUSED] = "paused so that the GPU can sleep",
       [FAULT_WITHHELD] = "withheld",
+      [FAULT_UNAVAILABLE] = "withheld",
       [FAULT_OVERDUE] = "no answer in time",
       [FAULT_SWITCHED_OFF] = "switched off",
   };
@@ -32,6 +33,12 @@ bool fault_is_failure(enum fault fault) {
   return fault == FAULT_VANISHED || fault == FAULT_BUSY || fault == FAULT_IO ||
          fault == FAULT_MALFORMED || fault == FAULT_TOO_LARGE ||
          fault == FAULT_RANGE;
+}
+
+void value_withhold(struct value *value, const char *reason) {
+  value->number = NAN;
+  value->cause.fault = FAULT_WITHHELD;
+  value->cause.reason = reason;
 }
 
 static bool has_metric(const struct values *values, enum metric metric) {
@@ -57,7 +64,8 @@ double values_number(const struct values *values, enum metric metric) {
   return value ? value->number : NAN;
 }
 
-static bool tells_more(const struct value *value, const struct value *old) {
+static bool is_more_informative(const struct value *value,
+                                const struct value *old) {
   if (!isnan(old->number))
     return false;
   if (!isnan(value->number))
@@ -71,7 +79,7 @@ bool values_put(struct values *values, const struct value *value) {
   struct value *old = values_find(values, value->metric, value->label);
 
   if (old) {
-    if (tells_more(value, old))
+    if (is_more_informative(value, old))
       *old = *value;
     return true;
   }

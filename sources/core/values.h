@@ -2,8 +2,8 @@
  *
  * Throughout the sources NAN means "not known". It spreads through arithmetic
  * to exactly the values that depend on it, and is never sent. */
-#ifndef GPU_VALUES_H
-#define GPU_VALUES_H
+#ifndef GPU_CORE_VALUES_H
+#define GPU_CORE_VALUES_H
 
 #include "sources/core/catalogue.h"
 
@@ -20,8 +20,8 @@ enum { VALUES_MAX = 1024 };
 enum fault {
   FAULT_NONE,
   FAULT_ABSENT,    /* this machine has no such file */
-  FAULT_VANISHED,  /* it had it a while ago */
-  FAULT_UNMOUNTED, /* it would be in debugfs */
+  FAULT_VANISHED,  /* the file was there earlier */
+  FAULT_UNMOUNTED, /* the file is in debugfs, which is not mounted */
   FAULT_DENIED,
   FAULT_BUSY, /* the driver has no reading just now */
   FAULT_IO,
@@ -30,8 +30,9 @@ enum fault {
   FAULT_RANGE,
   FAULT_NOT_GIVEN, /* the file was read, but holds no such figure yet */
   FAULT_ASLEEP,
-  FAULT_RESTING, /* reads pause so that the idle GPU can fall asleep */
-  FAULT_WITHHELD,
+  FAULT_PAUSED,      /* reads pause so that the idle GPU can fall asleep */
+  FAULT_WITHHELD,    /* set only by value_withhold() */
+  FAULT_UNAVAILABLE, /* its origin has declined, and has logged why */
   FAULT_OVERDUE,
   FAULT_SWITCHED_OFF,
 };
@@ -53,13 +54,17 @@ struct value {
 struct values {
   struct value *item;
   size_t count, capacity;
-  uint16_t first[METRIC_COUNT]; /* an index, stale unless that item agrees */
+  uint16_t
+      first[METRIC_COUNT]; /* an index; valid if that item has the metric */
 };
 
 const char *fault_text(enum fault fault);
 
-/* Did something that should answer fail to? */
+/* True for the faults of a file that should work and does not. */
 bool fault_is_failure(enum fault fault);
+
+/* Makes the value unknown. The collector logs `reason`, a string constant. */
+void value_withhold(struct value *value, const char *reason);
 
 struct value *values_find(const struct values *values, enum metric metric,
                           const char *label);

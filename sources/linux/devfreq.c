@@ -1,29 +1,30 @@
 #include "sources/linux/devfreq.h"
 
-bool devfreq_find(struct probe *p, char dir[PATH_SIZE], const char *device) {
-  return file_first(p, dir, device, "devfreq", "");
+bool devfreq_find(struct reader_ctx *ctx, char dir[PATH_SIZE],
+                  const char *device) {
+  return file_first(ctx, dir, device, "devfreq", "");
 }
 
-double devfreq_clock(struct probe *p, const char *dir) {
-  return file_number(p, dir, "cur_freq");
+double devfreq_clock(struct reader_ctx *ctx, const char *dir) {
+  return file_number(ctx, dir, "cur_freq");
 }
 
-double devfreq_limit(struct probe *p, const char *dir) {
-  double limit = file_number(p, dir, "max_freq");
+double devfreq_limit(struct reader_ctx *ctx, const char *dir) {
+  double limit = file_number(ctx, dir, "max_freq");
 
   /* Old kernels print 0 where nobody has set a cap. */
-  return limit == 0 ? devfreq_top(p, dir) : limit;
+  return limit == 0 ? devfreq_top(ctx, dir) : limit;
 }
 
-double devfreq_top(struct probe *p, const char *dir) {
-  double top = file_numbers(p, dir, "available_frequencies").highest;
+double devfreq_top(struct reader_ctx *ctx, const char *dir) {
+  double top = file_numbers(ctx, dir, "available_frequencies").highest;
 
   return top > 0 ? top : NAN;
 }
 
-double debugfs_clock(struct probe *p, const char *name) {
+double debugfs_clock(struct reader_ctx *ctx, const char *name) {
   char dir[PATH_SIZE];
 
   path_join(dir, DEBUGFS "/clk", name);
-  return file_number(p, dir, "clk_rate");
+  return file_number(ctx, dir, "clk_rate");
 }

@@ -1,25 +1,26 @@
 /* A device's devfreq directory: clocks in Hz, none of which wakes it
  * (Documentation/ABI/testing/sysfs-class-devfreq). */
-#ifndef GPU_DEVFREQ_H
-#define GPU_DEVFREQ_H
+#ifndef GPU_LINUX_DEVFREQ_H
+#define GPU_LINUX_DEVFREQ_H
 
 #include "sources/core/file.h"
 
 #define DEVFREQ_CLASS "/sys/class/devfreq"
 
 /* Some drivers make it only at the first power-on, so look at every scan. */
-bool devfreq_find(struct probe *p, char dir[PATH_SIZE], const char *device);
+bool devfreq_find(struct reader_ctx *ctx, char dir[PATH_SIZE],
+                  const char *device);
 
 /* The clock that is set. It does not fall to 0 when the device sleeps. */
-double devfreq_clock(struct probe *p, const char *dir);
+double devfreq_clock(struct reader_ctx *ctx, const char *dir);
 
 /* The present cap, from the power mode, the user or heat. */
-double devfreq_limit(struct probe *p, const char *dir);
+double devfreq_limit(struct reader_ctx *ctx, const char *dir);
 
 /* The highest clock that the hardware offers. */
-double devfreq_top(struct probe *p, const char *dir);
+double devfreq_top(struct reader_ctx *ctx, const char *dir);
 
 /* The clock framework's rate for a clock of this name, from debugfs. */
-double debugfs_clock(struct probe *p, const char *name);
+double debugfs_clock(struct reader_ctx *ctx, const char *name);
 
 #endif

@@ -1,7 +1,7 @@
 /* Hardware monitors (Documentation/hwmon/sysfs-interface.rst). Their numbers
  * change from boot to boot, so a chip is known by its name. */
-#ifndef GPU_HWMON_H
-#define GPU_HWMON_H
+#ifndef GPU_LINUX_HWMON_H
+#define GPU_LINUX_HWMON_H
 
 #include "sources/core/file.h"
 
@@ -9,15 +9,16 @@
 
 /* Calls `visit` for each chip whose name is one of NAMES(...), with that name's
  * position. For `scan`: it touches no chip. */
-void hwmon_each(struct probe *p, const char *const *names,
-                void (*visit)(struct probe *p, const char *dir, int which));
+void hwmon_each(struct reader_ctx *ctx, const char *const *names,
+                void (*visit)(struct reader_ctx *ctx, const char *dir,
+                              int which));
 
 /* NULL if the channel has none. `kind` is "in", "temp", "power" and so on. */
-char *hwmon_label(struct probe *p, const char *dir, const char *kind,
+char *hwmon_label(struct reader_ctx *ctx, const char *dir, const char *kind,
                   unsigned channel);
 
-double hwmon_volts(struct probe *p, const char *dir, unsigned channel);
-double hwmon_amperes(struct probe *p, const char *dir, unsigned channel);
-double hwmon_watts(struct probe *p, const char *dir, unsigned channel);
+double hwmon_volts(struct reader_ctx *ctx, const char *dir, unsigned channel);
+double hwmon_amperes(struct reader_ctx *ctx, const char *dir, unsigned channel);
+double hwmon_watts(struct reader_ctx *ctx, const char *dir, unsigned channel);
 
 #endif

@@ -38,43 +38,43 @@ static double parse_pages(char *text, const char *device) {
   return NAN;
 }
 
-static bool scan(struct probe *p) {
-  struct kbase *kbase = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct kbase *kbase = ctx->state;
   char misc[PATH_SIZE];
 
-  soc_scan(p, &kbase->soc, MALI_ZONES);
-  if (file_first(p, misc, p->gpu->dir, "misc", "mali"))
+  soc_scan(ctx, &kbase->soc, MALI_ZONES);
+  if (file_first(ctx, misc, ctx->gpu->dir, "misc", "mali"))
     path_join(kbase->debugfs, DEBUGFS, strrchr(misc, '/') + 1);
   return true;
 }
 
-static void sample(struct probe *p) {
-  const struct kbase *kbase = p->state;
+static void sample(struct reader_ctx *ctx) {
+  const struct kbase *kbase = ctx->state;
 
-  mali_sample_load(p, &kbase->soc);
+  mali_sample_load(ctx, &kbase->soc);
 }
 
 /* Idle time is booked late, after a sleep, so busy is set against the clock. */
-static double busy_share(struct probe *p, struct kbase *kbase) {
-  const char *text = file_text(p, kbase->debugfs, "dvfs_utilization");
-  double ticks = counter_growth(&kbase->time, probe_now(p)) / TICK_SECONDS;
+static double busy_share(struct reader_ctx *ctx, struct kbase *kbase) {
+  const char *text = file_text(ctx, kbase->debugfs, "dvfs_utilization");
+  double ticks = counter_growth(&kbase->time, reader_now(ctx)) / TICK_SECONDS;
   double busy = NAN;
   double idle = NAN;
 
   if (text && !parse_times(text, &busy, &idle))
-    busy = idle = file_reject(p, FAULT_MALFORMED, "it holds no times");
+    busy = idle = file_reject(ctx, FAULT_MALFORMED, "it holds no times");
   busy = counter_growth_wrapping(&kbase->busy, busy, TICK_MODULUS, 2 * ticks);
   idle = counter_growth(&kbase->idle, idle);
 
   /* With no governor to ask for them, the totals stand still. */
   if (ticks >= TICK_MODULUS ||
-      (busy == 0 && idle == 0 && p->power != POWER_ASLEEP))
+      (busy == 0 && idle == 0 && ctx->power != POWER_ASLEEP))
     return NAN;
   return percent_of(busy, ticks);
 }
 
-static double memory_used(struct probe *p, const struct kbase *kbase) {
-  char *text = file_text(p, kbase->debugfs, "gpu_memory");
+static double memory_used(struct reader_ctx *ctx, const struct kbase *kbase) {
+  char *text = file_text(ctx, kbase->debugfs, "gpu_memory");
 
   if (!text)
     return NAN;
@@ -82,28 +82,31 @@ static double memory_used(struct probe *p, const struct kbase *kbase) {
   double pages = parse_pages(text, strrchr(kbase->debugfs, '/') + 1);
 
   if (isnan(pages))
-    return file_reject(p, FAULT_MALFORMED, "it has no row for this GPU");
+    return file_reject(ctx, FAULT_MALFORMED, "it has no row for this GPU");
   return pages * (double)sysconf(_SC_PAGESIZE);
 }
 
-static void read_gpu(struct probe *p) {
-  struct kbase *kbase = p->state;
+static void read_gpu(struct reader_ctx *ctx) {
+  struct kbase *kbase = ctx->state;
 
-  soc_read(p, &kbase->soc);
-  if (wanted(p, M_BUSY))
-    emit(p, M_BUSY, busy_share(p, kbase));
-  if (wanted(p, M_MEMORY_USED))
-    emit(p, M_MEMORY_USED, memory_used(p, kbase));
+  soc_read(ctx, &kbase->soc);
+  if (wanted(ctx, M_BUSY))
+    emit(ctx, M_BUSY, busy_share(ctx, kbase));
+  if (wanted(ctx, M_MEMORY_USED))
+    emit(ctx, M_MEMORY_USED, memory_used(ctx, kbase));
 }
 
-DRIVER(kbase, .family = "mali", .bus = "platform", .name = "mali",
+DRIVER(kbase, .family = "mali", .kind = DEVICE_GPU, .bus = "platform",
+       .name = "mali",
        .compatibles = NAMES("arm,malit6xx", "arm,mali-valhall"));
 
-DRIVER(midgard, .family = "mali", .bus = "platform", .name = "midgard",
+DRIVER(midgard, .family = "mali", .kind = DEVICE_GPU, .bus = "platform",
+       .name = "midgard",
        .compatibles = NAMES("arm,malit7xx", "arm,mali-midgard"));
 
-READER(kbase, .name = "kbase", .drivers = NAMES("mali", "midgard"), .own = true,
-       .gives = METRICS(M_BUSY, M_BUSY_PEAK, M_BUSY_AT_LIMIT, M_MEMORY_USED,
-                        SOC_METRICS),
+READER(kbase, .name = "kbase", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES("mali", "midgard"), .primary = true,
+       .metrics = METRICS(M_BUSY, M_BUSY_PEAK, M_BUSY_AT_LIMIT, M_MEMORY_USED,
+                          SOC_METRICS),
        .state_size = sizeof(struct kbase), .scan = scan,
        .power = runtime_pm_gpu, .sample = sample, .read = read_gpu);

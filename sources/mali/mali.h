@@ -8,6 +8,6 @@
 
 /* A sample of the `load` that Rockchip's kernels add to devfreq, and with it
  * soc_sample(). */
-void mali_sample_load(struct probe *p, const struct soc *soc);
+void mali_sample_load(struct reader_ctx *ctx, const struct soc *soc);
 
 #endif

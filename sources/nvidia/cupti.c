@@ -36,33 +36,33 @@ static const struct bridge_type awake = {"cupti", GIVES};
  * nor to start series of zeros for figures that this chip never gives. */
 static const struct bridge_type barred = {"cupti", METRICS(ON_EVERY_CHIP)};
 
-static bool on_nvgpu(const struct probe *p) {
-  return strcmp(p->gpu->driver->name, "gk20a") == 0;
+static bool on_nvgpu(const struct reader_ctx *ctx) {
+  return strcmp(ctx->gpu->driver->name, "gk20a") == 0;
 }
 
-static bool scan(struct probe *p) {
-  struct counters *counters = p->state;
-  const char *dir = p->gpu->dir;
+static bool scan(struct reader_ctx *ctx) {
+  struct counters *counters = ctx->state;
+  const char *dir = ctx->gpu->dir;
 
-  counters->may_sleep = on_nvgpu(p)
-                            ? file_number(p, dir, "railgate_enable") != 0
-                            : runtime_pm_control(p, dir) == CONTROL_AUTO;
+  counters->may_sleep = on_nvgpu(ctx)
+                            ? file_number(ctx, dir, "railgate_enable") != 0
+                            : runtime_pm_control(ctx, dir) == CONTROL_AUTO;
   return true;
 }
 
-static enum power power(struct probe *p) {
-  return on_nvgpu(p) ? nvgpu_power(p) : runtime_pm_gpu(p);
+static enum power power(struct reader_ctx *ctx) {
+  return on_nvgpu(ctx) ? nvgpu_power(ctx) : runtime_pm_gpu(ctx);
 }
 
 /* The collector's pauses are for reads that restart an idle timer. Held
  * counters keep the timer from running at all, however short it is. */
-static void release_if_idle(struct probe *p, struct counters *counters) {
-  if (p->power == POWER_ASLEEP)
+static void release_if_idle(struct reader_ctx *ctx, struct counters *counters) {
+  if (ctx->power == POWER_ASLEEP)
     counters->releases = 0;
-  if (!may_touch(p) || values_number(p->values, M_SHADER_ACTIVE) > 0)
+  if (!may_touch(ctx) || emitted(ctx, M_SHADER_ACTIVE) > 0)
     counters->idle = 0;
-  else if (!isnan(values_number(p->values, M_SHADER_SAMPLED)))
-    counters->idle += p->interval;
+  else if (!isnan(emitted(ctx, M_SHADER_SAMPLED)))
+    counters->idle += ctx->interval;
   if (counters->idle < IDLE_SECONDS << counters->releases)
     return;
   bridge_stop(&counters->bridge);
@@ -71,21 +71,21 @@ static void release_if_idle(struct probe *p, struct counters *counters) {
     counters->releases++;
 }
 
-static void read_counters(struct probe *p) {
-  struct counters *counters = p->state;
+static void read_counters(struct reader_ctx *ctx) {
+  struct counters *counters = ctx->state;
 
-  bridge_emit_waking(p, &counters->bridge, may_touch(p) ? &awake : &barred,
+  bridge_emit_waking(ctx, &counters->bridge, may_touch(ctx) ? &awake : &barred,
                      NULL, "read");
   if (counters->may_sleep)
-    release_if_idle(p, counters);
+    release_if_idle(ctx, counters);
 }
 
-static void close_counters(struct probe *p) {
-  bridge_stop(&((struct counters *)p->state)->bridge);
+static void close_counters(struct reader_ctx *ctx) {
+  bridge_stop(&((struct counters *)ctx->state)->bridge);
 }
 
-READER(cupti, .name = "cupti", .drivers = NAMES("nvidia", "gk20a"),
-       .gives = GIVES, .group = G_PM_SAMPLING,
-       .state_size = sizeof(struct counters), .scan = scan, .power = power,
-       .read = read_counters, .reconcile = doubt_zero_counters,
-       .close = close_counters);
+READER(cupti, .name = "cupti", .priority = PRIORITY_COUNTERS,
+       .drivers = NAMES("nvidia", "gk20a"), .metrics = GIVES,
+       .group = G_PM_SAMPLING, .state_size = sizeof(struct counters),
+       .scan = scan, .power = power, .read = read_counters,
+       .reconcile = doubt_zero_counters, .close = close_counters);

@@ -16,53 +16,55 @@ struct nvidia {
   struct soc soc;
   bool is_thor;
   char video[PATH_SIZE];
-  struct place gpc[GPCS_MAX];
+  struct optional_file gpc[GPCS_MAX];
 };
 
-static bool scan(struct probe *p) {
-  struct nvidia *gpu = p->state;
-  const struct chip *chip = chip_identify(p);
+static bool scan(struct reader_ctx *ctx) {
+  struct nvidia *gpu = ctx->state;
+  const struct tegra_chip *chip = chip_identify(ctx);
 
   gpu->is_thor = chip != NULL;
   if (!chip)
     return true;
-  gpcs_scan(p, chip, gpu->gpc);
-  soc_scan(p, &gpu->soc, JETSON_GPU_ZONES);
-  if (chip_thor_devfreq(p, gpu->soc.devfreq, "gpu-gpc-"))
-    cooling_find_device(p, &gpu->soc.cooling,
+  gpcs_scan(ctx, chip, gpu->gpc);
+  gpu->soc.read_celsius = jetson_celsius;
+  soc_scan(ctx, &gpu->soc, JETSON_GPU_ZONES);
+  if (chip_thor_devfreq(ctx, gpu->soc.devfreq, "gpu-gpc-"))
+    cooling_find_device(ctx, &gpu->soc.cooling,
                         strrchr(gpu->soc.devfreq, '/') + 1);
-  chip_thor_devfreq(p, gpu->video, "gpu-nvd-");
+  chip_thor_devfreq(ctx, gpu->video, "gpu-nvd-");
   return true;
 }
 
-static void sample(struct probe *p) {
-  const struct nvidia *gpu = p->state;
+static void sample(struct reader_ctx *ctx) {
+  const struct nvidia *gpu = ctx->state;
 
   if (!gpu->is_thor)
     return;
-  soc_sample(p, &gpu->soc);
+  soc_sample(ctx, &gpu->soc);
 
   /* This driver prints 0 while the GPU sleeps. */
-  if (wanted(p, M_ENGINE_CLOCK))
-    emit_labelled(p, M_ENGINE_CLOCK, "video", devfreq_clock(p, gpu->video));
+  if (wanted(ctx, M_ENGINE_CLOCK))
+    emit_labelled(ctx, M_ENGINE_CLOCK, "video", devfreq_clock(ctx, gpu->video));
 }
 
-static void read_gpu(struct probe *p) {
-  struct nvidia *gpu = p->state;
+static void read_gpu(struct reader_ctx *ctx) {
+  struct nvidia *gpu = ctx->state;
 
   if (gpu->is_thor) {
-    gpcs_read(p, gpu->gpc);
-    soc_read(p, &gpu->soc);
+    gpcs_read(ctx, gpu->gpc);
+    soc_read(ctx, &gpu->soc);
   } else {
-    emit(p, M_AWAKE_SHARE,
-         runtime_pm_awake_share(p, &gpu->soc.pm, p->gpu->dir));
+    emit(ctx, M_AWAKE_SHARE,
+         runtime_pm_awake_share(ctx, &gpu->soc.pm, ctx->gpu->dir));
   }
 }
 
-DRIVER(nvidia, .family = "nvidia", .bus = "pci", .name = "nvidia",
-       .pci_vendor = 0x10de);
+DRIVER(nvidia, .family = "nvidia", .kind = DEVICE_GPU, .bus = "pci",
+       .name = "nvidia", .pci_ids = PCI_IDS({0x10de, PCI_CLASS_DISPLAY}));
 
-READER(nvidia, .name = "nvidia", .drivers = NAMES("nvidia"), .own = true,
-       .gives = METRICS(M_CLOCK_GPC, M_ENGINE_CLOCK, SOC_METRICS),
+READER(nvidia, .name = "nvidia", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES("nvidia"), .primary = true,
+       .metrics = METRICS(M_CLOCK_GPC, M_ENGINE_CLOCK, SOC_METRICS),
        .state_size = sizeof(struct nvidia), .scan = scan,
        .power = runtime_pm_gpu, .sample = sample, .read = read_gpu);

@@ -27,72 +27,73 @@
 /* What is asked of a GPU. Asleep now is no reason to overrule the samples of
  * busy, nor to start series of zeros for figures that it never gives: so a read
  * that is barred names fewer. */
-struct scope {
+struct nvml_requests {
   const char *argument;
   struct bridge_type sample, read, barred, barred_gpm;
 };
 
-static const struct scope card = {
+static const struct nvml_requests card = {
     .sample = {"nvml", METRICS(SAMPLED)},
     .read = {"nvml", METRICS(STATUS, GPM, M_BUSY)},
     .barred = {"nvml", METRICS(STATUS)},
     .barred_gpm = {"nvml", METRICS(STATUS, GPM)}};
 
 /* Its files give the rest, and which of it NVML has depends on the release. */
-static const struct scope thor = {.argument = "load",
-                                  .sample = {"nvml", METRICS(M_BUSY)},
-                                  .read = {"nvml", METRICS(GPM, M_BUSY)},
-                                  .barred = {"nvml", METRICS(M_NONE)},
-                                  .barred_gpm = {"nvml", METRICS(GPM)}};
+static const struct nvml_requests thor = {
+    .argument = "load",
+    .sample = {"nvml", METRICS(M_BUSY)},
+    .read = {"nvml", METRICS(GPM, M_BUSY)},
+    .barred = {"nvml", METRICS(M_NONE)},
+    .barred_gpm = {"nvml", METRICS(GPM)}};
 
 struct nvml {
   struct bridge bridge;
-  const struct scope *scope;
-  bool has_gpm;
+  const struct nvml_requests *scope;
+  bool has_gpm, may_sleep;
   bool idle;           /* at the last sample, or of unknown load */
   double sampled, gap; /* its time, and the seconds since the one before */
 };
 
-static bool scan(struct probe *p) {
-  struct nvml *nvml = p->state;
-  bool may_sleep = runtime_pm_control(p, p->gpu->dir) == CONTROL_AUTO;
+static bool scan(struct reader_ctx *ctx) {
+  struct nvml *nvml = ctx->state;
 
-  p->idle_timer = may_sleep ? IDLE_SECONDS : 0;
-  nvml->scope = chip_identify(p) ? &thor : &card;
+  nvml->may_sleep = runtime_pm_control(ctx, ctx->gpu->dir) == CONTROL_AUTO;
+  set_idle_timer(ctx, nvml->may_sleep ? IDLE_SECONDS : 0);
+  nvml->scope = chip_identify(ctx) ? &thor : &card;
   return true;
 }
 
-static void ask(struct probe *p, const struct bridge_type *type,
+static void ask(struct reader_ctx *ctx, const struct bridge_type *type,
                 const char *request) {
-  struct nvml *nvml = p->state;
+  struct nvml *nvml = ctx->state;
 
-  bridge_emit_waking(p, &nvml->bridge, type, nvml->scope->argument, request);
+  bridge_emit_waking(ctx, &nvml->bridge, type, nvml->scope->argument, request);
 }
 
-static void sample(struct probe *p) {
-  struct nvml *nvml = p->state;
-  double now = probe_now(p);
+static void sample(struct reader_ctx *ctx) {
+  struct nvml *nvml = ctx->state;
+  double now = reader_now(ctx);
 
-  ask(p, &nvml->scope->sample, "sample");
-  nvml->idle = !(values_number(p->values, M_BUSY) > 0);
+  ask(ctx, &nvml->scope->sample, "sample");
+  nvml->idle = !(emitted(ctx, M_BUSY) > 0);
   nvml->gap = now - nvml->sampled;
   nvml->sampled = now;
 }
 
-static void read_gpu(struct probe *p) {
-  struct nvml *nvml = p->state;
-  const struct scope *scope = nvml->scope;
+static void read_gpu(struct reader_ctx *ctx) {
+  struct nvml *nvml = ctx->state;
+  const struct nvml_requests *scope = nvml->scope;
 
-  if (may_touch(p))
-    ask(p, &scope->read, "read");
+  if (may_touch(ctx))
+    ask(ctx, &scope->read, "read");
   else
-    ask(p, nvml->has_gpm ? &scope->barred_gpm : &scope->barred, "read");
-  nvml->has_gpm |= !isnan(values_number(p->values, M_SHADER_ACTIVE));
+    ask(ctx, nvml->has_gpm ? &scope->barred_gpm : &scope->barred, "read");
+  nvml->has_gpm |= !isnan(emitted(ctx, M_SHADER_ACTIVE));
 
   /* Samples so far apart never pause, but an open library is enough to keep
    * some GPUs awake. */
-  if (nvml->idle && p->idle_timer > 0 && nvml->gap > p->idle_timer &&
-      p->interval > p->idle_timer)
+  if (nvml->idle && nvml->may_sleep && nvml->gap > IDLE_SECONDS &&
+      ctx->interval > IDLE_SECONDS)
     bridge_stop(&nvml->bridge);
 }
 
@@ -101,12 +102,13 @@ static void reconcile(struct values *values) {
   doubt_zero_counters(values);
 }
 
-static void close_gpu(struct probe *p) {
-  bridge_stop(&((struct nvml *)p->state)->bridge);
+static void close_gpu(struct reader_ctx *ctx) {
+  bridge_stop(&((struct nvml *)ctx->state)->bridge);
 }
 
-READER(nvml, .name = "nvml", .drivers = NAMES("nvidia"),
-       .gives = METRICS(SAMPLED, M_BUSY_PEAK, STATUS, GPM),
+READER(nvml, .name = "nvml", .priority = PRIORITY_LIBRARY,
+       .drivers = NAMES("nvidia"),
+       .metrics = METRICS(SAMPLED, M_BUSY_PEAK, STATUS, GPM),
        .state_size = sizeof(struct nvml), .scan = scan, .power = runtime_pm_gpu,
        .sample = sample, .read = read_gpu, .reconcile = reconcile,
        .close = close_gpu);

@@ -4,6 +4,8 @@
 #include "sources/bridge/bridge.h"
 #include "sources/source.h"
 
+#include <string.h>
+
 #define ESTIMATES M_SHADER_ACTIVE_ESTIMATE, M_SHADER_OCCUPANCY_ESTIMATE
 
 /* Busy is sampled, and includes copies and the gaps between launches, so the
@@ -11,12 +13,13 @@
 #define UNSEEN_SHARE_OF_BUSY 0.25
 #define UNSEEN_POINTS 1.0
 
-static const enum metric gives[] = {ESTIMATES, M_BUSY_TRACED, M_NONE};
+static const enum metric metrics[] = {ESTIMATES, M_BUSY_TRACED, M_NONE};
 
-static void read_trace(struct probe *p) {
-  static const struct bridge_type receiver = {"cuda-trace", gives};
+static void read_trace(struct reader_ctx *ctx) {
+  static const struct bridge_type receiver = {"cuda-trace", metrics};
 
-  bridge_emit(p, p->state, &receiver, p->settings->trace_socket, "read");
+  bridge_emit(ctx, ctx->state, &receiver, option_value(ctx, "TraceSocket"),
+              "read");
 }
 
 static const char *doubt(double busy, double traced) {
@@ -37,19 +40,25 @@ static void hold_to_busy(struct values *values) {
 
     if (!value || isnan(value->number))
       continue;
-    if (reason) {
-      value->number = NAN;
-      value->cause.fault = FAULT_WITHHELD;
-      value->cause.reason = reason;
-    } else if (value->number > busy) {
+    if (reason)
+      value_withhold(value, reason);
+    else if (value->number > busy)
       value->number = busy;
-    }
   }
 }
 
-static void close_trace(struct probe *p) { bridge_stop(p->state); }
+static void close_trace(struct reader_ctx *ctx) { bridge_stop(ctx->state); }
 
-READER(cuda_trace, .name = "cuda-trace", .drivers = NAMES("gk20a", "nvidia"),
-       .gives = gives, .group = G_CUDA_TRACE,
-       .state_size = sizeof(struct bridge), .read = read_trace,
-       .reconcile = hold_to_busy, .close = close_trace);
+/* A socket's address has room for little more than this. */
+static bool is_socket_path(const char *path) {
+  return path[0] == '/' && strlen(path) <= 99;
+}
+
+OPTION(trace_socket, .key = "TraceSocket",
+       .default_value = "/run/collectd-gpu/trace", .accepts = is_socket_path,
+       .expected = "an absolute path of up to 99 bytes");
+
+READER(cuda_trace, .name = "cuda-trace", .priority = PRIORITY_CLIENTS,
+       .drivers = NAMES("gk20a", "nvidia"), .metrics = metrics,
+       .group = G_CUDA_TRACE, .state_size = sizeof(struct bridge),
+       .read = read_trace, .reconcile = hold_to_busy, .close = close_trace);

@@ -24,11 +24,8 @@ static void withhold_zeros(struct values *values, const enum metric *metrics,
   for (; *metrics; metrics++) {
     struct value *value = values_find(values, *metrics, "");
 
-    if (value && value->number == 0) {
-      value->number = NAN;
-      value->cause.fault = FAULT_WITHHELD;
-      value->cause.reason = reason;
-    }
+    if (value && value->number == 0)
+      value_withhold(value, reason);
   }
 }
 

@@ -24,7 +24,7 @@
 #define WINDOW_SLACK 0.5
 
 /* This interval's one reading of `status`. */
-struct round {
+struct shared_status {
   struct pvr_status status;
   struct cause cause;
   double time;
@@ -39,11 +39,11 @@ struct ddk {
 };
 
 /* The driver knows a device by its render node, or else by its card. */
-static double find_minor(struct probe *p) {
+static double find_minor(struct reader_ctx *ctx) {
   char node[PATH_SIZE];
 
-  if (!file_first(p, node, p->gpu->dir, "drm", "renderD") &&
-      !file_first(p, node, p->gpu->dir, "drm", "card"))
+  if (!file_first(ctx, node, ctx->gpu->dir, "drm", "renderD") &&
+      !file_first(ctx, node, ctx->gpu->dir, "drm", "card"))
     return NAN;
 
   const char *name = strrchr(node, '/');
@@ -51,124 +51,136 @@ static double find_minor(struct probe *p) {
   return parse_number(name + strcspn(name, "0123456789"));
 }
 
-static const char *find_dir(struct probe *p) {
+static const char *find_dir(struct reader_ctx *ctx) {
   struct listing names;
 
-  file_list(p, PROC_DIR, "", &names);
+  file_list(ctx, PROC_DIR, "", &names);
   listing_free(&names);
-  return file_fault(p) == FAULT_ABSENT || file_fault(p) == FAULT_VANISHED
+  return file_fault(ctx) == FAULT_ABSENT || file_fault(ctx) == FAULT_VANISHED
              ? DEBUGFS "/pvr"
              : PROC_DIR;
 }
 
-static bool scan(struct probe *p) {
-  struct ddk *ddk = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct ddk *ddk = ctx->state;
 
-  ddk->dir = find_dir(p);
-  ddk->gpus = pvr_count_gpus(p);
-  ddk->minor = find_minor(p);
+  ddk->dir = find_dir(ctx);
+  ddk->gpus = pvr_count_gpus(ctx);
+  ddk->minor = find_minor(ctx);
   return true;
 }
 
-static void read_status(struct probe *p, struct round *round, const char *dir) {
-  char *text = file_text(p, dir, "status");
+static void read_status(struct reader_ctx *ctx, struct shared_status *shared,
+                        const char *dir) {
+  char *text = file_text(ctx, dir, "status");
 
-  round->time = probe_now(p);
-  if (text && file_accept(p, pvr_parse_status(text, &round->status))) {
-    round->cause = p->found;
-  } else {
-    round->cause = p->failed;
-    round->status.devices = 0;
-    round->status.driver_bad = false;
+  shared->time = reader_now(ctx);
+  if (!text || !file_accept(ctx, pvr_parse_status(text, &shared->status))) {
+    shared->status.devices = 0;
+    shared->status.driver_bad = false;
   }
+  shared->cause = take_cause(ctx);
 }
 
-/* Says why what is emitted next is missing, from a file that was read. */
-static void explain(struct probe *p, enum fault fault, const char *reason) {
-  probe_blame(p, (struct cause){fault, p->found.origin, reason});
-}
-
-static void refuse(struct probe *p, const char *reason) {
-  note(p, NOTE_INFO, "no load: %s", reason);
-  explain(p, FAULT_WITHHELD, reason);
+/* Says why the file that was read last gives no load. */
+static void explain(struct reader_ctx *ctx, const char *reason) {
+  with_cause(ctx,
+             (struct cause){FAULT_NOT_GIVEN, take_cause(ctx).origin, reason},
+             NAN);
 }
 
 static bool is_alone(const struct ddk *ddk, const struct pvr_status *status) {
   return ddk->gpus == 1 && status->devices <= 1;
 }
 
-static const struct pvr_device *find_device(struct probe *p,
+static const struct pvr_device *find_device(struct reader_ctx *ctx,
                                             const struct pvr_status *status) {
-  const struct ddk *ddk = p->state;
+  const struct ddk *ddk = ctx->state;
 
   for (size_t i = 0; i < status->devices; i++)
     if (is_alone(ddk, status) || status->device[i].minor == ddk->minor)
       return &status->device[i];
-  if (status->devices > 1 && status->device[0].minor < 0)
-    refuse(p, "status lists several GPUs and does not say which is which; it "
-              "does from DDK 1.17");
-  else if (status->devices > 0 && isnan(ddk->minor))
-    refuse(p, "status names each GPU by its DRM node, and this one has none "
-              "in sysfs");
   return NULL;
 }
 
-static void judge(struct probe *p, const struct pvr_status *status,
-                  const struct pvr_device *device) {
+/* Why find_device() cannot tell this GPU's figures from another's, or NULL. */
+static const char *why_ambiguous(const struct ddk *ddk,
+                                 const struct pvr_status *status) {
+  if (status->devices > 1 && status->device[0].minor < 0)
+    return "status lists several GPUs and does not say which is which; it "
+           "does from DDK 1.17";
+  if (status->devices > 0 && isnan(ddk->minor))
+    return "status names each GPU by its DRM node, and this one has none "
+           "in sysfs";
+  return NULL;
+}
+
+static void check_health(struct reader_ctx *ctx,
+                         const struct pvr_status *status,
+                         const struct pvr_device *device) {
   bool firmware_down = device && device->health == PVR_DOWN;
 
   if (firmware_down)
-    note(p, NOTE_WARNING, "Firmware Status: %s", device->firmware);
+    reader_log(ctx, LEVEL_WARNING, "Firmware Status: %s", device->firmware);
   if (status->driver_bad)
-    note(p, NOTE_WARNING, "Driver Status: BAD");
-  p->dead = firmware_down || status->driver_bad;
+    reader_log(ctx, LEVEL_WARNING, "Driver Status: BAD");
+  if (firmware_down || status->driver_bad)
+    report_dead(ctx);
 }
 
-static bool read_utilisation(struct probe *p, const struct pvr_device *device,
+static bool read_utilisation(struct reader_ctx *ctx,
+                             const struct pvr_device *device,
                              struct pvr_load *load) {
-  const struct ddk *ddk = p->state;
+  const struct ddk *ddk = ctx->state;
   char dir[PATH_SIZE];
   size_t size;
 
   path_format(dir, "%s/gpu%02d", ddk->dir, device->index);
 
-  char *text = file_bytes(p, dir, "utilisation_stats", &size);
+  char *text = file_bytes(ctx, dir, "utilisation_stats", &size);
 
-  return text && file_accept(p, pvr_parse_utilisation(text, load));
+  return text && file_accept(ctx, pvr_parse_utilisation(text, load));
 }
 
 /* utilisation_stats fails unless the firmware runs, and the driver then logs an
  * error, which it also counts. */
-static bool find_load(struct probe *p, const struct pvr_device *device,
+static bool find_load(struct reader_ctx *ctx, const struct pvr_device *device,
                       struct pvr_load *load) {
   *load = device->load;
   if (device->health != PVR_HEALTHY)
-    explain(p, FAULT_NOT_GIVEN, "the firmware's state is not OK");
+    explain(ctx, "the firmware's state is not OK");
   else if (load->listed)
     return true;
   else if (!device->booted || device->index < 0)
-    explain(p, FAULT_NOT_GIVEN,
+    explain(ctx,
             "no program has used the GPU yet, or this is a virtual machine");
   else
-    return read_utilisation(p, device, load);
+    return read_utilisation(ctx, device, load);
   return false;
+}
+
+static void withhold_load(struct reader_ctx *ctx, const char *reason) {
+  withhold(ctx, M_BUSY, reason);
+  withhold(ctx, M_ENGINE, reason);
 }
 
 /* `elapsed` is NAN unless the last interval's read is known to have begun the
  * window: one that failed may or may not have. */
-static bool covers_interval(struct probe *p, const struct pvr_load *load,
+static bool covers_interval(struct reader_ctx *ctx, const struct pvr_load *load,
                             double elapsed) {
-  double shortest = p->interval * (1 - WINDOW_SLACK);
-  double longest = p->interval * (1 + WINDOW_SLACK);
+  double shortest = ctx->interval * (1 - WINDOW_SLACK);
+  double longest = ctx->interval * (1 + WINDOW_SLACK);
 
   if (!(elapsed >= shortest && elapsed <= longest))
-    explain(p, FAULT_NOT_GIVEN, "a load takes two reads, an interval apart");
+    explain(ctx, "a load takes two reads, an interval apart");
   else if (load->window < shortest)
-    refuse(p, "another program reads utilisation_stats too, and each read "
-              "restarts the measurement");
+    withhold_load(ctx,
+                  "another program reads utilisation_stats too, and each read "
+                  "restarts the measurement");
   else if (isnan(load->window) && elapsed >= STATUS_WINDOW_MAX)
-    refuse(p, "the driver's figure overflows after 71 minutes; shorten the "
-              "Interval");
+    withhold_load(ctx,
+                  "the driver's figure overflows after 71 minutes; shorten the "
+                  "Interval");
   else
     return true;
   return false;
@@ -182,75 +194,83 @@ static bool has_figure(const struct pvr_load *load) {
   return !isnan(load->busy) || load->masters > 0;
 }
 
-static void emit_load(struct probe *p, const struct pvr_device *device,
+static void emit_load(struct reader_ctx *ctx, const struct pvr_device *device,
                       double now) {
-  struct ddk *ddk = p->state;
+  struct ddk *ddk = ctx->state;
   double elapsed = ddk->timed ? now - ddk->since : NAN;
   struct pvr_load load;
-  bool found = device && find_load(p, device, &load);
+  bool found = device && find_load(ctx, device, &load);
 
   ddk->timed = found && has_figure(&load);
   ddk->since = now;
-  if (!found || !covers_interval(p, &load, elapsed)) {
-    emit(p, M_BUSY, NAN);
-    emit(p, M_ENGINE, NAN);
+  if (!found || !covers_interval(ctx, &load, elapsed)) {
+    emit(ctx, M_BUSY, NAN);
+    emit(ctx, M_ENGINE, NAN);
     return;
   }
-  emit(p, M_BUSY, plausible(load.busy));
+  emit(ctx, M_BUSY, plausible(load.busy));
   for (size_t i = 0; i < load.masters; i++)
-    emit_labelled(p, M_ENGINE, load.master[i].name,
+    emit_labelled(ctx, M_ENGINE, load.master[i].name,
                   plausible(load.master[i].busy));
 }
 
-static void emit_memory(struct probe *p, const struct pvr_status *status) {
-  const struct ddk *ddk = p->state;
-  char *text = file_text(p, ddk->dir, "driver_stats");
+static void emit_memory(struct reader_ctx *ctx,
+                        const struct pvr_status *status) {
+  const struct ddk *ddk = ctx->state;
+  char *text = file_text(ctx, ddk->dir, "driver_stats");
   struct pvr_memory memory = {NAN, NAN};
 
   if (text)
-    file_accept(p, pvr_parse_driver_stats(text, &memory));
+    file_accept(ctx, pvr_parse_driver_stats(text, &memory));
   if (ddk->gpus > 1 || status->devices > 1)
-    emit(p, M_PVR_MEMORY_ALL_GPUS, memory.allocated);
+    emit(ctx, M_PVR_MEMORY_ALL_GPUS, memory.allocated);
   else
-    emit(p, M_MEMORY_USED, ddk->gpus == 1 ? memory.allocated : NAN);
-  emit(p, M_PVR_MEMORY_IMPORTED, memory.imported);
+    emit(ctx, M_MEMORY_USED, ddk->gpus == 1 ? memory.allocated : NAN);
+  emit(ctx, M_PVR_MEMORY_IMPORTED, memory.imported);
 }
 
-static void read_gpu(struct probe *p) {
-  const struct ddk *ddk = p->state;
-  struct round *round = p->shared;
+static void read_gpu(struct reader_ctx *ctx) {
+  const struct ddk *ddk = ctx->state;
+  struct shared_status *shared = ctx->shared;
 
-  if (p->first)
-    read_status(p, round, ddk->dir);
-  else
-    probe_blame(p, round->cause);
+  if (ctx->first)
+    read_status(ctx, shared, ddk->dir);
+  with_cause(ctx, shared->cause, NAN);
 
-  const struct pvr_device *device = find_device(p, &round->status);
+  const struct pvr_device *device = find_device(ctx, &shared->status);
+  const char *ambiguity = device ? NULL : why_ambiguous(ddk, &shared->status);
 
-  judge(p, &round->status, device);
+  check_health(ctx, &shared->status, device);
+  if (ambiguity)
+    withhold_load(ctx, ambiguity);
   for (size_t i = 0; i < PVR_COUNTS; i++)
-    emit(p, pvr_counts[i].metric, device ? device->count[i] : NAN);
-  if (wanted(p, M_BUSY) || wanted(p, M_ENGINE)) {
-    if (device)
-      probe_blame(p, round->cause);
-    emit_load(p, device, round->time);
+    if (ambiguity)
+      withhold(ctx, pvr_counts[i].metric, ambiguity);
+    else
+      emit(ctx, pvr_counts[i].metric, device ? device->count[i] : NAN);
+  if (wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE)) {
+    with_cause(ctx, shared->cause, NAN);
+    emit_load(ctx, device, shared->time);
   }
-  if (wanted(p, M_MEMORY_USED))
-    emit_memory(p, &round->status);
+  if (wanted(ctx, M_MEMORY_USED))
+    emit_memory(ctx, &shared->status);
 
   /* Not a `power` callback: that would make percent-awake this one look. */
-  enum power power = runtime_pm_gpu(p);
+  enum power power = runtime_pm_gpu(ctx);
 
-  emit(p, M_AWAKE,
+  emit(ctx, M_AWAKE,
        power == POWER_UNKNOWN ? NAN : (double)(power == POWER_AWAKE));
 }
 
-READER(pvr_ddk, .name = "pvr_ddk", .drivers = NAMES(PVR_DDK), .own = true,
-       .gives = METRICS(M_AWAKE, M_BUSY, M_ENGINE, M_MEMORY_USED,
-                        M_PVR_MEMORY_ALL_GPUS, M_PVR_MEMORY_IMPORTED,
-                        M_PVR_RECOVERIES, M_PVR_SYNC_RECOVERIES, M_PVR_OVERRUNS,
-                        M_PVR_FIRMWARE_FAULTS, M_PVR_WGP_ERRORS,
-                        M_PVR_TRP_ERRORS, M_PVR_IDLE_TIMEOUTS,
-                        M_PVR_DRIVER_ERRORS, M_PVR_POWER_DOWNS),
-       .state_size = sizeof(struct ddk), .shared_size = sizeof(struct round),
-       .scan = scan, .read = read_gpu);
+READER(pvr_ddk, .name = "pvr_ddk", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES(PVR_DDK), .primary = true,
+       .metrics = METRICS(M_AWAKE, M_BUSY, M_ENGINE, M_MEMORY_USED,
+                          M_PVR_MEMORY_ALL_GPUS, M_PVR_MEMORY_IMPORTED,
+                          M_PVR_RECOVERIES, M_PVR_SYNC_RECOVERIES,
+                          M_PVR_OVERRUNS, M_PVR_FIRMWARE_FAULTS,
+                          M_PVR_WGP_ERRORS, M_PVR_TRP_ERRORS,
+                          M_PVR_IDLE_TIMEOUTS, M_PVR_DRIVER_ERRORS,
+                          M_PVR_POWER_DOWNS),
+       .state_size = sizeof(struct ddk),
+       .shared_size = sizeof(struct shared_status), .scan = scan,
+       .read = read_gpu);

@@ -7,6 +7,6 @@
 #define PVR_DDK "pvrsrvkm"
 
 /* For `scan`: how many GPUs this one's driver has, or 0 if that is unknown. */
-size_t pvr_count_gpus(struct probe *p);
+size_t pvr_count_gpus(struct reader_ctx *ctx);
 
 #endif

@@ -11,39 +11,41 @@ struct pvrscope {
   size_t gpus;
 };
 
-static const enum metric gives[] = {
+static const enum metric metrics[] = {
     M_SHADER_PIXEL, M_SHADER_VERTEX, M_SHADER_COMPUTE, M_SHADER_MAX,
     M_SHADER_MEAN,  M_MEMORY_BUSY,   M_ENGINE,         M_NONE};
 
-static const struct bridge_type type = {.name = "pvrscope", .gives = gives};
+static const struct bridge_type type = {.name = "pvrscope", .metrics = metrics};
 
-static void stop(struct probe *p) {
-  struct pvrscope *scope = p->state;
+static void stop(struct reader_ctx *ctx) {
+  struct pvrscope *scope = ctx->state;
 
   bridge_stop(&scope->bridge);
 }
 
-static bool scan(struct probe *p) {
-  struct pvrscope *scope = p->state;
-  size_t gpus = pvr_count_gpus(p);
+static bool scan(struct reader_ctx *ctx) {
+  struct pvrscope *scope = ctx->state;
+  size_t gpus = pvr_count_gpus(ctx);
 
   if (gpus)
     scope->gpus = gpus;
   if (scope->gpus > 1) {
-    stop(p);
-    note(p, NOTE_INFO,
-         "no shader load: PVRScope cannot be told which of several GPUs to "
-         "measure");
+    stop(ctx);
+    reader_log(
+        ctx, LEVEL_INFO,
+        "no shader load: PVRScope cannot be told which of several GPUs to "
+        "measure");
   }
   return scope->gpus == 1;
 }
 
-static void read_bridge(struct probe *p) {
-  struct pvrscope *scope = p->state;
+static void read_bridge(struct reader_ctx *ctx) {
+  struct pvrscope *scope = ctx->state;
 
-  bridge_emit(p, &scope->bridge, &type, NULL, "read");
+  bridge_emit(ctx, &scope->bridge, &type, NULL, "read");
 }
 
-READER(pvrscope, .name = "pvrscope", .drivers = NAMES(PVR_DDK), .gives = gives,
-       .group = G_PVRSCOPE, .state_size = sizeof(struct pvrscope), .scan = scan,
-       .read = read_bridge, .close = stop);
+READER(pvrscope, .name = "pvrscope", .priority = PRIORITY_COUNTERS,
+       .drivers = NAMES(PVR_DDK), .metrics = metrics, .group = G_PVRSCOPE,
+       .state_size = sizeof(struct pvrscope), .scan = scan, .read = read_bridge,
+       .close = stop);

@@ -31,41 +31,41 @@ struct module {
   char mode_name[NAME_SIZE]; /* of that mode; "" until it is known */
 };
 
-static void keep_hwmon(struct probe *p, const char *dir, int chip) {
-  struct module *module = p->state;
+static void keep_hwmon(struct reader_ctx *ctx, const char *dir, int chip) {
+  struct module *module = ctx->state;
 
   if (!module->hwmon[chip][0])
     text_copy(module->hwmon[chip], PATH_SIZE, dir);
 }
 
-static void scan_zones(struct probe *p, struct sensors *zones) {
+static void scan_zones(struct reader_ctx *ctx, struct sensors *zones) {
   struct listing names;
 
   sensors_forget(zones);
-  file_list(p, THERMAL_CLASS, "thermal_zone", &names);
+  file_list(ctx, THERMAL_CLASS, "thermal_zone", &names);
   for (size_t i = 0; i < names.count; i++) {
     char dir[PATH_SIZE];
 
     path_join(dir, THERMAL_CLASS, names.name[i]);
 
-    const char *type = sensor_name(p, file_line(p, dir, "type"));
+    const char *type = sensor_name(ctx, file_line(ctx, dir, "type"));
 
     if (type)
-      sensors_add(p, zones, type, dir, 0,
+      sensors_add(ctx, zones, type, dir, 0,
                   strncasecmp(type, "PMIC", 4) == 0 ? PMIC : THERMOMETER);
   }
   listing_free(&names);
 }
 
-static bool scan(struct probe *p) {
-  struct module *module = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct module *module = ctx->state;
 
-  if (!chip_identify(p))
+  if (!chip_identify(ctx))
     return false;
-  if (wanted(p, M_TEMPERATURE_ZONE))
-    scan_zones(p, &module->zones);
+  if (wanted(ctx, M_TEMPERATURE_ZONE))
+    scan_zones(ctx, &module->zones);
   memset(module->hwmon, 0, sizeof module->hwmon);
-  hwmon_each(p,
+  hwmon_each(ctx,
              NAMES([ALARMS] = "soctherm_oc", [FAN] = "pwmfan",
                    [TACHOMETER] = "pwm_tach"),
              keep_hwmon);
@@ -73,99 +73,103 @@ static bool scan(struct probe *p) {
   return true;
 }
 
-static double zone_celsius(struct probe *p, const struct sensor *zone) {
-  static const char constant[] =
-      "the PMIC has no thermometer, and prints 50 or 100 until an alarm trips";
-  double celsius = thermal_celsius(p, zone->dir);
+static void read_zone(struct reader_ctx *ctx, const struct sensor *zone) {
+  double celsius = jetson_celsius(ctx, zone->dir);
 
-  if (zone->kind != PMIC || (celsius != 50 && celsius != 100))
-    return celsius;
-  note(p, NOTE_INFO, "no temperature-zone_%s: %s", zone->label, constant);
-  return file_reject(p, FAULT_WITHHELD, constant);
+  if (zone->kind == PMIC && (celsius == 50 || celsius == 100))
+    withhold_labelled(ctx, M_TEMPERATURE_ZONE, zone->label,
+                      "the PMIC has no thermometer, and prints 50 or 100 until "
+                      "an alarm trips");
+  else
+    emit_labelled(ctx, M_TEMPERATURE_ZONE, zone->label, celsius);
 }
 
-static void read_alarms(struct probe *p, const char *dir, const char *counter) {
+static void read_alarms(struct reader_ctx *ctx, const char *dir,
+                        const char *counter) {
   for (unsigned i = 1; i <= ALARMS_MAX; i++) {
     char name[PATH_SIZE];
 
     path_format(name, "oc%u_%s", i, counter);
 
-    double events = file_number(p, dir, name);
+    double events = file_number(ctx, dir, name);
 
-    if (file_fault(p) != FAULT_ABSENT)
-      emit_labelled(p, M_OVERCURRENT, (char[]){(char)('0' + i), '\0'}, events);
+    if (file_fault(ctx) != FAULT_ABSENT)
+      emit_labelled(ctx, M_OVERCURRENT, (char[]){(char)('0' + i), '\0'},
+                    events);
   }
 }
 
-static void read_old_fan(struct probe *p, bool has_tachometer) {
-  emit(p, M_FAN_DRIVE, file_number(p, OLD_FAN, "cur_pwm") / PWM_PER_PERCENT);
+static void read_old_fan(struct reader_ctx *ctx, bool has_tachometer) {
+  emit(ctx, M_FAN_DRIVE,
+       file_number(ctx, OLD_FAN, "cur_pwm") / PWM_PER_PERCENT);
   if (has_tachometer)
     return;
 
-  double counting = file_number(p, OLD_FAN, "tach_enable");
+  double counting = file_number(ctx, OLD_FAN, "tach_enable");
 
   if (counting == 0)
-    withhold(p, M_FAN_SPEED,
+    withhold(ctx, M_FAN_SPEED,
              "the tachometer is off; write 1 to " OLD_FAN "/tach_enable");
   else
-    emit(p, M_FAN_SPEED,
-         counting == 1 ? file_number(p, OLD_FAN, "rpm_measured") : NAN);
+    emit(ctx, M_FAN_SPEED,
+         counting == 1 ? file_number(ctx, OLD_FAN, "rpm_measured") : NAN);
 }
 
-static void read_fan(struct probe *p, const struct module *module) {
-  static const struct row fan[] = {{M_FAN_DRIVE, "pwm1", PWM_PER_PERCENT},
-                                   {M_FAN_SPEED, "fan1_input", 1},
-                                   {0}};
+static void read_fan(struct reader_ctx *ctx, const struct module *module) {
+  static const struct attribute fan[] = {{M_FAN_DRIVE, "pwm1", PWM_PER_PERCENT},
+                                         {M_FAN_SPEED, "fan1_input", 1},
+                                         {0}};
   const char *tachometer = module->hwmon[TACHOMETER];
 
   if (*tachometer)
-    emit(p, M_FAN_SPEED, file_number(p, tachometer, "rpm"));
+    emit(ctx, M_FAN_SPEED, file_number(ctx, tachometer, "rpm"));
   if (module->hwmon[FAN][0])
-    emit_rows(p, module->hwmon[FAN], fan);
+    emit_attributes(ctx, module->hwmon[FAN], fan);
   else
-    read_old_fan(p, *tachometer);
+    read_old_fan(ctx, *tachometer);
 }
 
-static void read_mode(struct probe *p, struct module *module) {
+static void read_mode(struct reader_ctx *ctx, struct module *module) {
   size_t size;
-  const char *status = file_bytes(p, "/var/lib/nvpmodel", "status", &size);
+  const char *status = file_bytes(ctx, "/var/lib/nvpmodel", "status", &size);
   int mode = status ? parse_nvpmodel_status(status) : -1;
 
   if (status && mode < 0)
-    file_reject(p, FAULT_MALFORMED, "it holds no pmode");
-  emit(p, M_POWER_MODE, mode < 0 ? NAN : (double)mode);
+    file_reject(ctx, FAULT_MALFORMED, "it holds no pmode");
+  emit(ctx, M_POWER_MODE, mode < 0 ? NAN : (double)mode);
   if (mode < 0)
     return;
   if (mode != module->named_mode || !module->mode_name[0]) {
-    char *modes = file_text(p, "/etc", "nvpmodel.conf");
+    char *modes = file_text(ctx, "/etc", "nvpmodel.conf");
 
     module->named_mode = mode;
     if (!modes || !parse_nvpmodel_name(modes, mode, module->mode_name))
       module->mode_name[0] = '\0';
   }
   if (module->mode_name[0])
-    emit_labelled(p, M_POWER_MODE_NAME, module->mode_name, 1);
+    emit_labelled(ctx, M_POWER_MODE_NAME, module->mode_name, 1);
   else
-    emit(p, M_POWER_MODE_NAME, NAN);
+    emit(ctx, M_POWER_MODE_NAME, NAN);
 }
 
-static void read_board(struct probe *p) {
-  struct module *module = p->state;
+static void read_board(struct reader_ctx *ctx) {
+  struct module *module = ctx->state;
 
   for (const struct sensor *zone = NULL;
        (zone = sensors_next(&module->zones, zone));)
-    emit_labelled(p, M_TEMPERATURE_ZONE, zone->label, zone_celsius(p, zone));
-  if (wanted(p, M_OVERCURRENT)) {
-    read_alarms(p, module->hwmon[ALARMS], "event_cnt");
-    read_alarms(p, module->hwmon[ALARMS], "irq_cnt");
+    read_zone(ctx, zone);
+  if (wanted(ctx, M_OVERCURRENT)) {
+    read_alarms(ctx, module->hwmon[ALARMS], "event_cnt");
+    read_alarms(ctx, module->hwmon[ALARMS], "irq_cnt");
   }
-  if (wanted(p, M_FAN_SPEED))
-    read_fan(p, module);
-  if (wanted(p, M_POWER_MODE))
-    read_mode(p, module);
+  if (wanted(ctx, M_FAN_SPEED))
+    read_fan(ctx, module);
+  if (wanted(ctx, M_POWER_MODE))
+    read_mode(ctx, module);
 }
 
-READER(jetson_board, .name = "jetson-board", .drivers = JETSON_DRIVERS,
-       .gives = METRICS(M_TEMPERATURE_ZONE, M_OVERCURRENT, M_FAN_SPEED,
-                        M_FAN_DRIVE, M_POWER_MODE, M_POWER_MODE_NAME),
+READER(jetson_board, .name = "jetson-board", .priority = PRIORITY_BOARD,
+       .drivers = JETSON_DRIVERS,
+       .metrics = METRICS(M_TEMPERATURE_ZONE, M_OVERCURRENT, M_FAN_SPEED,
+                          M_FAN_DRIVE, M_POWER_MODE, M_POWER_MODE_NAME),
        .state_size = sizeof(struct module), .scan = scan, .read = read_board);

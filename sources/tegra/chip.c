@@ -4,6 +4,8 @@
  * the GPU. */
 #include "sources/tegra/chip.h"
 
+#include "sources/linux/thermal.h"
+
 #include "sources/linux/devfreq.h"
 #include "sources/source.h"
 
@@ -11,7 +13,7 @@
 
 #define THOR_ADDRESS "0000:01:00.0"
 
-static const struct chip nvgpu_chips[] = {
+static const struct tegra_chip nvgpu_chips[] = {
     {"nvidia,tegra210-gm20b", NAMES("57000000.gpu"), "NVIDIA Tegra X1",
      .sms_per_tpc = 1, .has_iram = true, .gpc_dirs = {DEBUGFS "/clk/gpcclk"},
      .gpc_file = "clk_rate"},
@@ -25,25 +27,26 @@ static const struct chip nvgpu_chips[] = {
      .gpc_file = "pto_counter"},
 };
 
-static const struct chip other_nvgpu_chip = {.model = "NVIDIA Tegra"};
+static const struct tegra_chip other_nvgpu_chip = {.model = "NVIDIA Tegra"};
 
-static const struct chip thor = {.model = "NVIDIA Thor",
-                                 .is_thor = true,
-                                 .gpc_dirs = {BPMP_CLOCKS "/gpu_gpc0",
-                                              BPMP_CLOCKS "/gpu_gpc1",
-                                              BPMP_CLOCKS "/gpu_gpc2"},
-                                 .gpc_file = "rate"};
+static const struct tegra_chip thor = {.model = "NVIDIA Thor",
+                                       .is_thor = true,
+                                       .gpc_dirs = {BPMP_CLOCKS "/gpu_gpc0",
+                                                    BPMP_CLOCKS "/gpu_gpc1",
+                                                    BPMP_CLOCKS "/gpu_gpc2"},
+                                       .gpc_file = "rate"};
 
 /* `compatible` is a list of strings, each ended by a NUL. It lies under
  * /sys/firmware, which containers hide: then the device's name has to do. */
-static const struct chip *nvgpu_chip(struct probe *p) {
+static const struct tegra_chip *nvgpu_chip(struct reader_ctx *ctx) {
   size_t size;
-  const char *list = file_bytes(p, p->gpu->dir, "of_node/compatible", &size);
+  const char *list =
+      file_bytes(ctx, ctx->gpu->dir, "of_node/compatible", &size);
 
   for (size_t i = 0; i < COUNT_OF(nvgpu_chips); i++) {
-    const struct chip *chip = &nvgpu_chips[i];
+    const struct tegra_chip *chip = &nvgpu_chips[i];
 
-    if (!list && name_index(chip->addresses, p->gpu->address) >= 0)
+    if (!list && name_index(chip->addresses, ctx->gpu->address) >= 0)
       return chip;
     for (size_t at = 0; list && at < size; at += strlen(list + at) + 1)
       if (strcmp(list + at, chip->compatible) == 0)
@@ -52,12 +55,12 @@ static const struct chip *nvgpu_chip(struct probe *p) {
   return &other_nvgpu_chip;
 }
 
-static bool find_entry(struct probe *p, char path[PATH_SIZE], const char *dir,
-                       const char *prefix) {
+static bool find_entry(struct reader_ctx *ctx, char path[PATH_SIZE],
+                       const char *dir, const char *prefix) {
   struct listing names;
 
   path[0] = '\0';
-  if (file_list(p, dir, prefix, &names) && names.count)
+  if (file_list(ctx, dir, prefix, &names) && names.count)
     path_join(path, dir, names.name[0]);
   listing_free(&names);
   return path[0] != '\0';
@@ -65,39 +68,50 @@ static bool find_entry(struct probe *p, char path[PATH_SIZE], const char *dir,
 
 /* Each clock is a child of the PCI device. A copy of sysfs may have only the
  * class's directory, which a card at another address must not claim. */
-bool chip_thor_devfreq(struct probe *p, char dir[PATH_SIZE],
+bool chip_thor_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE],
                        const char *prefix) {
   char child[PATH_SIZE];
 
-  find_entry(p, child, p->gpu->dir, prefix);
-  return devfreq_find(p, dir, child) ||
-         (strcmp(p->gpu->address, THOR_ADDRESS) == 0 &&
-          find_entry(p, dir, DEVFREQ_CLASS, prefix));
+  find_entry(ctx, child, ctx->gpu->dir, prefix);
+  return devfreq_find(ctx, dir, child) ||
+         (strcmp(ctx->gpu->address, THOR_ADDRESS) == 0 &&
+          find_entry(ctx, dir, DEVFREQ_CLASS, prefix));
 }
 
-const struct chip *chip_identify(struct probe *p) {
-  const struct chip *chip = &thor;
+const struct tegra_chip *chip_identify(struct reader_ctx *ctx) {
+  const struct tegra_chip *chip = &thor;
   char dir[PATH_SIZE];
 
-  if (strcmp(p->gpu->driver->name, "gk20a") == 0)
-    chip = nvgpu_chip(p);
-  else if (!chip_thor_devfreq(p, dir, "gpu-gpc-"))
+  if (strcmp(ctx->gpu->driver->name, "gk20a") == 0)
+    chip = nvgpu_chip(ctx);
+  else if (!chip_thor_devfreq(ctx, dir, "gpu-gpc-"))
     return NULL;
-  text_copy(p->model, sizeof p->model, chip->model);
+  set_model(ctx, chip->model);
   return chip;
 }
 
-void gpcs_scan(struct probe *p, const struct chip *chip,
-               struct place gpc[GPCS_MAX]) {
-  memset(gpc, 0, GPCS_MAX * sizeof *gpc);
-  for (unsigned i = 0; i < GPCS_MAX; i++)
-    if (chip->gpc_dirs[i] && wanted(p, M_CLOCK_GPC))
-      place_try(p, &gpc[i], chip->gpc_file, "%s", chip->gpc_dirs[i]);
+double jetson_celsius(struct reader_ctx *ctx, const char *zone) {
+  enum { GATED_CELSIUS = -256 }; /* as L4T 35 prints it */
+  double celsius = thermal_celsius(ctx, zone);
+
+  if (celsius == GATED_CELSIUS)
+    return file_reject(ctx, FAULT_BUSY, "the sensor is power-gated");
+  return celsius;
 }
 
-void gpcs_read(struct probe *p, const struct place gpc[GPCS_MAX]) {
+void gpcs_scan(struct reader_ctx *ctx, const struct tegra_chip *chip,
+               struct optional_file gpc[GPCS_MAX]) {
+  memset(gpc, 0, GPCS_MAX * sizeof *gpc);
+  for (unsigned i = 0; i < GPCS_MAX; i++)
+    if (chip->gpc_dirs[i] && wanted(ctx, M_CLOCK_GPC))
+      optional_file_find(ctx, &gpc[i], chip->gpc_file, "%s", chip->gpc_dirs[i]);
+}
+
+void gpcs_read(struct reader_ctx *ctx,
+               const struct optional_file gpc[GPCS_MAX]) {
   for (unsigned i = 0; i < GPCS_MAX; i++)
     if (gpc[i].file)
-      emit_labelled(p, M_CLOCK_GPC, (char[]){(char)('0' + i), '\0'},
-                    place_number(p, &gpc[i], p->power == POWER_ASLEEP));
+      emit_labelled(
+          ctx, M_CLOCK_GPC, (char[]){(char)('0' + i), '\0'},
+          optional_file_number(ctx, &gpc[i], ctx->power == POWER_ASLEEP));
 }

@@ -10,7 +10,7 @@
 
 enum { GPCS_MAX = 3 };
 
-struct chip {
+struct tegra_chip {
   const char *compatible;
   const char *const *addresses; /* what the releases call its device */
   const char *model;
@@ -22,16 +22,20 @@ struct chip {
   const char *gpc_dirs[GPCS_MAX], *gpc_file;
 };
 
-/* Sets the probe's model too. NULL for a GPU that is not part of a Jetson, such
- * as a discrete card. */
-const struct chip *chip_identify(struct probe *p);
+/* It also sets the GPU's model. NULL for a GPU that is not part of a Jetson,
+ * such as a discrete card. */
+const struct tegra_chip *chip_identify(struct reader_ctx *ctx);
 
 /* Finds the devfreq directory of one of Thor's clocks. */
-bool chip_thor_devfreq(struct probe *p, char dir[PATH_SIZE],
+bool chip_thor_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE],
                        const char *prefix);
 
-void gpcs_scan(struct probe *p, const struct chip *chip,
-               struct place gpc[GPCS_MAX]);
-void gpcs_read(struct probe *p, const struct place gpc[GPCS_MAX]);
+/* A thermal zone's temperature. NAN while its block is power-gated. */
+double jetson_celsius(struct reader_ctx *ctx, const char *zone);
+
+void gpcs_scan(struct reader_ctx *ctx, const struct tegra_chip *chip,
+               struct optional_file gpc[GPCS_MAX]);
+void gpcs_read(struct reader_ctx *ctx,
+               const struct optional_file gpc[GPCS_MAX]);
 
 #endif

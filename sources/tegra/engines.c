@@ -50,73 +50,83 @@ static const struct model {
 struct engine {
   const struct model *model; /* NULL if this module has none */
   char device[PATH_SIZE];
-  struct place clock, load;
-  struct place users;  /* of its clock, where there is no runtime PM to ask */
+  struct optional_file clock, load;
+  struct optional_file
+      users;           /* of its clock, where there is no runtime PM to ask */
   uint64_t window_end; /* of a PVA's last figure */
 };
 
 struct engines {
   struct engine engine[COUNT_OF(models)];
-  struct place ape_clock, ape_users;
+  struct optional_file ape_clock, ape_users;
 };
 
-static bool find_clock(struct probe *p, struct place *clock, const char *name) {
-  return name && (place_try(p, clock, "rate", BPMP_CLOCKS "/%s", name) ||
-                  place_try(p, clock, "clk_rate", DEBUGFS "/clk/%s", name));
-}
-
-static bool find_users(struct probe *p, struct place *users, const char *name) {
+static bool find_clock(struct reader_ctx *ctx, struct optional_file *clock,
+                       const char *name) {
   return name &&
-         place_try(p, users, "clk_enable_count", DEBUGFS "/clk/%s", name);
+         (optional_file_find(ctx, clock, "rate", BPMP_CLOCKS "/%s", name) ||
+          optional_file_find(ctx, clock, "clk_rate", DEBUGFS "/clk/%s", name));
 }
 
-static bool find_engine_users(struct probe *p, struct engine *engine,
+static bool find_users(struct reader_ctx *ctx, struct optional_file *users,
+                       const char *name) {
+  return name && optional_file_find(ctx, users, "clk_enable_count",
+                                    DEBUGFS "/clk/%s", name);
+}
+
+static bool find_engine_users(struct reader_ctx *ctx, struct engine *engine,
                               const struct model *model) {
-  return find_users(p, &engine->users, model->clock) ||
-         find_users(p, &engine->users, model->older_clock);
+  return find_users(ctx, &engine->users, model->clock) ||
+         find_users(ctx, &engine->users, model->older_clock);
 }
 
-static void find_load(struct probe *p, struct engine *engine, bool scaled) {
+static void find_load(struct reader_ctx *ctx, struct engine *engine,
+                      bool scaled) {
   const struct model *model = engine->model;
-  struct place *load = &engine->load;
+  struct optional_file *load = &engine->load;
 
   if (model->family == DLA)
-    place_try(p, load, "utilization_rate", DEBUGFS "/%s/firmware", model->name);
+    optional_file_find(ctx, load, "utilization_rate", DEBUGFS "/%s/firmware",
+                       model->name);
   else if (model->family == PVA)
-    place_try(p, load, "vpu_stats", DEBUGFS "/%s", model->name);
-  else if (!place_try(p, load, "load", "%s", engine->device) &&
-           !place_try(p, load, "usage",
-                      DEBUGFS "/tegra-host1x/actmon/%s/module0", model->name) &&
+    optional_file_find(ctx, load, "vpu_stats", DEBUGFS "/%s", model->name);
+  else if (!optional_file_find(ctx, load, "load", "%s", engine->device) &&
+           !optional_file_find(ctx, load, "usage",
+                               DEBUGFS "/tegra-host1x/actmon/%s/module0",
+                               model->name) &&
            !scaled)
-    *load = (struct place){0}; /* it has no monitor: root would not help */
+    *load =
+        (struct optional_file){0}; /* it has no monitor: root would not help */
 }
 
-static void add_engine(struct probe *p, struct engine *engine,
+static void add_engine(struct reader_ctx *ctx, struct engine *engine,
                        const struct model *model, const char *name) {
   char devfreq[PATH_SIZE];
 
-  devfreq_find(p, devfreq, engine->device);
+  devfreq_find(ctx, devfreq, engine->device);
 
-  bool scaled = place_try(p, &engine->clock, "cur_freq", "%s", devfreq) ||
-                (name && place_try(p, &engine->clock, "cur_freq",
-                                   DEVFREQ_CLASS "/%s", name));
+  bool scaled =
+      optional_file_find(ctx, &engine->clock, "cur_freq", "%s", devfreq) ||
+      (name && optional_file_find(ctx, &engine->clock, "cur_freq",
+                                  DEVFREQ_CLASS "/%s", name));
 
   engine->model = model;
-  if (!find_clock(p, &engine->clock, model->clock))
-    find_clock(p, &engine->clock, model->older_clock);
-  find_load(p, engine, scaled);
-  if (runtime_pm_state(p, engine->device) == POWER_UNKNOWN &&
-      file_fault(p) == FAULT_ABSENT)
-    find_engine_users(p, engine, model);
+  if (!find_clock(ctx, &engine->clock, model->clock))
+    find_clock(ctx, &engine->clock, model->older_clock);
+  find_load(ctx, engine, scaled);
+  if (runtime_pm_state(ctx, engine->device) == POWER_UNKNOWN &&
+      file_fault(ctx) == FAULT_ABSENT)
+    find_engine_users(ctx, engine, model);
 }
 
 /* Each is at DIR/NAME, and `suffix` leads from there to its device. */
-static bool add_devices(struct probe *p, const char *dir, const char *suffix) {
-  struct engines *engines = p->state;
+static bool add_devices(struct reader_ctx *ctx, const char *dir,
+                        const char *suffix) {
+  struct engines *engines = ctx->state;
   struct listing devices;
   bool found = false;
 
-  file_list(p, dir, "", &devices);
+  file_list(ctx, dir, "", &devices);
   for (size_t d = 0; d < devices.count; d++) {
     const char *name = devices.name[d];
     size_t i = 0;
@@ -125,7 +135,7 @@ static bool add_devices(struct probe *p, const char *dir, const char *suffix) {
       i++;
     if (i < COUNT_OF(models) && !engines->engine[i].model &&
         path_format(engines->engine[i].device, "%s/%s%s", dir, name, suffix)) {
-      add_engine(p, &engines->engine[i], &models[i], name);
+      add_engine(ctx, &engines->engine[i], &models[i], name);
       found = true;
     }
   }
@@ -133,153 +143,160 @@ static bool add_devices(struct probe *p, const char *dir, const char *suffix) {
   return found;
 }
 
-static bool scan(struct probe *p) {
-  struct engines *engines = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct engines *engines = ctx->state;
 
-  if (!chip_identify(p))
+  if (!chip_identify(ctx))
     return false;
   for (size_t i = 0; i < COUNT_OF(models); i++)
     engines->engine[i] =
         (struct engine){.window_end = engines->engine[i].window_end};
 
-  bool on_bus = add_devices(p, PLATFORM_DEVICES, "");
+  bool on_bus = add_devices(ctx, PLATFORM_DEVICES, "");
 
-  add_devices(p, DEVFREQ_CLASS, "/device");
+  add_devices(ctx, DEVFREQ_CLASS, "/device");
 
   /* A copy may have only the clocks that tegrastats reads. The bus knows
    * better: a chip has clocks for engines that its module lacks. */
   for (size_t i = 0; i < COUNT_OF(models) && !on_bus; i++)
     if (!engines->engine[i].model &&
-        find_engine_users(p, &engines->engine[i], &models[i]))
-      add_engine(p, &engines->engine[i], &models[i], NULL);
+        find_engine_users(ctx, &engines->engine[i], &models[i]))
+      add_engine(ctx, &engines->engine[i], &models[i], NULL);
 
-  engines->ape_clock = engines->ape_users = (struct place){0};
-  find_clock(p, &engines->ape_clock, "ape");
-  find_users(p, &engines->ape_users, "ape");
+  engines->ape_clock = engines->ape_users = (struct optional_file){0};
+  find_clock(ctx, &engines->ape_clock, "ape");
+  find_users(ctx, &engines->ape_users, "ape");
   return true;
 }
 
-static enum power clock_power(struct probe *p, const struct place *users) {
-  double count = place_number(p, users, false);
+static enum power clock_power(struct reader_ctx *ctx,
+                              const struct optional_file *users) {
+  double count = optional_file_number(ctx, users, false);
 
   if (count > 0)
     return POWER_AWAKE;
   return count == 0 ? POWER_ASLEEP : POWER_UNKNOWN;
 }
 
-static enum power settled_power(struct probe *p, const struct engine *engine) {
-  return engine->users.file ? clock_power(p, &engine->users)
-                            : runtime_pm_settled_state(p, engine->device);
+static enum power settled_power(struct reader_ctx *ctx,
+                                const struct engine *engine) {
+  return engine->users.file ? clock_power(ctx, &engine->users)
+                            : runtime_pm_settled_state(ctx, engine->device);
 }
 
-static void emit_power(struct probe *p, const char *name, enum power power) {
-  emit_labelled(p, M_ENGINE_AWAKE, name,
+static void emit_power(struct reader_ctx *ctx, const char *name,
+                       enum power power) {
+  emit_labelled(ctx, M_ENGINE_AWAKE, name,
                 power == POWER_UNKNOWN ? NAN : (double)(power == POWER_AWAKE));
 }
 
-static double load(struct probe *p, const struct engine *engine) {
-  if (!place_is_there(p, &engine->load))
+static double load(struct reader_ctx *ctx, const struct engine *engine) {
+  if (!optional_file_exists(ctx, &engine->load))
     return NAN;
 
-  enum power power = settled_power(p, engine);
+  enum power power = settled_power(ctx, engine);
 
   if (power == POWER_UNKNOWN)
     return NAN;
-  return place_number(p, &engine->load, power == POWER_ASLEEP) /
+  return optional_file_number(ctx, &engine->load, power == POWER_ASLEEP) /
          (engine->model->family == DLA ? 1 : 10);
 }
 
-static void sample(struct probe *p) {
-  const struct engines *engines = p->state;
+static void sample(struct reader_ctx *ctx) {
+  const struct engines *engines = ctx->state;
 
   for (size_t i = 0; i < COUNT_OF(models); i++) {
     const struct engine *engine = &engines->engine[i];
 
     if (engine->load.file && engine->model->family != PVA)
-      emit_labelled(p, M_ENGINE, engine->model->name, load(p, engine));
+      emit_labelled(ctx, M_ENGINE, engine->model->name, load(ctx, engine));
   }
 }
 
-static double pva_window(struct probe *p, struct engine *pva) {
-  char *text = file_text(p, pva->load.dir, pva->load.file);
+static double pva_window(struct reader_ctx *ctx, struct engine *pva) {
+  char *text = file_text(ctx, pva->load.dir, pva->load.file);
   struct pva_window window;
 
   if (!text)
     return NAN;
   if (!parse_pva_stats(text, &window))
-    return file_reject(p, FAULT_MALFORMED, "it is not two times and two loads");
+    return file_reject(ctx, FAULT_MALFORMED,
+                       "it is not two times and two loads");
 
   /* If the firmware does not answer, the driver prints 0 and the old times. */
   if (window.end == pva->window_end)
-    return file_reject(p, FAULT_BUSY, "the firmware gave no new figure");
+    return file_reject(ctx, FAULT_BUSY, "the firmware gave no new figure");
   pva->window_end = window.end;
   return window.percent;
 }
 
-static double withhold_load(struct probe *p, const struct engine *engine,
+static double withhold_load(struct reader_ctx *ctx, const struct engine *engine,
                             const char *reason) {
-  note(p, NOTE_INFO, "no percent-engine_%s: %s", engine->model->name, reason);
-  return file_reject(p, FAULT_WITHHELD, reason);
+  withhold_labelled(ctx, M_ENGINE, engine->model->name, reason);
+  return NAN;
 }
 
 /* Not sampled, since that would keep an idle PVA from sleeping. */
-static double pva_load(struct probe *p, struct engine *pva) {
-  if (!place_is_there(p, &pva->load))
+static double pva_load(struct reader_ctx *ctx, struct engine *pva) {
+  if (!optional_file_exists(ctx, &pva->load))
     return NAN;
 
-  int enabled = file_choice(p, pva->load.dir, "stats_enabled", NAMES("N", "Y"));
+  int enabled =
+      file_choice(ctx, pva->load.dir, "stats_enabled", NAMES("N", "Y"));
 
   if (enabled == 0)
-    return withhold_load(p, pva,
+    return withhold_load(ctx, pva,
                          "write Y to the PVA's stats_enabled in debugfs");
   if (enabled < 0)
     return NAN;
-  if (p->interval <= PVA_IDLE_SECONDS)
-    return withhold_load(p, pva,
+  if (ctx->interval <= PVA_IDLE_SECONDS)
+    return withhold_load(ctx, pva,
                          "reads at this Interval would keep the PVA awake");
 
-  enum power power = settled_power(p, pva);
+  enum power power = settled_power(ctx, pva);
 
   if (power == POWER_UNKNOWN)
     return NAN;
-  return power == POWER_AWAKE ? pva_window(p, pva) : 0;
+  return power == POWER_AWAKE ? pva_window(ctx, pva) : 0;
 }
 
-static void read_engine(struct probe *p, struct engine *engine) {
+static void read_engine(struct reader_ctx *ctx, struct engine *engine) {
   const char *name = engine->model->name;
-  enum power power = engine->users.file ? clock_power(p, &engine->users)
-                                        : runtime_pm_state(p, engine->device);
+  enum power power = engine->users.file ? clock_power(ctx, &engine->users)
+                                        : runtime_pm_state(ctx, engine->device);
 
-  emit_power(p, name, power);
+  emit_power(ctx, name, power);
   if (engine->clock.file)
-    emit_labelled(p, M_ENGINE_CLOCK, name,
-                  power == POWER_UNKNOWN
-                      ? NAN
-                      : place_number(p, &engine->clock, power == POWER_ASLEEP));
+    emit_labelled(
+        ctx, M_ENGINE_CLOCK, name,
+        power == POWER_UNKNOWN
+            ? NAN
+            : optional_file_number(ctx, &engine->clock, power == POWER_ASLEEP));
   if (engine->load.file && engine->model->family == PVA)
-    emit_labelled(p, M_ENGINE, name, pva_load(p, engine));
+    emit_labelled(ctx, M_ENGINE, name, pva_load(ctx, engine));
 }
 
 /* The audio engine is many devices on one clock. As in tegrastats, the rate is
  * the one that is set, whether or not the clock has users. */
-static void read_ape(struct probe *p, const struct engines *engines) {
+static void read_ape(struct reader_ctx *ctx, const struct engines *engines) {
   if (engines->ape_clock.file)
-    emit_labelled(p, M_ENGINE_CLOCK, "ape",
-                  place_number(p, &engines->ape_clock, false));
+    emit_labelled(ctx, M_ENGINE_CLOCK, "ape",
+                  optional_file_number(ctx, &engines->ape_clock, false));
   if (engines->ape_users.file)
-    emit_power(p, "ape", clock_power(p, &engines->ape_users));
+    emit_power(ctx, "ape", clock_power(ctx, &engines->ape_users));
 }
 
-static void read_engines(struct probe *p) {
-  struct engines *engines = p->state;
+static void read_engines(struct reader_ctx *ctx) {
+  struct engines *engines = ctx->state;
 
   for (size_t i = 0; i < COUNT_OF(models); i++)
     if (engines->engine[i].model)
-      read_engine(p, &engines->engine[i]);
-  read_ape(p, engines);
+      read_engine(ctx, &engines->engine[i]);
+  read_ape(ctx, engines);
 }
 
-READER(jetson_engines, .name = "jetson-engines", .drivers = JETSON_DRIVERS,
-       .gives = METRICS(M_ENGINE, M_ENGINE_CLOCK, M_ENGINE_AWAKE),
+READER(jetson_engines, .name = "jetson-engines", .priority = PRIORITY_BOARD,
+       .drivers = JETSON_DRIVERS,
+       .metrics = METRICS(M_ENGINE, M_ENGINE_CLOCK, M_ENGINE_AWAKE),
        .state_size = sizeof(struct engines), .scan = scan, .sample = sample,
        .read = read_engines);

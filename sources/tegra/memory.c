@@ -12,72 +12,76 @@
  *   D/nvmap/{iovmm,iram}/clients            KiB
  *   D/nvmap/iram/size                       bytes, in hex
  */
-#include "sources/util/counter.h"
 #include "sources/linux/devfreq.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 #include "sources/tegra/formats.h"
+#include "sources/util/counter.h"
 
 #include <unistd.h>
 
 #define NVMAP DEBUGFS "/nvmap"
 
 struct memory {
-  const struct chip *chip;
-  struct place clock, activity;
+  const struct tegra_chip *chip;
+  struct optional_file clock, activity;
   bool unknown_scale; /* only the firmware's own monitor is there */
 };
 
-static bool scan(struct probe *p) {
-  struct memory *memory = p->state;
-  struct place firmware = {0};
+static bool scan(struct reader_ctx *ctx) {
+  struct memory *memory = ctx->state;
+  struct optional_file firmware = {0};
 
-  *memory = (struct memory){.chip = chip_identify(p)};
+  *memory = (struct memory){.chip = chip_identify(ctx)};
   if (!memory->chip)
     return false;
-  place_try(p, &memory->clock, "cur_freq", DEVFREQ_CLASS "/bwmgr");
-  place_try(p, &memory->clock, "rate", BPMP_CLOCKS "/emc");
-  place_try(p, &memory->clock, "clk_rate", DEBUGFS "/clk/override.emc");
-  place_try(p, &memory->clock, "clk_rate", DEBUGFS "/clk/emc");
+  optional_file_find(ctx, &memory->clock, "cur_freq", DEVFREQ_CLASS "/bwmgr");
+  optional_file_find(ctx, &memory->clock, "rate", BPMP_CLOCKS "/emc");
+  optional_file_find(ctx, &memory->clock, "clk_rate",
+                     DEBUGFS "/clk/override.emc");
+  optional_file_find(ctx, &memory->clock, "clk_rate", DEBUGFS "/clk/emc");
   memory->unknown_scale =
       memory->chip->is_thor ||
-      (!place_try(p, &memory->activity, "mc_all",
-                  "/sys/kernel/actmon_avg_activity") &&
-       !place_try(p, &memory->activity, "mc_all", DEBUGFS "/cactmon") &&
-       place_try(p, &firmware, "mc_all_avg_activity",
-                 DEBUGFS "/bpmp/debug/actmon") &&
+      (!optional_file_find(ctx, &memory->activity, "mc_all",
+                           "/sys/kernel/actmon_avg_activity") &&
+       !optional_file_find(ctx, &memory->activity, "mc_all",
+                           DEBUGFS "/cactmon") &&
+       optional_file_find(ctx, &firmware, "mc_all_avg_activity",
+                          DEBUGFS "/bpmp/debug/actmon") &&
        !memory->activity.hidden);
   return true;
 }
 
-static void sample(struct probe *p) {
-  const struct memory *memory = p->state;
-  bool busy = wanted(p, M_MEMORY_BUSY) && !memory->unknown_scale;
+static void sample(struct reader_ctx *ctx) {
+  const struct memory *memory = ctx->state;
+  bool busy = wanted(ctx, M_MEMORY_BUSY) && !memory->unknown_scale;
 
-  if (!busy && !wanted(p, M_CLOCK_MEMORY))
+  if (!busy && !wanted(ctx, M_CLOCK_MEMORY))
     return;
 
-  double clock =
-      emit(p, M_CLOCK_MEMORY, place_number(p, &memory->clock, false));
+  double clock = emit(ctx, M_CLOCK_MEMORY,
+                      optional_file_number(ctx, &memory->clock, false));
 
   if (busy && isnan(clock))
-    emit_derived(p, M_MEMORY_BUSY, NAN, METRICS(M_CLOCK_MEMORY));
+    emit_derived(ctx, M_MEMORY_BUSY, NAN, METRICS(M_CLOCK_MEMORY));
   else if (busy)
-    emit(p, M_MEMORY_BUSY,
-         percent_of(1e3 * place_number(p, &memory->activity, false), clock));
+    emit(ctx, M_MEMORY_BUSY,
+         percent_of(1e3 * optional_file_number(ctx, &memory->activity, false),
+                    clock));
 }
 
-static double nvmap_total(struct probe *p, const char *heap) {
-  char *text = file_text(p, heap, "clients");
+static double nvmap_total(struct reader_ctx *ctx, const char *heap) {
+  char *text = file_text(ctx, heap, "clients");
   double bytes = text ? parse_nvmap_total(text) : NAN;
 
   if (text && isnan(bytes))
-    file_reject(p, FAULT_MALFORMED, "its last row is not a total");
+    file_reject(ctx, FAULT_MALFORMED, "its last row is not a total");
   return bytes;
 }
 
-static void read_meminfo(struct probe *p, const struct chip *chip) {
-  char *text = file_text(p, "/proc", "meminfo");
+static void read_meminfo(struct reader_ctx *ctx,
+                         const struct tegra_chip *chip) {
+  char *text = file_text(ctx, "/proc", "meminfo");
   struct meminfo ram;
 
   parse_meminfo(text ? text : (char[]){""}, &ram);
@@ -85,58 +89,59 @@ static void read_meminfo(struct probe *p, const struct chip *chip) {
   double used = ram.total - ram.free - ram.buffers - ram.cached;
 
   if (text && isnan(used))
-    file_reject(p, FAULT_MALFORMED, "a line is missing");
-  emit(p, M_SYSTEM_TOTAL, ram.total);
-  emit(p, M_SYSTEM_USED, used);
+    file_reject(ctx, FAULT_MALFORMED, "a line is missing");
+  emit(ctx, M_SYSTEM_TOTAL, ram.total);
+  emit(ctx, M_SYSTEM_USED, used);
 
   /* Thor's GPU does not allocate from nvmap. Elsewhere both files give the same
    * sum, but only some kernels have the line that needs no root. */
   if (!chip->is_thor)
-    emit(p, M_MEMORY_USED,
-         isnan(ram.nvmap_used) ? nvmap_total(p, NVMAP "/iovmm")
+    emit(ctx, M_MEMORY_USED,
+         isnan(ram.nvmap_used) ? nvmap_total(ctx, NVMAP "/iovmm")
                                : ram.nvmap_used);
 }
 
-static void read_free_blocks(struct probe *p) {
-  char *text = file_text(p, "/proc", "buddyinfo");
+static void read_free_blocks(struct reader_ctx *ctx) {
+  char *text = file_text(ctx, "/proc", "buddyinfo");
   struct free_blocks largest = {NAN, NAN};
 
   if (text && !parse_buddyinfo(text, (double)sysconf(_SC_PAGESIZE), &largest))
-    file_reject(p, FAULT_MALFORMED, "a row is not a zone's free blocks");
-  emit(p, M_FREE_BLOCK_SIZE, largest.size);
-  emit(p, M_FREE_BLOCKS, largest.count);
+    file_reject(ctx, FAULT_MALFORMED, "a row is not a zone's free blocks");
+  emit(ctx, M_FREE_BLOCK_SIZE, largest.size);
+  emit(ctx, M_FREE_BLOCKS, largest.count);
 }
 
-static double iram_size(struct probe *p) {
-  const char *line = file_line(p, NVMAP "/iram", "size");
+static double iram_size(struct reader_ctx *ctx) {
+  const char *line = file_line(ctx, NVMAP "/iram", "size");
   uint64_t bytes;
 
   if (!line)
     return NAN;
   if (!take_hex(&line, &bytes) || !at_end(line))
-    return file_reject(p, FAULT_MALFORMED, "it is not a hexadecimal number");
+    return file_reject(ctx, FAULT_MALFORMED, "it is not a hexadecimal number");
   return (double)bytes;
 }
 
-static void read_memory(struct probe *p) {
-  const struct memory *memory = p->state;
+static void read_memory(struct reader_ctx *ctx) {
+  const struct memory *memory = ctx->state;
 
   if (memory->unknown_scale)
-    withhold(p, M_MEMORY_BUSY,
+    withhold(ctx, M_MEMORY_BUSY,
              "this release's activity monitor counts in an unknown unit");
-  if (!wanted(p, M_SYSTEM_USED))
+  if (!wanted(ctx, M_SYSTEM_USED))
     return;
-  read_meminfo(p, memory->chip);
-  read_free_blocks(p);
+  read_meminfo(ctx, memory->chip);
+  read_free_blocks(ctx);
   if (memory->chip->has_iram) {
-    emit(p, M_IRAM_USED, nvmap_total(p, NVMAP "/iram"));
-    emit(p, M_IRAM_TOTAL, iram_size(p));
+    emit(ctx, M_IRAM_USED, nvmap_total(ctx, NVMAP "/iram"));
+    emit(ctx, M_IRAM_TOTAL, iram_size(ctx));
   }
 }
 
-READER(jetson_memory, .name = "jetson-memory", .drivers = JETSON_DRIVERS,
-       .gives = METRICS(M_MEMORY_BUSY, M_CLOCK_MEMORY, M_MEMORY_USED,
-                        M_SYSTEM_USED, M_SYSTEM_TOTAL, M_FREE_BLOCK_SIZE,
-                        M_FREE_BLOCKS, M_IRAM_USED, M_IRAM_TOTAL),
+READER(jetson_memory, .name = "jetson-memory", .priority = PRIORITY_BOARD,
+       .drivers = JETSON_DRIVERS,
+       .metrics = METRICS(M_MEMORY_BUSY, M_CLOCK_MEMORY, M_MEMORY_USED,
+                          M_SYSTEM_USED, M_SYSTEM_TOTAL, M_FREE_BLOCK_SIZE,
+                          M_FREE_BLOCKS, M_IRAM_USED, M_IRAM_TOTAL),
        .state_size = sizeof(struct memory), .scan = scan, .sample = sample,
        .read = read_memory);

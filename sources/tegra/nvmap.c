@@ -12,7 +12,7 @@
 enum { COLUMN = 18 };
 
 /* A name may hold spaces, digits and newlines, so only its column bounds it. */
-bool nvmap_take_client(const char **cursor, struct holding *holding) {
+bool nvmap_take_client(const char **cursor, struct client_row *row) {
   size_t client = strcspn(*cursor, " \n");
   size_t end = (client > COLUMN ? client : COLUMN) + 1 + COLUMN;
   uint64_t pid;
@@ -27,28 +27,31 @@ bool nvmap_take_client(const char **cursor, struct holding *holding) {
   if (!take_u64(&c, &pid) || pid > INT_MAX || !take_u64(&c, &kibibytes) ||
       !take_text(&c, "K\n"))
     return false;
-  *holding = holding_of(pid, name, COLUMN, 1024 * (double)kibibytes);
+  *row = client_row_make(pid, name, COLUMN, 1024 * (double)kibibytes);
   *cursor = c;
   return true;
 }
 
-static bool take_census(struct probe *p, struct census *census) {
-  const char *text = file_text(p, DEBUGFS "/nvmap/iovmm", "clients");
+static enum fill_result fill_table(struct reader_ctx *ctx,
+                                   struct process_table *table) {
+  const char *text = file_text(ctx, DEBUGFS "/nvmap/iovmm", "clients");
 
   if (!text)
-    return false;
+    return FILL_FAILED;
   text = strchr(text, '\n') + 1;
-  for (struct holding row; nvmap_take_client(&text, &row);)
-    census_add(census, &row);
+  for (struct client_row row; nvmap_take_client(&text, &row);)
+    process_table_add(table, &row);
   if (starts_with(text, "total"))
-    return true;
-  file_reject(p, FAULT_MALFORMED, "a row is neither a client nor the total");
-  return false;
+    return FILL_DONE;
+  file_reject(ctx, FAULT_MALFORMED, "a row is neither a client nor the total");
+  return FILL_FAILED;
 }
 
-static void read_processes(struct probe *p) { census_of_table(p, take_census); }
+static void read_processes(struct reader_ctx *ctx) {
+  process_table_report(ctx, fill_table);
+}
 
-READER(nvmap, .name = "nvmap", .drivers = NAMES("gk20a"),
-       .gives = METRICS(M_PROCESS_MEMORY), .group = G_PROCESSES,
-       .shared_size = sizeof(struct census), .read = read_processes,
-       .close_shared = census_free);
+READER(nvmap, .name = "nvmap", .priority = PRIORITY_CLIENTS,
+       .drivers = NAMES("gk20a"), .metrics = METRICS(M_PROCESS_MEMORY),
+       .group = G_PROCESSES, .shared_size = sizeof(struct process_table),
+       .read = read_processes, .close_shared = process_table_free);

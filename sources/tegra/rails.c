@@ -22,98 +22,99 @@ enum monitor { INA3221, INA238, IIO };
 enum { CHANNELS = 3 };
 
 struct rails {
-  const struct chip *chip;
+  const struct tegra_chip *chip;
   struct sensors sensors;
   struct cause unnamed; /* why a rail's label could not be read, if so */
 };
 
-static void add_rail(struct probe *p, const char *label, const char *dir,
+static void add_rail(struct reader_ctx *ctx, const char *label, const char *dir,
                      unsigned channel, enum monitor monitor) {
-  struct rails *rails = p->state;
+  struct rails *rails = ctx->state;
 
-  label = sensor_name(p, label);
+  label = sensor_name(ctx, label);
   if (label && strcasecmp(label, "NC") != 0)
-    sensors_add(p, &rails->sensors, label, dir, channel, (int)monitor);
-  else if (!label && file_fault(p) != FAULT_ABSENT)
-    rails->unnamed = p->failed;
+    sensors_add(ctx, &rails->sensors, label, dir, channel, (int)monitor);
+  else if (!label && file_fault(ctx) != FAULT_ABSENT)
+    rails->unnamed = take_cause(ctx);
 }
 
-static void add_hwmon(struct probe *p, const char *dir, int monitor) {
-  const struct rails *rails = p->state;
+static void add_hwmon(struct reader_ctx *ctx, const char *dir, int monitor) {
+  const struct rails *rails = ctx->state;
 
   if (monitor == INA3221) {
     for (unsigned channel = 1; channel <= CHANNELS; channel++)
-      add_rail(p, hwmon_label(p, dir, "in", channel), dir, channel, INA3221);
+      add_rail(ctx, hwmon_label(ctx, dir, "in", channel), dir, channel,
+               INA3221);
     return;
   }
 
-  const char *label = file_line(p, dir, "label");
+  const char *label = file_line(ctx, dir, "label");
 
   /* On Thor's carrier it measures the input, which tegrastats calls VIN. */
-  if (file_fault(p) == FAULT_ABSENT)
+  if (file_fault(ctx) == FAULT_ABSENT)
     label = rails->chip->is_thor ? "VIN" : "ina238";
-  add_rail(p, label, dir, 1, INA238);
+  add_rail(ctx, label, dir, 1, INA238);
 }
 
-static void add_iio(struct probe *p, const char *device) {
+static void add_iio(struct reader_ctx *ctx, const char *device) {
   char dir[PATH_SIZE];
   char name[PATH_SIZE];
 
-  if (!file_first(p, dir, IIO_DRIVER, device, "iio:device"))
+  if (!file_first(ctx, dir, IIO_DRIVER, device, "iio:device"))
     return;
   for (unsigned channel = 0; channel < CHANNELS; channel++) {
     path_format(name, "rail_name_%u", channel);
-    add_rail(p, file_line(p, dir, name), dir, channel, IIO);
+    add_rail(ctx, file_line(ctx, dir, name), dir, channel, IIO);
   }
 }
 
-static bool scan(struct probe *p) {
-  struct rails *rails = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct rails *rails = ctx->state;
   struct listing devices;
 
-  rails->chip = chip_identify(p);
+  rails->chip = chip_identify(ctx);
   if (!rails->chip)
     return false;
   rails->unnamed = (struct cause){0};
   sensors_forget(&rails->sensors);
-  hwmon_each(p, NAMES([INA3221] = "ina3221", [INA238] = "ina238"), add_hwmon);
+  hwmon_each(ctx, NAMES([INA3221] = "ina3221", [INA238] = "ina238"), add_hwmon);
 
   /* Devices are named BUS-ADDRESS; the rest are the driver's own files. */
-  file_list(p, IIO_DRIVER, "", &devices);
+  file_list(ctx, IIO_DRIVER, "", &devices);
   for (size_t i = 0; i < devices.count; i++)
     if (strchr(devices.name[i], '-'))
-      add_iio(p, devices.name[i]);
+      add_iio(ctx, devices.name[i]);
   listing_free(&devices);
   return sensors_next(&rails->sensors, NULL) || rails->unnamed.fault;
 }
 
-static double iio_input(struct probe *p, const struct sensor *rail,
+static double iio_input(struct reader_ctx *ctx, const struct sensor *rail,
                         const char *kind) {
   char name[PATH_SIZE];
 
   path_format(name, "in_%s%u_input", kind, rail->channel);
-  return file_number(p, rail->dir, name) / 1e3;
+  return file_number(ctx, rail->dir, name) / 1e3;
 }
 
-static double volts(struct probe *p, const struct sensor *rail) {
-  return rail->kind == IIO ? iio_input(p, rail, "voltage")
-                           : hwmon_volts(p, rail->dir, rail->channel);
+static double volts(struct reader_ctx *ctx, const struct sensor *rail) {
+  return rail->kind == IIO ? iio_input(ctx, rail, "voltage")
+                           : hwmon_volts(ctx, rail->dir, rail->channel);
 }
 
-static double amperes(struct probe *p, const struct sensor *rail) {
-  return rail->kind == IIO ? iio_input(p, rail, "current")
-                           : hwmon_amperes(p, rail->dir, rail->channel);
+static double amperes(struct reader_ctx *ctx, const struct sensor *rail) {
+  return rail->kind == IIO ? iio_input(ctx, rail, "current")
+                           : hwmon_amperes(ctx, rail->dir, rail->channel);
 }
 
-static double watts(struct probe *p, const struct sensor *rail) {
+static double watts(struct reader_ctx *ctx, const struct sensor *rail) {
   if (rail->kind == IIO)
-    return iio_input(p, rail, "power");
+    return iio_input(ctx, rail, "power");
   if (rail->kind == INA238)
-    return hwmon_watts(p, rail->dir, rail->channel);
+    return hwmon_watts(ctx, rail->dir, rail->channel);
 
-  double voltage = volts(p, rail);
+  double voltage = volts(ctx, rail);
 
-  return isnan(voltage) ? NAN : voltage * amperes(p, rail);
+  return isnan(voltage) ? NAN : voltage * amperes(ctx, rail);
 }
 
 /* What else a rail is, from the way that NVIDIA wires its modules. */
@@ -127,38 +128,38 @@ static enum metric role(const char *label) {
   return M_NONE;
 }
 
-static void sample_rail(struct probe *p, const struct sensor *rail) {
-  if (wanted(p, M_RAIL_POWER)) {
-    double power = emit_labelled(p, M_RAIL_POWER, rail->label, watts(p, rail));
+static void sample_rail(struct reader_ctx *ctx, const struct sensor *rail) {
+  if (wanted(ctx, M_RAIL_POWER)) {
+    double power =
+        emit_labelled(ctx, M_RAIL_POWER, rail->label, watts(ctx, rail));
 
     if (role(rail->label))
-      emit(p, role(rail->label), power);
+      emit(ctx, role(rail->label), power);
   }
-  if (wanted(p, M_RAIL_VOLTAGE)) {
-    emit_labelled(p, M_RAIL_VOLTAGE, rail->label, volts(p, rail));
-    emit_labelled(p, M_RAIL_CURRENT, rail->label, amperes(p, rail));
+  if (wanted(ctx, M_RAIL_VOLTAGE)) {
+    emit_labelled(ctx, M_RAIL_VOLTAGE, rail->label, volts(ctx, rail));
+    emit_labelled(ctx, M_RAIL_CURRENT, rail->label, amperes(ctx, rail));
   }
 }
 
-static void sample(struct probe *p) {
-  const struct rails *rails = p->state;
+static void sample(struct reader_ctx *ctx) {
+  const struct rails *rails = ctx->state;
 
   for (const struct sensor *rail = NULL;
        (rail = sensors_next(&rails->sensors, rail));)
-    sample_rail(p, rail);
+    sample_rail(ctx, rail);
 }
 
-static void read_rails(struct probe *p) {
-  const struct rails *rails = p->state;
+static void read_rails(struct reader_ctx *ctx) {
+  const struct rails *rails = ctx->state;
 
-  if (rails->unnamed.fault) {
-    probe_blame(p, rails->unnamed);
-    emit(p, M_RAIL_POWER, NAN);
-  }
+  if (rails->unnamed.fault)
+    emit(ctx, M_RAIL_POWER, with_cause(ctx, rails->unnamed, NAN));
 }
 
-READER(jetson_rails, .name = "jetson-rails", .drivers = JETSON_DRIVERS,
-       .gives = METRICS(M_RAIL_POWER, M_RAIL_VOLTAGE, M_RAIL_CURRENT,
-                        M_POWER_GPU, M_POWER_SHARED),
+READER(jetson_rails, .name = "jetson-rails", .priority = PRIORITY_BOARD,
+       .drivers = JETSON_DRIVERS,
+       .metrics = METRICS(M_RAIL_POWER, M_RAIL_VOLTAGE, M_RAIL_CURRENT,
+                          M_POWER_GPU, M_POWER_SHARED),
        .state_size = sizeof(struct rails), .scan = scan, .sample = sample,
        .read = read_rails);

@@ -4,10 +4,10 @@
 
 _Static_assert((int)SENSORS_MAX <= LABELS_MAX, "each sensor has a label");
 
-const char *sensor_name(struct probe *p, const char *line) {
+const char *sensor_name(struct reader_ctx *ctx, const char *line) {
   for (const char *c = line; c && *c; c++)
     if ((unsigned char)*c < ' ') {
-      file_reject(p, FAULT_MALFORMED, "it holds a control character");
+      file_reject(ctx, FAULT_MALFORMED, "it holds a control character");
       return NULL;
     }
   return line;
@@ -37,15 +37,17 @@ static struct sensor *recall(struct sensors *sensors, uint64_t text,
   return moved;
 }
 
-void sensors_add(struct probe *p, struct sensors *sensors, const char *text,
-                 const char *dir, unsigned channel, int kind) {
+void sensors_add(struct reader_ctx *ctx, struct sensors *sensors,
+                 const char *text, const char *dir, unsigned channel,
+                 int kind) {
   uint64_t hash = text_hash(text);
   struct sensor *sensor = recall(sensors, hash, dir, channel);
 
   if (!sensor) {
     if (sensors->labels.count == SENSORS_MAX) {
-      note(p, NOTE_WARNING,
-           "more than %d rails or zones: the rest are left out", SENSORS_MAX);
+      reader_log(ctx, LEVEL_WARNING,
+                 "more than %d rails or zones: the rest are left out",
+                 SENSORS_MAX);
       return;
     }
     sensor = &sensors->sensor[sensors->labels.count];

@@ -27,12 +27,12 @@ struct sensors {
 
 /* Passes on the line that was read last, if it can be a sensor's name. The name
  * tells which sensors to leave out, so a damaged one will not do. */
-const char *sensor_name(struct probe *p, const char *line);
+const char *sensor_name(struct reader_ctx *ctx, const char *line);
 
 /* A scan forgets, and then adds what it finds. */
 void sensors_forget(struct sensors *sensors);
-void sensors_add(struct probe *p, struct sensors *sensors, const char *text,
-                 const char *dir, unsigned channel, int kind);
+void sensors_add(struct reader_ctx *ctx, struct sensors *sensors,
+                 const char *text, const char *dir, unsigned channel, int kind);
 
 /* The next that the last scan found, from NULL; NULL after the last. */
 const struct sensor *sensors_next(const struct sensors *sensors,

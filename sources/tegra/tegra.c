@@ -19,34 +19,36 @@
 
 struct nvgpu {
   struct soc soc;
-  const struct chip *chip;
-  struct place gpc[GPCS_MAX];
+  const struct tegra_chip *chip;
+  struct optional_file gpc[GPCS_MAX];
   bool never_gates;
   bool busy;     /* at the last sample */
   unsigned tpcs; /* 0 until they have been counted */
   struct cause tpcs_origin;
 };
 
-static bool scan(struct probe *p) {
-  struct nvgpu *gpu = p->state;
-  const char *dir = p->gpu->dir;
+static bool scan(struct reader_ctx *ctx) {
+  struct nvgpu *gpu = ctx->state;
+  const char *dir = ctx->gpu->dir;
 
-  gpu->chip = chip_identify(p);
-  gpcs_scan(p, gpu->chip, gpu->gpc);
-  soc_scan(p, &gpu->soc, JETSON_GPU_ZONES);
+  gpu->chip = chip_identify(ctx);
+  gpcs_scan(ctx, gpu->chip, gpu->gpc);
+  gpu->soc.read_celsius = jetson_celsius;
+  soc_scan(ctx, &gpu->soc, JETSON_GPU_ZONES);
 
   /* Before L4T 35 it is not nvgpu that registers the cooling device. */
   if (!gpu->soc.cooling.dir[0])
-    cooling_find_device(p, &gpu->soc.cooling, "gpu-balanced");
+    cooling_find_device(ctx, &gpu->soc.cooling, "gpu-balanced");
 
-  gpu->never_gates = file_number(p, dir, "railgate_enable") == 0;
-  p->idle_timer =
-      gpu->never_gates ? 0 : file_number(p, dir, "railgate_delay") / 1000;
+  gpu->never_gates = file_number(ctx, dir, "railgate_enable") == 0;
+  set_idle_timer(ctx, gpu->never_gates
+                          ? 0
+                          : file_number(ctx, dir, "railgate_delay") / 1000);
   return true;
 }
 
-static enum power started(struct probe *p) {
-  int on = file_choice(p, p->gpu->dir, "gpu_powered_on",
+static enum power started(struct reader_ctx *ctx) {
+  int on = file_choice(ctx, ctx->gpu->dir, "gpu_powered_on",
                        NAMES("0", "off", "1", "on", "powering on"));
 
   if (on < 0)
@@ -54,75 +56,78 @@ static enum power started(struct probe *p) {
   return on < 2 ? POWER_ASLEEP : POWER_AWAKE;
 }
 
-enum power nvgpu_power(struct probe *p) {
-  int gated = file_choice(p, p->gpu->dir, "is_railgated", NAMES("no", "yes"));
+enum power nvgpu_power(struct reader_ctx *ctx) {
+  int gated =
+      file_choice(ctx, ctx->gpu->dir, "is_railgated", NAMES("no", "yes"));
 
   if (gated == 1)
     return POWER_ASLEEP;
 
-  enum power state = started(p);
+  enum power state = started(ctx);
 
   return state == POWER_UNKNOWN && gated == 0 ? POWER_AWAKE : state;
 }
 
-static void sample(struct probe *p) {
-  struct nvgpu *gpu = p->state;
-  double busy = waking_number(p, p->gpu->dir, "load") / 10;
+static void sample(struct reader_ctx *ctx) {
+  struct nvgpu *gpu = ctx->state;
+  double busy = waking_number(ctx, ctx->gpu->dir, "load") / 10;
 
   gpu->busy = busy > 0;
-  soc_sample_load(p, &gpu->soc, busy);
+  soc_sample_load(ctx, &gpu->soc, busy);
 }
 
-static void count_tpcs(struct probe *p, struct nvgpu *gpu) {
-  const char *line = file_line(p, p->gpu->dir, "tpc_fs_mask");
+static void count_tpcs(struct reader_ctx *ctx, struct nvgpu *gpu) {
+  const char *line = file_line(ctx, ctx->gpu->dir, "tpc_fs_mask");
   uint64_t mask;
 
   if (!line)
     return;
   if (!starts_with(line, "0x") || !take_hex(&line, &mask) || !at_end(line) ||
       mask == 0) {
-    file_reject(p, FAULT_MALFORMED, "it is not a mask of TPCs");
+    file_reject(ctx, FAULT_MALFORMED, "it is not a mask of TPCs");
     return;
   }
   gpu->tpcs = (unsigned)__builtin_popcountll(mask);
-  gpu->tpcs_origin = p->found;
+  gpu->tpcs_origin = take_cause(ctx);
 }
 
 /* "Not gated" is not enough: a GPU that was never started says so too. */
-static bool is_running(struct probe *p, const struct nvgpu *gpu) {
-  return started(p) == POWER_AWAKE || (file_fault(p) == FAULT_ABSENT &&
-                                       p->power == POWER_AWAKE && gpu->busy);
+static bool is_running(struct reader_ctx *ctx, const struct nvgpu *gpu) {
+  return started(ctx) == POWER_AWAKE ||
+         (file_fault(ctx) == FAULT_ABSENT && ctx->power == POWER_AWAKE &&
+          gpu->busy);
 }
 
-static double shader_cores(struct probe *p, struct nvgpu *gpu) {
-  if (!gpu->tpcs && may_touch(p) && is_running(p, gpu))
-    count_tpcs(p, gpu);
+static double shader_cores(struct reader_ctx *ctx, struct nvgpu *gpu) {
+  if (!gpu->tpcs && may_touch(ctx) && is_running(ctx, gpu))
+    count_tpcs(ctx, gpu);
   if (!gpu->tpcs)
     return NAN;
-  probe_blame(p, gpu->tpcs_origin);
-  return gpu->tpcs * gpu->chip->sms_per_tpc;
+  return with_cause(ctx, gpu->tpcs_origin, gpu->tpcs * gpu->chip->sms_per_tpc);
 }
 
-static void read_gpu(struct probe *p) {
-  struct nvgpu *gpu = p->state;
+static void read_gpu(struct reader_ctx *ctx) {
+  struct nvgpu *gpu = ctx->state;
 
-  if (wanted(p, M_SHADER_CORES) && gpu->chip->sms_per_tpc)
-    emit(p, M_SHADER_CORES, shader_cores(p, gpu));
-  gpcs_read(p, gpu->gpc);
+  if (wanted(ctx, M_SHADER_CORES) && gpu->chip->sms_per_tpc)
+    emit(ctx, M_SHADER_CORES, shader_cores(ctx, gpu));
+  gpcs_read(ctx, gpu->gpc);
 
   /* With gating off, runtime PM counts a GPU that was never started as active.
    * Without a history, the share awake comes from the samples. */
   if (gpu->never_gates)
     gpu->soc.pm = (struct runtime_pm){0};
-  soc_read(p, &gpu->soc);
+  soc_read(ctx, &gpu->soc);
 }
 
-DRIVER(gk20a, .family = "tegra", .bus = "platform", .name = "gk20a",
+DRIVER(gk20a, .family = "tegra", .kind = DEVICE_GPU, .bus = "platform",
+       .name = "gk20a",
        .compatibles = NAMES("nvidia,tegra210-gm20b", "nvidia,tegra186-gp10b",
                             "nvidia,gv11b", "nvidia,ga10b"));
 
-READER(nvgpu, .name = "nvgpu", .drivers = NAMES("gk20a"), .own = true,
-       .gives = METRICS(M_BUSY, M_BUSY_PEAK, M_BUSY_AT_LIMIT, M_CLOCK_GPC,
-                        M_SHADER_CORES, SOC_METRICS),
+READER(nvgpu, .name = "nvgpu", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES("gk20a"), .primary = true,
+       .metrics = METRICS(M_BUSY, M_BUSY_PEAK, M_BUSY_AT_LIMIT, M_CLOCK_GPC,
+                          M_SHADER_CORES, SOC_METRICS),
        .state_size = sizeof(struct nvgpu), .scan = scan, .power = nvgpu_power,
        .sample = sample, .read = read_gpu);

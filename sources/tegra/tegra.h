@@ -5,6 +5,6 @@
 
 /* Wakes nothing. Runtime PM will not do in its place: with railgating off, it
  * calls a GPU active that was never started. */
-enum power nvgpu_power(struct probe *p);
+enum power nvgpu_power(struct reader_ctx *ctx);
 
 #endif

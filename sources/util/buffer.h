@@ -1,6 +1,6 @@
 /* Memory that grows and is used again, so a steady interval allocates none. */
-#ifndef GPU_BUFFER_H
-#define GPU_BUFFER_H
+#ifndef GPU_UTIL_BUFFER_H
+#define GPU_UTIL_BUFFER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* The host's clock, for the plugin and for the bridges. */
-#ifndef GPU_CLOCK_H
-#define GPU_CLOCK_H
+#ifndef GPU_UTIL_CLOCK_H
+#define GPU_UTIL_CLOCK_H
 
 #include <time.h>
 

@@ -3,8 +3,8 @@
  * Every result is NAN unless this reading and the one before are both known
  * and fit together. So a first reading, a gap and a reset cost one value and
  * never give a spike. A counter of all zeros has no history. */
-#ifndef GPU_COUNTER_H
-#define GPU_COUNTER_H
+#ifndef GPU_UTIL_COUNTER_H
+#define GPU_UTIL_COUNTER_H
 
 #include <stdbool.h>
 

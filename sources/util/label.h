@@ -1,6 +1,6 @@
 /* Text from outside, made fit for an identifier: only [a-z0-9_]. */
-#ifndef GPU_LABEL_H
-#define GPU_LABEL_H
+#ifndef GPU_UTIL_LABEL_H
+#define GPU_UTIL_LABEL_H
 
 #include "sources/core/catalogue.h"
 

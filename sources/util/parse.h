@@ -2,8 +2,8 @@
  *
  * Each take_* function steps over leading blanks and then over what it names.
  * If that is not there, it returns false and leaves the cursor alone. */
-#ifndef GPU_PARSE_H
-#define GPU_PARSE_H
+#ifndef GPU_UTIL_PARSE_H
+#define GPU_UTIL_PARSE_H
 
 #include <stdbool.h>
 #include <stddef.h>

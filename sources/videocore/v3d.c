@@ -6,6 +6,7 @@
  *
  * The chip has one temperature sensor, whose zone is named for the CPU.
  */
+#include "sources/clients/drm.h"
 #include "sources/linux/soc.h"
 #include "sources/source.h"
 
@@ -53,28 +54,29 @@ static bool parse_stats(char *text, struct v3d_stats *stats) {
   return found == (1U << V3D_QUEUE_COUNT) - 1;
 }
 
-static bool scan(struct probe *p) {
-  struct v3d *v3d = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct v3d *v3d = ctx->state;
 
   v3d->soc.clock = "fw-clk-v3d";
-  soc_scan(p, &v3d->soc, NAMES("cpu-thermal"));
+  soc_scan(ctx, &v3d->soc, NAMES("cpu-thermal"));
   return true;
 }
 
-static void sample(struct probe *p) {
-  const struct v3d *v3d = p->state;
+static void sample(struct reader_ctx *ctx) {
+  const struct v3d *v3d = ctx->state;
 
-  soc_sample(p, &v3d->soc);
+  soc_sample(ctx, &v3d->soc);
 }
 
-static void read_queues(struct probe *p, struct v3d *v3d) {
-  char *text = file_text(p, p->gpu->dir, "gpu_stats");
+static void read_queues(struct reader_ctx *ctx, struct v3d *v3d) {
+  char *text = file_text(ctx, ctx->gpu->dir, "gpu_stats");
   struct v3d_stats stats = {0};
 
   if (!text)
     stats.timestamp = NAN;
   else if (!parse_stats(text, &stats))
-    stats.timestamp = file_reject(p, FAULT_MALFORMED, "it lacks a queue's row");
+    stats.timestamp =
+        file_reject(ctx, FAULT_MALFORMED, "it lacks a queue's row");
 
   double elapsed = counter_growth(&v3d->timestamp, stats.timestamp);
   double busiest = 0;
@@ -83,26 +85,30 @@ static void read_queues(struct probe *p, struct v3d *v3d) {
     double share =
         percent_of(counter_growth(&v3d->runtime[i], stats.runtime[i]), elapsed);
 
-    emit_labelled(p, M_ENGINE, V3D_QUEUES[i], share);
+    emit_labelled(ctx, M_ENGINE, V3D_QUEUES[i], share);
     if (isnan(share) || share > busiest)
       busiest = share;
   }
-  emit(p, M_BUSY, busiest);
+  emit(ctx, M_BUSY, busiest);
 }
 
-static void read_gpu(struct probe *p) {
-  struct v3d *v3d = p->state;
+static void read_gpu(struct reader_ctx *ctx) {
+  struct v3d *v3d = ctx->state;
 
-  soc_read(p, &v3d->soc);
-  if (wanted(p, M_BUSY) || wanted(p, M_ENGINE))
-    read_queues(p, v3d);
+  soc_read(ctx, &v3d->soc);
+  if (wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE))
+    read_queues(ctx, v3d);
 }
 
-DRIVER(v3d, .family = "videocore", .bus = "platform", .name = "v3d",
+DRIVER(v3d, .family = "videocore", .kind = DEVICE_GPU, .bus = "platform",
+       .name = "v3d",
        .compatibles = NAMES("brcm,2711-v3d", "brcm,2712-v3d", "brcm,7268-v3d",
                             "brcm,7278-v3d"));
 
-READER(v3d, .name = "v3d", .drivers = NAMES("v3d"), .own = true,
-       .gives = METRICS(M_BUSY, M_ENGINE, SOC_METRICS),
+READER(v3d, .name = "v3d", .priority = PRIORITY_DRIVER, .drivers = NAMES("v3d"),
+       .primary = true, .metrics = METRICS(M_BUSY, M_ENGINE, SOC_METRICS),
        .state_size = sizeof(struct v3d), .scan = scan, .power = runtime_pm_gpu,
        .sample = sample, .read = read_gpu);
+
+DRM_CLIENTS_READER(v3d, "v3d", METRICS(DRM_PROCESS_METRICS),
+                   .cpu_engine = "cpu");

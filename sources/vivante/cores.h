@@ -21,12 +21,13 @@ struct cores {
 
 /* The cores are the devices of this platform driver, or the GPU's own device if
  * there is no such driver. */
-void cores_scan(struct probe *p, struct cores *cores, const char *driver);
+void cores_scan(struct reader_ctx *ctx, struct cores *cores,
+                const char *driver);
 
 /* Awake if any is, and asleep if all are. */
-enum power cores_power(struct probe *p, const struct cores *cores);
+enum power cores_power(struct reader_ctx *ctx, const struct cores *cores);
 
 /* Emits each core's time awake, and the longest as the GPU's. */
-void cores_emit_awake(struct probe *p, struct cores *cores);
+void cores_emit_awake(struct reader_ctx *ctx, struct cores *cores);
 
 #endif

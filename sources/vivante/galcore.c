@@ -13,9 +13,6 @@
 
 #include "sources/source.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #define GALCORE "galcore"
 #define DRIVER_DIR PLATFORM_DRIVERS "/" GALCORE
 
@@ -25,114 +22,123 @@
 
 #define FULL_SCALE 64
 
-static void find_model(struct probe *p, struct galcore *galcore) {
-  const char *text = file_text(p, galcore->dir, "info");
+static void find_model(struct reader_ctx *ctx, struct galcore *galcore) {
+  const char *text = file_text(ctx, galcore->dir, "info");
 
-  if (text && file_accept(p, gc_parse_info(text, &galcore->model)))
-    snprintf(p->model, NAME_SIZE, "GC%" PRIx64, galcore->model);
+  if (text && file_accept(ctx, gc_parse_info(text, &galcore->model)))
+    viv_set_model(ctx, galcore->model);
 }
 
-static bool scan(struct probe *p) {
-  struct galcore *galcore = p->state;
+static bool scan(struct reader_ctx *ctx) {
+  struct galcore *galcore = ctx->state;
   struct viv_sensors *sensors = &galcore->sensors;
   char path[PATH_SIZE];
 
-  galcore->in_sysfs = file_first(p, path, p->gpu->dir, ".", "meminfo");
-  galcore->dir = galcore->in_sysfs ? p->gpu->dir : DEBUGFS "/gc";
+  galcore->in_sysfs = file_first(ctx, path, ctx->gpu->dir, ".", "meminfo");
+  galcore->dir = galcore->in_sysfs ? ctx->gpu->dir : DEBUGFS "/gc";
 
   /* In sysfs, each core's lines overwrite those of the one before. */
   if (!galcore->in_sysfs)
-    find_model(p, galcore);
-  cores_scan(p, &galcore->cores, CORE_DRIVER);
-  viv_sensors_scan(p, sensors);
+    find_model(ctx, galcore);
+  cores_scan(ctx, &galcore->cores, CORE_DRIVER);
+  viv_sensors_scan(ctx, sensors);
   if (!sensors->soc.cooling.dir[0])
-    cooling_find_device(p, &sensors->soc.cooling, "thermal-gpufreq-0");
+    cooling_find_device(ctx, &sensors->soc.cooling, "thermal-gpufreq-0");
   return true;
 }
 
-static enum power power(struct probe *p) {
-  return cores_power(p, &((const struct galcore *)p->state)->cores);
+static enum power power(struct reader_ctx *ctx) {
+  return cores_power(ctx, &((const struct galcore *)ctx->state)->cores);
 }
 
-double galcore_set_clock(struct probe *p, const struct galcore *galcore) {
-  double clock = soc_set_clock(p, &galcore->sensors.soc);
+double galcore_configured_clock(struct reader_ctx *ctx,
+                                const struct galcore *galcore) {
+  double clock = soc_configured_clock(ctx, &galcore->sensors.soc);
 
   if (!isnan(clock))
     return clock;
 
-  struct cause first_choice = p->failed;
-  const char *text = file_text(p, DRIVER_DIR, "gpu_govern");
+  struct cause first_choice = take_cause(ctx);
+
+  /* If both fail, the failure that says more becomes the cause. */
+  with_cause(ctx, first_choice, NAN);
+
+  const char *text = file_text(ctx, DRIVER_DIR, "gpu_govern");
 
   if (text)
-    file_accept(p, gc_parse_govern(text, &clock));
+    file_accept(ctx, gc_parse_govern(text, &clock));
   else if (first_choice.origin)
-    probe_blame(p, first_choice);
+    with_cause(ctx, first_choice, NAN);
   return clock;
 }
 
 /* Heat turns the core's own divider down, which no set rate shows. */
-static double divided(struct probe *p, double clock) {
+static double divided(struct reader_ctx *ctx, double clock) {
   if (isnan(clock))
     return NAN;
 
-  double scale = file_number(p, DRIVER_DIR, "gpu3DClockScale");
+  double scale = file_number(ctx, DRIVER_DIR, "gpu3DClockScale");
 
-  if (file_fault(p) == FAULT_ABSENT)
+  if (file_fault(ctx) == FAULT_ABSENT)
     return clock;
   if (scale < 1 || scale > FULL_SCALE)
-    return file_reject(p, FAULT_RANGE, NULL);
+    return file_reject(ctx, FAULT_RANGE, NULL);
   return clock * scale / FULL_SCALE;
 }
 
-static void sample(struct probe *p) {
-  const struct galcore *galcore = p->state;
+static void sample(struct reader_ctx *ctx) {
+  const struct galcore *galcore = ctx->state;
 
-  if (wanted(p, M_THROTTLED))
-    emit(p, M_THROTTLED, cooling_now(p, &galcore->sensors.soc.cooling));
-  if (wanted(p, M_CLOCK_CORE))
-    emit(p, M_CLOCK_CORE,
-         soc_is_off(p) ? NAN : divided(p, galcore_set_clock(p, galcore)));
+  if (wanted(ctx, M_THROTTLED))
+    emit(ctx, M_THROTTLED, cooling_now(ctx, &galcore->sensors.soc.cooling));
+  if (wanted(ctx, M_CLOCK_CORE))
+    emit(ctx, M_CLOCK_CORE,
+         soc_is_off(ctx)
+             ? NAN
+             : divided(ctx, galcore_configured_clock(ctx, galcore)));
 }
 
-static void emit_memory(struct probe *p, const char *dir) {
-  char *text = file_text(p, dir, "meminfo");
+static void emit_memory(struct reader_ctx *ctx, const char *dir) {
+  char *text = file_text(ctx, dir, "meminfo");
   struct gc_memory memory;
 
-  if (!text || !file_accept(p, gc_parse_meminfo(text, &memory)))
+  if (!text || !file_accept(ctx, gc_parse_meminfo(text, &memory)))
     memory = (struct gc_memory){NAN, NAN, NAN, NAN, NAN};
   if (memory.total == 0) /* there is no reserved pool */
     memory.used = memory.free = memory.total = NAN;
-  emit(p, M_MEMORY_USED, memory.used);
-  emit(p, M_MEMORY_FREE, memory.free);
-  emit(p, M_MEMORY_TOTAL, memory.total);
-  emit(p, M_MEMORY_VIRTUAL, memory.virtual);
-  emit(p, M_MEMORY_CONTIGUOUS, memory.contiguous);
+  emit(ctx, M_MEMORY_USED, memory.used);
+  emit(ctx, M_MEMORY_FREE, memory.free);
+  emit(ctx, M_MEMORY_TOTAL, memory.total);
+  emit(ctx, M_MEMORY_VIRTUAL, memory.virtual);
+  emit(ctx, M_MEMORY_CONTIGUOUS, memory.contiguous);
 }
 
-static void read_gpu(struct probe *p) {
-  struct galcore *galcore = p->state;
+static void read_gpu(struct reader_ctx *ctx) {
+  struct galcore *galcore = ctx->state;
 
-  cores_emit_awake(p, &galcore->cores);
-  viv_sensors_read(p, &galcore->sensors);
-  if (wanted(p, M_MEMORY_USED))
-    emit_memory(p, galcore->dir);
-  if (wanted(p, M_BUSY))
-    galcore_emit_busy(p, galcore);
-  if (wanted(p, M_CORE_LOAD) && galcore_emit_load(p, galcore) &&
-      wanted(p, M_BUSY))
-    galcore_restart_busy(p, galcore);
+  cores_emit_awake(ctx, &galcore->cores);
+  viv_sensors_read(ctx, &galcore->sensors);
+  if (wanted(ctx, M_MEMORY_USED))
+    emit_memory(ctx, galcore->dir);
+  if (wanted(ctx, M_BUSY))
+    galcore_emit_busy(ctx, galcore);
+  if (wanted(ctx, M_CORE_LOAD) && galcore_emit_load(ctx, galcore) &&
+      wanted(ctx, M_BUSY))
+    galcore_restart_busy(ctx, galcore);
 }
 
-DRIVER(galcore, .family = "vivante", .bus = "platform", .name = GALCORE,
+DRIVER(galcore, .family = "vivante", .kind = DEVICE_GPU, .bus = "platform",
+       .name = GALCORE,
        .compatibles = NAMES("fsl,imx6q-gpu", "fsl,imx8-gpu-ss",
                             "fsl,ls1028a-gpu", "st,gcnano",
                             "verisilicon,galcore"),
        .one_gpu = true);
 
-READER(galcore, .name = "galcore", .drivers = NAMES(GALCORE), .own = true,
-       .gives = METRICS(M_BUSY, M_BUSY_SUSPECT, M_CORE_LOAD, M_CORE_AWAKE,
-                        M_MEMORY_USED, M_MEMORY_FREE, M_MEMORY_TOTAL,
-                        M_MEMORY_VIRTUAL, M_MEMORY_CONTIGUOUS,
-                        VIV_SENSORS_METRICS),
+READER(galcore, .name = "galcore", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES(GALCORE), .primary = true,
+       .metrics = METRICS(M_BUSY, M_BUSY_SUSPECT, M_CORE_LOAD, M_CORE_AWAKE,
+                          M_MEMORY_USED, M_MEMORY_FREE, M_MEMORY_TOTAL,
+                          M_MEMORY_VIRTUAL, M_MEMORY_CONTIGUOUS,
+                          VIV_SENSORS_METRICS),
        .state_size = sizeof(struct galcore), .scan = scan, .power = power,
        .sample = sample, .read = read_gpu);

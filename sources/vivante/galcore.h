@@ -25,15 +25,16 @@ struct galcore {
 };
 
 /* The rate that is set for the first core, before its own divider. */
-double galcore_set_clock(struct probe *p, const struct galcore *galcore);
+double galcore_configured_clock(struct reader_ctx *ctx,
+                                const struct galcore *galcore);
 
 /* Emits busy and busy_suspect, from `idle`. */
-void galcore_emit_busy(struct probe *p, struct galcore *galcore);
+void galcore_emit_busy(struct reader_ctx *ctx, struct galcore *galcore);
 
 /* Leaves the time since galcore_emit_busy() out of the next figure. */
-void galcore_restart_busy(struct probe *p, struct galcore *galcore);
+void galcore_restart_busy(struct reader_ctx *ctx, struct galcore *galcore);
 
 /* Emits each core's load, from `load`. True if it has woken the cores. */
-bool galcore_emit_load(struct probe *p, struct galcore *galcore);
+bool galcore_emit_load(struct reader_ctx *ctx, struct galcore *galcore);
 
 #endif

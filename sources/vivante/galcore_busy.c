@@ -24,17 +24,18 @@
   "another program reads gc/idle too, and each read restarts the measurement"
 
 /* Seconds, since the last read; NAN if that is not known. */
-struct window {
+struct idle_window {
   double on, all;
   bool resets; /* so another reader may have taken some */
 };
 
-static struct window read_window(struct probe *p, struct galcore *galcore) {
+static struct idle_window read_window(struct reader_ctx *ctx,
+                                      struct galcore *galcore) {
   struct timers *timers = &galcore->timers;
-  char *text = file_text(p, galcore->dir, "idle");
+  char *text = file_text(ctx, galcore->dir, "idle");
   struct gc_idle idle;
-  struct window window = {0};
-  bool parsed = text && file_accept(p, gc_parse_idle(text, &idle));
+  struct idle_window window = {0};
+  bool parsed = text && file_accept(ctx, gc_parse_idle(text, &idle));
 
   for (int state = 0; state < GC_STATES; state++) {
     double time = parsed ? idle.time[state] : NAN;
@@ -49,69 +50,62 @@ static struct window read_window(struct probe *p, struct galcore *galcore) {
   }
   timers->begun = parsed;
   window.resets = parsed && idle.resets;
-  timers->read_at = probe_now(p);
+  timers->read_at = reader_now(ctx);
   return window;
 }
 
-void galcore_restart_busy(struct probe *p, struct galcore *galcore) {
-  read_window(p, galcore);
-}
-
-static void refuse(struct probe *p, const char *reason) {
-  probe_blame(p, (struct cause){FAULT_WITHHELD, p->found.origin, reason});
-  emit(p, M_BUSY, NAN);
+void galcore_restart_busy(struct reader_ctx *ctx, struct galcore *galcore) {
+  read_window(ctx, galcore);
 }
 
 /* The parameter alone proves nothing: a program can overrule it. */
-static bool is_false_100(struct probe *p, const struct timers *timers,
-                         struct window window) {
-  struct cause idle = p->found;
-
+static bool is_false_100(struct reader_ctx *ctx, const struct timers *timers,
+                         struct idle_window window) {
   if (window.on < window.all)
     return false;
 
-  double managed = file_number(p, PARAMETERS, "powerManagement");
+  struct cause idle = take_cause(ctx);
+
+  double managed = file_number(ctx, PARAMETERS, "powerManagement");
 
   if (managed == 0 || (isnan(managed) && timers->was_false))
     return true;
-  probe_blame(p, idle);
+  with_cause(ctx, idle, NAN);
   return false;
 }
 
-static void emit_window(struct probe *p, struct timers *timers,
-                        struct window window, double elapsed) {
-  bool is_false = is_false_100(p, timers, window);
+static void emit_window(struct reader_ctx *ctx, struct timers *timers,
+                        struct idle_window window, double elapsed) {
+  bool is_false = is_false_100(ctx, timers, window);
 
   timers->on_for = window.on < window.all ? 0 : timers->on_for + elapsed;
 
   bool is_suspect = is_false || timers->on_for >= SUSPECT_SECONDS;
 
   if (is_false && !timers->was_false)
-    note(p, NOTE_ALERT, "no percent-busy: %s", FALSE_100);
+    reader_log(ctx, LEVEL_ALERT, "no percent-busy: %s", FALSE_100);
   else if (is_suspect && !is_false)
-    note(p, NOTE_INFO, "%s", LONG_100);
+    reader_log(ctx, LEVEL_INFO, "%s", LONG_100);
   timers->was_false = is_false;
-  emit(p, M_BUSY_SUSPECT, is_suspect);
 
-  if (is_false) {
-    refuse(p, FALSE_100);
-  } else if (window.resets && window.all < elapsed / 2) {
-    note(p, NOTE_INFO, "no percent-busy: %s", CUT_SHORT);
-    refuse(p, CUT_SHORT);
-  } else {
-    emit(p, M_BUSY, percent_of(window.on, window.all));
-  }
+  if (is_false)
+    withhold(ctx, M_BUSY, FALSE_100);
+  else if (window.resets && window.all < elapsed / 2)
+    withhold(ctx, M_BUSY, CUT_SHORT);
+  else
+    emit(ctx, M_BUSY, percent_of(window.on, window.all));
+  emit(ctx, M_BUSY_SUSPECT, is_suspect);
 }
 
-void galcore_emit_busy(struct probe *p, struct galcore *galcore) {
+void galcore_emit_busy(struct reader_ctx *ctx, struct galcore *galcore) {
   struct timers *timers = &galcore->timers;
   double since = timers->read_at;
-  struct window window = read_window(p, galcore);
+  struct idle_window window = read_window(ctx, galcore);
 
   if (window.all > 0) {
-    emit_window(p, timers, window, timers->read_at - since);
+    emit_window(ctx, timers, window, timers->read_at - since);
   } else {
-    emit(p, M_BUSY, NAN);
-    emit(p, M_BUSY_SUSPECT, NAN);
+    emit(ctx, M_BUSY, NAN);
+    emit(ctx, M_BUSY_SUSPECT, NAN);
   }
 }

@@ -21,7 +21,7 @@
 
 enum { PID_COLUMN = 8 };
 
-bool vidmem_take_process(const char **cursor, struct holding *holding) {
+bool vidmem_take_process(const char **cursor, struct client_row *row) {
   const char *c = *cursor;
   uint64_t pid;
   uint64_t bytes;
@@ -39,7 +39,7 @@ bool vidmem_take_process(const char **cursor, struct holding *holding) {
   c = strchr(end + strlen(END_OF_NAME), '\n');
   if (!c || !take_text(&c, "\nAll-Types") || !take_u64(&c, &bytes))
     return false;
-  *holding = holding_of(pid, name, (size_t)(end - name), (double)bytes);
+  *row = client_row_make(pid, name, (size_t)(end - name), (double)bytes);
   end = strstr(c, USAGE);
   end = end ? memrchr(c, '\n', (size_t)(end - c)) : NULL;
   *cursor = end ? end + 1 : c + strlen(c);
@@ -54,7 +54,7 @@ static bool opens_row(const char *text) {
          digits + strspn(text + digits, " ") >= PID_COLUMN;
 }
 
-bool galcore_take_client(const char **cursor, struct holding *holding) {
+bool galcore_take_client(const char **cursor, struct client_row *row) {
   const char *c = *cursor;
   uint64_t pid;
 
@@ -69,54 +69,58 @@ bool galcore_take_client(const char **cursor, struct holding *holding) {
     end = strchr(end + 1, '\n');
   if (!end)
     return false;
-  *holding = holding_of(pid, name, (size_t)(end - name), 0);
+  *row = client_row_make(pid, name, (size_t)(end - name), 0);
   *cursor = end + 1;
   return true;
 }
 
 /* -1 if it is not known. */
-static int count_clients(struct probe *p) {
-  const char *text = file_text(p, GC, "clients");
+static int count_clients(struct reader_ctx *ctx) {
+  const char *text = file_text(ctx, GC, "clients");
   int clients = 0;
 
   if (!text)
     return -1;
   if (!take_text(&text, GALCORE_CLIENTS_HEADING)) {
-    file_reject(p, FAULT_MALFORMED, "it has no heading");
+    file_reject(ctx, FAULT_MALFORMED, "it has no heading");
     return -1;
   }
-  for (struct holding row; galcore_take_client(&text, &row);)
+  for (struct client_row row; galcore_take_client(&text, &row);)
     clients++;
   return clients;
 }
 
-static bool take_census(struct probe *p, struct census *census) {
-  int clients = count_clients(p);
+static enum fill_result fill_table(struct reader_ctx *ctx,
+                                   struct process_table *table) {
+  int clients = count_clients(ctx);
 
   if (clients <= 0)
-    return clients == 0;
+    return clients == 0 ? FILL_DONE : FILL_FAILED;
 
-  const char *text = file_text(p, GC, "vidmem");
+  const char *text = file_text(ctx, GC, "vidmem");
 
   if (!text)
-    return false;
-  for (struct holding row; vidmem_take_process(&text, &row);)
-    census_add(census, &row);
+    return FILL_FAILED;
+  for (struct client_row row; vidmem_take_process(&text, &row);)
+    process_table_add(table, &row);
   if (starts_with(text, VIDMEM_NO_PROCESS) ||
-      (clients > 1 && census->users == 1 && at_end(text)))
-    withhold(p, M_PROCESS_MEMORY,
+      (clients > 1 && table->count == 1 && at_end(text))) {
+    withhold(ctx, M_PROCESS_MEMORY,
              "gc/vidmem shows one process alone, since a tool such as gputop "
              "wrote a PID to it; as root: echo 0 >" GC "/vidmem");
-  else if (!at_end(text))
-    file_reject(p, FAULT_MALFORMED, "a block is not a process's");
-  else
-    return true;
-  return false;
+    return FILL_WITHHELD;
+  }
+  if (at_end(text))
+    return FILL_DONE;
+  file_reject(ctx, FAULT_MALFORMED, "a block does not describe a process");
+  return FILL_FAILED;
 }
 
-static void read_processes(struct probe *p) { census_of_table(p, take_census); }
+static void read_processes(struct reader_ctx *ctx) {
+  process_table_report(ctx, fill_table);
+}
 
-READER(vidmem, .name = "vidmem", .drivers = NAMES("galcore"),
-       .gives = METRICS(M_PROCESS_MEMORY), .group = G_PROCESSES,
-       .shared_size = sizeof(struct census), .read = read_processes,
-       .close_shared = census_free);
+READER(vidmem, .name = "vidmem", .priority = PRIORITY_CLIENTS,
+       .drivers = NAMES("galcore"), .metrics = METRICS(M_PROCESS_MEMORY),
+       .group = G_PROCESSES, .shared_size = sizeof(struct process_table),
+       .read = read_processes, .close_shared = process_table_free);

@@ -1,5 +1,5 @@
-#ifndef GPU_PROCESSES_GALCORE_H
-#define GPU_PROCESSES_GALCORE_H
+#ifndef GPU_VIVANTE_GALCORE_CLIENTS_H
+#define GPU_VIVANTE_GALCORE_CLIENTS_H
 
 #include "sources/clients/process_table.h"
 
@@ -9,9 +9,9 @@
 #define VIDMEM_NO_PROCESS "ERROR: process "
 
 /* Steps over one row of gc/clients, or returns false. */
-bool galcore_take_client(const char **cursor, struct holding *holding);
+bool galcore_take_client(const char **cursor, struct client_row *row);
 
 /* Steps over one process's block of gc/vidmem, or returns false. */
-bool vidmem_take_process(const char **cursor, struct holding *holding);
+bool vidmem_take_process(const char **cursor, struct client_row *row);
 
 #endif

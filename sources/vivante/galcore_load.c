@@ -44,77 +44,70 @@ static const char *objection(const struct galcore *galcore,
 }
 
 /* Marks the cores that are too slow to overflow. With none, reports that. */
-static bool find_slow_cores(struct probe *p, const struct galcore *galcore,
-                            bool safe[SLOTS]) {
+static bool find_slow_cores(struct reader_ctx *ctx,
+                            const struct galcore *galcore, bool safe[SLOTS]) {
   const char *npu = galcore->sensors.clocks->npu;
-  double clock = galcore_set_clock(p, galcore);
+  double clock = galcore_configured_clock(ctx, galcore);
 
   safe[SLOT_3D] = clock <= SAFE_CLOCK;
-  safe[SLOT_NPU] = npu && debugfs_clock(p, npu) <= SAFE_CLOCK;
+  safe[SLOT_NPU] = npu && debugfs_clock(ctx, npu) <= SAFE_CLOCK;
   safe[SLOT_OTHER] = false;
   if (safe[SLOT_3D] || safe[SLOT_NPU])
     return true;
   if (isnan(clock)) { /* so that `explain` names the clock's file */
-    note(p, NOTE_INFO, "no percent-core*_load: %s", OVERFLOWS);
-    emit(p, M_CORE_LOAD, NAN);
+    reader_log(ctx, LEVEL_INFO, "no percent-core*_load: %s", OVERFLOWS);
+    emit(ctx, M_CORE_LOAD, NAN);
   } else {
-    withhold(p, M_CORE_LOAD, OVERFLOWS);
+    withhold(ctx, M_CORE_LOAD, OVERFLOWS);
   }
   return false;
 }
 
-static void emit_core(struct probe *p, const struct gc_core_load *core,
+static void emit_core(struct reader_ctx *ctx, const struct gc_core_load *core,
                       const bool safe[SLOTS]) {
   char label[LABEL_SIZE];
 
   snprintf(label, sizeof label, "%" PRIu64, core->slot);
-  if (safe[core->slot < SLOT_OTHER ? core->slot : SLOT_OTHER]) {
-    emit_labelled(p, M_CORE_LOAD, label, (double)core->percent);
-    return;
-  }
-  note(p, NOTE_INFO, "no percent-core%s_load: %s", label, OVERFLOWS);
-
-  struct cause load = p->found;
-
-  probe_blame(p, (struct cause){FAULT_WITHHELD, load.origin, OVERFLOWS});
-  emit_labelled(p, M_CORE_LOAD, label, NAN);
-  probe_blame(p, load);
+  if (safe[core->slot < SLOT_OTHER ? core->slot : SLOT_OTHER])
+    emit_labelled(ctx, M_CORE_LOAD, label, (double)core->percent);
+  else
+    withhold_labelled(ctx, M_CORE_LOAD, label, OVERFLOWS);
 }
 
-static void read_load(struct probe *p, struct galcore *galcore,
+static void read_load(struct reader_ctx *ctx, struct galcore *galcore,
                       const bool safe[SLOTS]) {
-  char *text = file_text(p, galcore->dir, "load");
+  char *text = file_text(ctx, galcore->dir, "load");
   struct gc_load load;
 
-  if (!text || !file_accept(p, gc_parse_load(text, &load))) {
-    emit(p, M_CORE_LOAD, NAN);
+  if (!text || !file_accept(ctx, gc_parse_load(text, &load))) {
+    emit(ctx, M_CORE_LOAD, NAN);
   } else if (load.unsupported) {
     galcore->lacks_cycle_counter = true;
-    withhold(p, M_CORE_LOAD, NO_COUNTER);
+    withhold(ctx, M_CORE_LOAD, NO_COUNTER);
   } else {
     for (size_t i = 0; i < load.cores; i++)
-      emit_core(p, &load.core[i], safe);
+      emit_core(ctx, &load.core[i], safe);
   }
 }
 
-bool galcore_emit_load(struct probe *p, struct galcore *galcore) {
-  const char *text = file_text(p, galcore->dir, "version");
+bool galcore_emit_load(struct reader_ctx *ctx, struct galcore *galcore) {
+  const char *text = file_text(ctx, galcore->dir, "version");
   struct gc_version version;
   bool safe[SLOTS] = {true, true, true};
 
-  if (!text || !file_accept(p, gc_parse_version(text, &version))) {
-    emit(p, M_CORE_LOAD, NAN);
+  if (!text || !file_accept(ctx, gc_parse_version(text, &version))) {
+    emit(ctx, M_CORE_LOAD, NAN);
     return false;
   }
 
   const char *reason = objection(galcore, &version);
 
   if (reason) {
-    withhold(p, M_CORE_LOAD, reason);
+    withhold(ctx, M_CORE_LOAD, reason);
     return false;
   }
-  if (version.has_patch_level && !find_slow_cores(p, galcore, safe))
+  if (version.has_patch_level && !find_slow_cores(ctx, galcore, safe))
     return false;
-  read_load(p, galcore, safe);
+  read_load(ctx, galcore, safe);
   return true;
 }

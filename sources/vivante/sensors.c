@@ -4,6 +4,8 @@
  */
 #include "sources/vivante/sensors.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Of two with a name in common, the one with more clocks comes first. */
@@ -26,53 +28,61 @@ static const struct clock_names other_chip = {0};
 static const char *const die_zones[DIE_ZONES] = {
     "imx_thermal_zone", "soc-thermal", "cpu-thermal", "gpu1-thermal"};
 
-static bool has_clocks(struct probe *p, const struct clock_names *chip) {
+static bool has_clocks(struct reader_ctx *ctx, const struct clock_names *chip) {
   bool may_be_bus = strcmp(chip->core, "gpu_root_clk") == 0;
 
-  return !isnan(debugfs_clock(p, chip->core)) &&
-         (!may_be_bus || !isnan(debugfs_clock(p, chip->shader)));
+  return !isnan(debugfs_clock(ctx, chip->core)) &&
+         (!may_be_bus || !isnan(debugfs_clock(ctx, chip->shader)));
 }
 
 /* By the device tree; where that is hidden, as in a container, by the clocks.
  */
-static const struct clock_names *identify_chip(struct probe *p) {
+static const struct clock_names *identify_chip(struct reader_ctx *ctx) {
   size_t size;
   const char *list =
-      file_bytes(p, "/sys/firmware/devicetree/base", "compatible", &size);
+      file_bytes(ctx, "/sys/firmware/devicetree/base", "compatible", &size);
 
   if (!list) /* before Linux 3.15 */
-    list = file_bytes(p, "/proc/device-tree", "compatible", &size);
+    list = file_bytes(ctx, "/proc/device-tree", "compatible", &size);
   for (size_t at = 0; at < size; at += strlen(list + at) + 1)
     for (size_t i = 0; i < COUNT_OF(chips); i++)
       if (strcmp(list + at, chips[i].compatible) == 0)
         return &chips[i];
   for (size_t i = 0; !list && i < COUNT_OF(chips); i++)
-    if (has_clocks(p, &chips[i]))
+    if (has_clocks(ctx, &chips[i]))
       return &chips[i];
   return &other_chip;
 }
 
-void viv_sensors_scan(struct probe *p, struct viv_sensors *sensors) {
-  sensors->clocks = identify_chip(p);
+void viv_set_model(struct reader_ctx *ctx, uint64_t number) {
+  char model[NAME_SIZE];
+
+  snprintf(model, sizeof model, "GC%" PRIx64, number);
+  set_model(ctx, model);
+}
+
+void viv_sensors_scan(struct reader_ctx *ctx, struct viv_sensors *sensors) {
+  sensors->clocks = identify_chip(ctx);
   sensors->soc.clock = sensors->clocks->core;
-  soc_scan(p, &sensors->soc, NAMES("gpu-thermal", "gpu0-thermal"));
+  soc_scan(ctx, &sensors->soc, NAMES("gpu-thermal", "gpu0-thermal"));
   for (size_t i = 0; i < DIE_ZONES; i++)
-    thermal_find_zone(p, sensors->die_zone[i], NAMES(die_zones[i]));
+    thermal_find_zone(ctx, sensors->die_zone[i], NAMES(die_zones[i]));
 }
 
-static void emit_clock(struct probe *p, const char *label, const char *name) {
-  if (name && wanted(p, M_ENGINE_CLOCK))
-    emit_labelled(p, M_ENGINE_CLOCK, label,
-                  soc_is_off(p) ? NAN : debugfs_clock(p, name));
+static void emit_clock(struct reader_ctx *ctx, const char *label,
+                       const char *name) {
+  if (name && wanted(ctx, M_ENGINE_CLOCK))
+    emit_labelled(ctx, M_ENGINE_CLOCK, label,
+                  soc_is_off(ctx) ? NAN : debugfs_clock(ctx, name));
 }
 
-void viv_sensors_read(struct probe *p, struct viv_sensors *sensors) {
-  soc_read_sensors(p, &sensors->soc);
-  emit_clock(p, "shader", sensors->clocks->shader);
-  emit_clock(p, "2d", sensors->clocks->core_2d);
-  emit_clock(p, "npu", sensors->clocks->npu);
+void viv_sensors_read(struct reader_ctx *ctx, struct viv_sensors *sensors) {
+  soc_read_sensors(ctx, &sensors->soc);
+  emit_clock(ctx, "shader", sensors->clocks->shader);
+  emit_clock(ctx, "2d", sensors->clocks->core_2d);
+  emit_clock(ctx, "npu", sensors->clocks->npu);
   for (size_t i = 0; i < DIE_ZONES; i++)
-    if (sensors->die_zone[i][0] && wanted(p, M_TEMPERATURE_ZONE))
-      emit_labelled(p, M_TEMPERATURE_ZONE, die_zones[i],
-                    thermal_celsius(p, sensors->die_zone[i]));
+    if (sensors->die_zone[i][0] && wanted(ctx, M_TEMPERATURE_ZONE))
+      emit_labelled(ctx, M_TEMPERATURE_ZONE, die_zones[i],
+                    thermal_celsius(ctx, sensors->die_zone[i]));
 }

@@ -21,9 +21,12 @@ struct viv_sensors {
   char die_zone[DIE_ZONES][PATH_SIZE];
 };
 
-void viv_sensors_scan(struct probe *p, struct viv_sensors *sensors);
+/* Names the GPU after the number in its model register, as in GC7000. */
+void viv_set_model(struct reader_ctx *ctx, uint64_t number);
+
+void viv_sensors_scan(struct reader_ctx *ctx, struct viv_sensors *sensors);
 
 /* Emits all but the 3D core's clock, which each driver samples. */
-void viv_sensors_read(struct probe *p, struct viv_sensors *sensors);
+void viv_sensors_read(struct reader_ctx *ctx, struct viv_sensors *sensors);
 
 #endif

@@ -41,7 +41,7 @@ def wait_for_values(daemon, values):
 
 def wait_until_gone(daemon):
     daemon.wait_for(lambda report: report == {"tegra0/gauge-up": 0, "host/count-gpus": 0})
-    assert "down: it is gone, or its driver is" in daemon.logged("tegra0: down:")[-1]
+    assert "down: the device has left the bus, or its driver was unloaded" in daemon.logged("tegra0: down:")[-1]
 
 
 def instances(daemon):

@@ -32,18 +32,18 @@ static void read_each_path(struct board *board) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static struct options options;
-  char complaint[NOTE_SIZE] = "";
-  struct board *board = board_parse((const char *)data, size, complaint);
+  char error_text[MESSAGE_SIZE] = "";
+  struct board *board = board_parse((const char *)data, size, error_text);
 
   if (!board) {
-    assert(complaint[0]);
+    assert(error_text[0]);
     return 0;
   }
   /* libc's regcomp() is not ours to fuzz, and repeats make it very slow. */
   if (!memchr(data, '{', size)) {
     memset(&options, 0, sizeof options);
     options_init(&options);
-    board_options(board, &options, complaint);
+    board_options(board, &options, error_text);
     options_free(&options);
   }
   board_release(board);

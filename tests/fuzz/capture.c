@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct scrubber scrubber = {0};
   struct buffer content = {0};
   struct buffer replayed = {0};
-  char complaint[COMPLAINT_SIZE];
+  char error_text[ERROR_TEXT_SIZE];
   char *text;
   size_t length;
 
@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   transcribe_file(out, path, &content);
   fclose(out);
 
-  struct board *board = board_parse(text, length, complaint);
+  struct board *board = board_parse(text, length, error_text);
 
   assert(board);
   assert(board->machine.read(&board->machine, path, FILE_LIMIT, &replayed) ==

@@ -7,7 +7,7 @@
 #include "plugin/board/replay.h"
 #include "plugin/collector/discovery.h"
 #include "plugin/collector/task.h"
-#include "sources/bridge/bridge.h"
+
 #include "sources/util/label.h"
 #include "sources/util/parse.h"
 #include "tests/fuzz/fuzz.h"
@@ -84,18 +84,18 @@ static int fuzzed_read(struct machine *m, const char *path, size_t limit,
   return content_size > limit ? EFBIG : 0;
 }
 
-static int fuzzed_ask(struct machine *m, struct bridge *bridge,
+static int fuzzed_ask(struct machine *m, struct channel *channel,
                       const char *request, struct buffer *answer) {
   char path[PATH_SIZE];
 
-  replay_bridge_path(path, bridge, request);
-  return fuzzed_read(m, path, BRIDGE_ANSWER_LIMIT, answer);
+  path_join(path, channel->board_dir, request);
+  return fuzzed_read(m, path, ANSWER_LIMIT, answer);
 }
 
 static void check(const struct values *values) {
   for (size_t i = 0; i < values->count; i++) {
     const struct value *value = &values->item[i];
-    const struct kind *kind = catalogue[value->metric].kind;
+    const struct value_kind *kind = catalogue[value->metric].kind;
     char name[NAME_SIZE];
 
     metric_name(name, value->metric, value->label);
@@ -108,23 +108,23 @@ static void check(const struct values *values) {
 static void run_reader(const uint8_t *data, size_t size) {
   const struct reader *reader = current.reader;
   const uint8_t *mark = memmem(data, size, MARK, strlen(MARK));
-  atomic_bool resting = false;
+  atomic_bool paused = false;
   struct task *task =
-      task_create(reader, &current.board->machine, current.settings, &resting);
+      task_create(reader, &current.board->machine, current.settings, &paused);
 
-  task->probe.shared = calloc(1, reader->shared_size);
-  task->probe.first = true;
-  task->order = (struct order){.gpu = current.gpu,
-                               .present = true,
-                               .interval = SECONDS,
-                               .sample_interval = SECONDS,
-                               .timeout = 1};
+  task->context.reader.shared = calloc(1, reader->shared_size);
+  task->context.reader.first = true;
+  task->request = (struct read_request){.gpu = current.gpu,
+                                        .present = true,
+                                        .interval = SECONDS,
+                                        .sample_interval = SECONDS,
+                                        .timeout = 1};
   content = data;
   content_size = mark ? (size_t)(mark - data) : size;
   for (int round = 0; round < ROUNDS; round++) {
     board_set_time(current.board, round * SECONDS);
     task_read(task);
-    check(&task->outcome.values);
+    check(&task->result.values);
     if (mark) {
       content = mark + strlen(MARK);
       content_size = size - (size_t)(content - data);
@@ -132,13 +132,13 @@ static void run_reader(const uint8_t *data, size_t size) {
   }
   task_close(task);
   if (reader->close_shared)
-    reader->close_shared(task->probe.shared);
-  free(task->probe.shared);
+    reader->close_shared(task->context.reader.shared);
+  free(task->context.reader.shared);
   task_destroy(task);
 }
 
 static struct discovery search(const uint8_t *data, size_t size) {
-  struct discovery discovery = {.probe.machine = &current.board->machine};
+  struct discovery discovery = {.context.machine = &current.board->machine};
 
   content = data;
   content_size = size;
@@ -148,13 +148,13 @@ static struct discovery search(const uint8_t *data, size_t size) {
 
 static void add_targets_of(const char *path) {
   struct options *options = calloc(1, sizeof *options);
-  char complaint[NOTE_SIZE];
+  char error_text[MESSAGE_SIZE];
 
-  current = (struct target){board_load(path, complaint), &options->settings};
+  current = (struct target){board_load(path, error_text), &options->settings};
   current.board->machine.read = fuzzed_read;
   current.board->machine.ask = fuzzed_ask;
   options_init(options);
-  board_options(current.board, options, complaint);
+  board_options(current.board, options, error_text);
   board_release(current.board);
   while (board_step(current.board))
     ;

@@ -1,14 +1,14 @@
-/* plugin/collector/worker.h without threads: a job runs as it is asked for. This makes a
- * hundred thousand short runs quick, and changes no result. */
+/* plugin/collector/worker.h without threads: a job runs as it is asked for.
+ * This makes a hundred thousand short runs quick, and changes no result. */
 #include "plugin/collector/worker.h"
 
 #include <stdlib.h>
 
 struct worker {
-  struct job job;
+  struct worker_job job;
 };
 
-struct worker *worker_start(struct job job) {
+struct worker *worker_start(struct worker_job job) {
   struct worker *worker = malloc(sizeof *worker);
 
   if (worker)
@@ -16,20 +16,20 @@ struct worker *worker_start(struct job job) {
   return worker;
 }
 
-void worker_ask(struct worker *worker) { worker->job.answer(worker->job.data); }
+void worker_ask(struct worker *worker) { worker->job.serve(worker->job.data); }
 
-bool worker_wait(struct worker *worker, double deadline, double patience) {
-  (void)worker, (void)deadline, (void)patience;
+bool worker_wait(struct worker *worker, double deadline, double call_limit) {
+  (void)worker, (void)deadline, (void)call_limit;
   return true;
 }
 
-void worker_dismiss(struct worker *worker) {
+void worker_stop(struct worker *worker) {
   if (worker->job.finish)
     worker->job.finish(worker->job.data);
 }
 
-bool worker_join(struct worker *worker, double deadline, double patience) {
-  (void)deadline, (void)patience;
+bool worker_join(struct worker *worker, double deadline, double call_limit) {
+  (void)deadline, (void)call_limit;
   free(worker);
   return true;
 }

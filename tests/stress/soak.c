@@ -37,8 +37,8 @@ static void count(struct sink *sink, enum level level, const char *instance,
   (void)sink, (void)text;
   if (!instance || strcmp(instance, "amd0") != 0)
     return;
-  downs += level == NOTE_DOWN;
-  ups += level == NOTE_RECOVERED;
+  downs += level == LEVEL_DOWN;
+  ups += level == LEVEL_RECOVERED;
 }
 
 static unsigned entries(const char *path) {

@@ -35,19 +35,19 @@ def board_up_to_each_frame(text):
     return ["".join(frames[:count + 1]) for count in range(len(frames))]
 
 
-def command_on_board(text, *arguments):
+def command_on_board(text, *arguments, command=BUILD / "collectd-gpu"):
     """Gives the command's output and messages. A board's clock is its own, so the long interval
     costs no time. Only a read that blocks has to wait for the timeout."""
     timeout = 1 if re.search(r"^block ", text, re.M) else 5
     result = subprocess.run(
-        [BUILD / "collectd-gpu", "--board", "/dev/stdin", "--interval", "10",
+        [command, "--board", "/dev/stdin", "--interval", "10",
          "--option", f"Timeout={timeout}", *arguments], input=text, text=True, capture_output=True)
     assert result.returncode == 0, result.stderr
     return result
 
 
-def shown_on_board(text, *flags):
-    report = json.loads(command_on_board(text, "--json", *flags).stdout)
+def shown_on_board(text, *flags, **keywords):
+    report = json.loads(command_on_board(text, "--json", *flags, **keywords).stdout)
     return {f"{instance}/{name}": value["value"]
             for instance, gpu in report.items() for name, value in gpu["values"].items()}
 

@@ -1,56 +1,19 @@
-"""What `make` does with other families, another linker or another SDK, and `make uninstall`."""
+"""What `make` does about SDKs, and what `make uninstall` removes."""
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from daemon import BUILD, PROJECT
+from daemon import BUILD
+from make import make
 
-QUICKLY = ["-j2", "CFLAGS=-O0"]
 TRACE_LIBRARY = "libcollectd-gpu-trace.so"
-
-
-def try_make(*arguments, tree=PROJECT):
-    """It inherits nothing from the make that runs the tests."""
-    environment = {name: value for name, value in os.environ.items()
-                   if name in ("PATH", "HOME") or name.startswith("CCACHE_")}
-    return subprocess.run(["make", "-s", *arguments], cwd=tree, env=environment, text=True,
-                          capture_output=True)
-
-
-def make(*arguments, tree=PROJECT):
-    result = try_make(*arguments, tree=tree)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-def words_of(expression, *arguments):
-    return make(*arguments, f"--eval=print: ; @echo {expression}", "print").split()
 
 
 def files_under(directory):
     return sorted(str(path.relative_to(directory)) for path in directory.rglob("*")
                   if path.is_file())
-
-
-@pytest.mark.parametrize("families, message", [
-    ("vivante powrvr", 'there is no family "powrvr"'),
-    ("vivante,powervr", "with spaces between them"),
-    ("core", 'there is no family "core"'),
-    ("", "FAMILIES is empty"),
-])
-def test_a_wrong_family_is_named_beside_the_right_ones(families, message):
-    result = try_make("--dry-run", f"FAMILIES={families}")
-    assert (result.returncode, result.stdout) == (2, "")
-    assert message in result.stderr
-    assert re.search(r" powervr .*vivante", result.stderr)
-
-
-def test_a_family_brings_those_that_it_needs_and_only_its_own_bridges():
-    assert words_of("$(BUILT_FAMILIES)", "FAMILIES=nvidia") == ["nvidia", "tegra"]
-    assert words_of("$(BRIDGES) $(LEFT_OUT)", "FAMILIES=vivante powervr") == ["pvrscope"]
 
 
 def test_deps_installs_what_debian_has_for_the_chosen_families():
@@ -73,7 +36,7 @@ def test_another_cuda_rebuilds_the_tracing_library(tmp_path):
     library = tmp_path / "build" / TRACE_LIBRARY
 
     def build_with(name):
-        make(*QUICKLY, f"BUILD={library.parent}", f"CUDA={tmp_path / name}", library)
+        make("CFLAGS=-O0", f"BUILD={library.parent}", f"CUDA={tmp_path / name}", library)
         return [path.stat().st_mtime_ns for path in (library, *library.parent.rglob("*.o"))]
 
     for name in ("one", "other"):

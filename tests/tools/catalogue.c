@@ -1,5 +1,5 @@
 /* Prints the catalogue as JSON, for the tests that hold the docs to it. */
-#include "sources/source.h"
+#include "sources/core/registry.h"
 
 #include <stdio.h>
 
@@ -28,7 +28,7 @@ static void print_families(enum metric metric) {
 
   for (size_t i = 0; (driver = driver_at(i)); i++)
     for (size_t j = 0; (reader = reader_at(j)); j++)
-      if (reader_serves(reader, driver) && reader_gives(reader, metric)) {
+      if (reader_serves(reader, driver) && reader_sends(reader, metric)) {
         printf("%s\"%s\"", comma, driver->family);
         comma = ",";
       }

@@ -36,7 +36,7 @@ static void say(const char *word, const char *path) {
 
 static void *obey(void *unused) {
   struct buffer statements = {0};
-  char complaint[COMPLAINT_SIZE];
+  char error_text[ERROR_TEXT_SIZE];
   char *line = NULL;
   size_t size = 0;
 
@@ -48,8 +48,8 @@ static void *obey(void *unused) {
       buffer_append(&statements, line, strlen(line));
       continue;
     }
-    if (statements.size && !board_change(board, statements.data, complaint))
-      say("wrong ", complaint);
+    if (statements.size && !board_change(board, statements.data, error_text))
+      say("wrong ", error_text);
     statements.size = 0;
     if (is_go)
       sem_post(&go);
@@ -218,13 +218,13 @@ int main(int argc, char **argv) {
                                                     .open = open_file,
                                                     .read = read_file,
                                                     .release = release_file};
-  char complaint[COMPLAINT_SIZE];
+  char error_text[ERROR_TEXT_SIZE];
 
   if (argc != 3)
     errx(2, "usage: serve BOARD DIR");
-  board = board_load(argv[1], complaint);
+  board = board_load(argv[1], error_text);
   if (!board)
-    errx(2, "%s: %s", argv[1], complaint);
+    errx(2, "%s: %s", argv[1], error_text);
   main_thread = pthread_self();
   sem_init(&go, 0, 0);
 

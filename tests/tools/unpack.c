@@ -40,15 +40,15 @@ static void unpack(struct board *board, const struct node *node,
 }
 
 int main(int argc, char **argv) {
-  char complaint[COMPLAINT_SIZE];
+  char error_text[ERROR_TEXT_SIZE];
 
   if (argc != 3)
     errx(2, "usage: unpack BOARD DIR");
 
-  struct board *board = board_load(argv[1], complaint);
+  struct board *board = board_load(argv[1], error_text);
 
   if (!board)
-    errx(1, "%s: %s", argv[1], complaint);
+    errx(1, "%s: %s", argv[1], error_text);
   if (chdir(argv[2]) != 0)
     err(1, "%s", argv[2]);
   unpack(board, board->root, "");

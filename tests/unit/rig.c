@@ -1,6 +1,7 @@
 #include "tests/unit/rig.h"
 
 #include "plugin/collector/task.h"
+#include "tests/unit/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,10 +44,12 @@ static int plain_read_link(struct machine *m, const char *path,
   return m->read_link(m, path, target);
 }
 
-static int plain_ask(struct machine *m, struct bridge *bridge,
+static int plain_ask(struct machine *m, struct channel *channel,
                      const char *request, struct buffer *answer) {
+  if (rig.real_channels)
+    return channel->exchange(channel, "/board", request, answer);
   m = &rig.board->machine;
-  return m->ask(m, bridge, request, answer);
+  return m->ask(m, channel, request, answer);
 }
 
 static double plain_now(struct machine *m) {
@@ -58,7 +61,7 @@ static bool is_declared(const struct gpu *gpu, enum metric metric) {
   const struct reader *reader;
 
   for (size_t i = 0; (reader = reader_at(i)); i++)
-    if (reader_serves(reader, gpu->driver) && reader_gives(reader, metric))
+    if (reader_serves(reader, gpu->driver) && reader_sends(reader, metric))
       return true;
   return catalogue[metric].group == G_HEALTH;
 }
@@ -78,18 +81,20 @@ static void keep_values(struct sink *sink, const struct report *report) {
     kept->metric = value->metric;
     kept->origin = text_hash(value->cause.origin ? value->cause.origin : "");
     kept->fault = value->cause.fault;
+    if (!isnan(value->number))
+      spelling_see_sent(kept->identifier);
     if (report->gpu && !is_declared(report->gpu, value->metric))
-      fail_msg("%s is in no reader's `gives`", kept->identifier);
+      fail_msg("%s is in no reader's `metrics`", kept->identifier);
   }
 }
 
-static void keep_note(struct sink *sink, enum level level, const char *instance,
-                      const char *text) {
+static void keep_log_line(struct sink *sink, enum level level,
+                          const char *instance, const char *text) {
   static const char *const levels[] = {
-      [NOTE_INFO] = "info",    [NOTE_WARNING] = "warning",
-      [NOTE_ERROR] = "error",  [NOTE_ALERT] = "alert",
-      [NOTE_DOWN] = "failure", [NOTE_RECOVERED] = "okay"};
-  char line[2 * NOTE_SIZE];
+      [LEVEL_INFO] = "info",    [LEVEL_WARNING] = "warning",
+      [LEVEL_ERROR] = "error",  [LEVEL_ALERT] = "alert",
+      [LEVEL_DOWN] = "failure", [LEVEL_RECOVERED] = "okay"};
+  char line[2 * MESSAGE_SIZE];
   int length = snprintf(line, sizeof line, "%s %s: %s\n", levels[level],
                         instance ? instance : "host", text);
 
@@ -98,34 +103,34 @@ static void keep_note(struct sink *sink, enum level level, const char *instance,
 }
 
 void rig_set_option(const char *const *words) {
-  char complaint[NOTE_SIZE];
+  char error_text[MESSAGE_SIZE];
   size_t count = 0;
 
   while (words[count + 1])
     count++;
-  if (!options_set(&rig.options, words[0], words + 1, count, complaint))
-    fail_msg("%s", complaint);
+  if (!options_set(&rig.options, words[0], words + 1, count, error_text))
+    fail_msg("%s", error_text);
 }
 
 void rig_start(const char *name) {
   static const char empty[] = BOARD_HEADER "\norigin written by a test\n";
-  char complaint[NOTE_SIZE];
+  char error_text[MESSAGE_SIZE];
   char path[PATH_SIZE];
 
   rig_stop(NULL);
   last_read = -1;
   snprintf(path, sizeof path, "tests/boards/%s.board", name ? name : "");
-  rig.board = name ? board_load(path, complaint)
-                   : board_parse(empty, strlen(empty), complaint);
+  rig.board = name ? board_load(path, error_text)
+                   : board_parse(empty, strlen(empty), error_text);
   if (!rig.board)
-    fail_msg("%s: %s", path, complaint);
+    fail_msg("%s: %s", path, error_text);
   rig.machine = (struct machine){watched_read, watched_list, plain_read_link,
                                  plain_ask, plain_now};
   options_init(&rig.options);
   rig.options.sample_interval = INFINITY;
   rig.options.timeout = 5;
-  if (!board_options(rig.board, &rig.options, complaint))
-    fail_msg("%s: %s", path, complaint);
+  if (!board_options(rig.board, &rig.options, error_text))
+    fail_msg("%s: %s", path, error_text);
   buffer_append(&rig.log, "", 0);
   buffer_append(&rig.reads, "", 0);
 }
@@ -144,13 +149,14 @@ int rig_stop(void **state) {
   rig.board = NULL;
   rig.collector = NULL;
   rig.on_read = NULL;
+  rig.real_channels = false;
   rig.values = 0;
   memset(&rig.options, 0, sizeof rig.options);
   return 0;
 }
 
 void rig_change(const char *format, ...) {
-  char complaint[COMPLAINT_SIZE];
+  char error_text[ERROR_TEXT_SIZE];
   char *text;
   va_list arguments;
 
@@ -159,8 +165,8 @@ void rig_change(const char *format, ...) {
   va_end(arguments);
 
   /* Not fail_msg(): a hook calls this on a worker. */
-  if (length < 0 || !board_change(rig.board, text, complaint)) {
-    fprintf(stderr, "rig_change: %s\n", length < 0 ? "no memory" : complaint);
+  if (length < 0 || !board_change(rig.board, text, error_text)) {
+    fprintf(stderr, "rig_change: %s\n", length < 0 ? "no memory" : error_text);
     abort();
   }
   free(text);
@@ -176,7 +182,7 @@ void rig_restart(void) {
 }
 
 void rig_create_collector(void) {
-  static struct sink sink = {.report = keep_values, .note = keep_note};
+  static struct sink sink = {.report = keep_values, .log = keep_log_line};
 
   if (!rig.collector)
     rig.collector = collector_create(&rig.options, &rig.machine, &sink);
@@ -192,7 +198,7 @@ static void read_at(double time, double interval) {
   rig.reads.data[0] = '\0';
   pthread_mutex_unlock(&hook_lock);
   collector_read(rig.collector, interval);
-  collector_await_slow(rig.collector);
+  collector_wait_for_slow(rig.collector);
 }
 
 void rig_read(double seconds) {
@@ -207,7 +213,7 @@ void rig_step(void) {
 }
 
 const struct values *rig_run_interval(struct task *task) {
-  double end = rig.board->time + task->order.interval;
+  double end = rig.board->time + task->request.interval;
 
   while (task_due(task) < end) {
     board_set_time(rig.board, task_due(task));
@@ -216,7 +222,7 @@ const struct values *rig_run_interval(struct task *task) {
   board_set_time(rig.board, end);
   rig.reads.size = 0;
   task_read(task);
-  return &task->outcome.values;
+  return &task->result.values;
 }
 
 static const struct rig_value *find(const char *identifier) {
@@ -255,10 +261,19 @@ size_t rig_opened(const char *ending) {
   return count;
 }
 
+void rig_check_absent(const char *identifier, const char *file, int line) {
+  spelling_expect_sent(identifier, file, line);
+  rig_check(identifier, NAN, file, line);
+}
+
 void rig_check(const char *identifier, double expected, const char *file,
                int line) {
   double number = rig_number(identifier);
 
+  if (!spelling_is_possible(identifier, &rig.options)) {
+    print_error("the plugin has no name like %s\n", identifier);
+    _fail(file, line);
+  }
   if (isnan(expected) ? isnan(number)
                       : fabs(number - expected) <= 1e-6 * fabs(expected))
     return;

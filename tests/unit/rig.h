@@ -8,6 +8,7 @@
 
 #include "plugin/board/board.h"
 #include "plugin/collector/collector.h"
+#include "sources/core/registry.h"
 #include "sources/util/parse.h"
 
 #include <setjmp.h>
@@ -37,6 +38,9 @@ struct rig {
   /* If set, called on a worker before each file is read, one call at a time. It
    * may call rig_change(), and returns an errno for the read or 0. */
   int (*on_read)(const char *path);
+
+  /* If set, bridges and perf events are really opened, as under a Root. */
+  bool real_channels;
 
   struct rig_value value[8192]; /* of the last read, unknown ones too */
   size_t values;
@@ -83,7 +87,16 @@ size_t rig_opened(const char *ending); /* how many paths end in it */
 
 #define assert_value(identifier, expected)                                     \
   rig_check(identifier, expected, __FILE__, __LINE__)
-#define assert_absent(identifier) assert_value(identifier, NAN)
+
+/* A misspelt name would always be absent. So the name must be in the catalogue,
+ * and if it has a label, some test of the same program must see it sent. */
+#define assert_absent(identifier)                                              \
+  rig_check_absent(identifier, __FILE__, __LINE__)
+
+/* For a label that no test of this program expects to see. */
+#define assert_label_absent(identifier) assert_value(identifier, NAN)
+
+void rig_check_absent(const char *identifier, const char *file, int line);
 void rig_check(const char *identifier, double expected, const char *file,
                int line);
 

@@ -24,7 +24,8 @@ static size_t open_events(void) {
   size_t count = 0;
 
   for (size_t i = 0; i < kernel.opened; i++)
-    count += recv(kernel.end[i], &(char){0}, 1, MSG_DONTWAIT) < 0;
+    count +=
+        recv(kernel.end[i], &(char){0}, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN;
   return count;
 }
 
@@ -66,6 +67,7 @@ static void add_pmu(const char *name) {
 
 static void start(void) {
   rig_start(NULL);
+  rig.real_channels = true;
   rig_option("Collect", "xgmi_events");
   rig_change("device pci amdgpu " CARD "\ndir drm/card3\n"
              "file gpu_busy_percent 9\nfile power/runtime_status active");
@@ -191,9 +193,21 @@ TEST(another_kernels_pmu_number_is_not_opened) {
   assert_int_equal(rig_logged("is not the running kernel's"), 1);
 }
 
+TEST(a_board_can_hold_an_event) {
+  start();
+  rig.real_channels = false;
+  rig_change("in /perf/amdgpu_3/xgmi_link0_data_outbound\n"
+             "file start\nfile stop 500 250000000");
+  read_twice();
+  assert_value(LINK "0_tx_bytes_per_second", 32 * 500 / 0.25);
+  assert_absent(LINK "1_tx_bytes_per_second");
+  assert_int_equal(kernel.opened, 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_teardown(a_beat_is_32_bytes, stop),
+      cmocka_unit_test_teardown(a_board_can_hold_an_event, stop),
       cmocka_unit_test_teardown(a_rate_is_over_the_time_with_a_counter, stop),
       cmocka_unit_test_teardown(ten_events_take_turns_on_four_counters, stop),
       cmocka_unit_test_teardown(a_count_that_has_wrapped_gives_no_spike, stop),

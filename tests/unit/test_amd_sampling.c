@@ -15,7 +15,7 @@ static int stop(void **state) {
 static void set_table(void) { rig_change("in " CARD "\n%s", table_file()); }
 
 static void start(void) {
-  static atomic_bool resting;
+  static atomic_bool paused;
   size_t i = 0;
 
   rig_start(NULL);
@@ -24,11 +24,12 @@ static void start(void) {
   while (strcmp(reader_at(i)->name, "amdgpu") != 0)
     i++;
   task =
-      task_create(reader_at(i), &rig.machine, &rig.options.settings, &resting);
-  task->order = (struct order){.gpu = {driver_at(0), "0000:03:00.0", CARD},
-                               .present = true,
-                               .interval = 10,
-                               .sample_interval = 1};
+      task_create(reader_at(i), &rig.machine, &rig.options.settings, &paused);
+  task->request =
+      (struct read_request){.gpu = {driver_at(0), "0000:03:00.0", CARD},
+                            .present = true,
+                            .interval = 10,
+                            .sample_interval = 1};
   task_read(task);
   rig.reads.size = 0;
 }
@@ -53,7 +54,7 @@ TEST(status_bits_in_3_samples_of_10_are_30_percent) {
     sample_at(second + 0.5);
   }
   report_at(10);
-  assert_true(values_number(&task->outcome.values, M_THROTTLED) == 30);
+  assert_true(values_number(&task->result.values, M_THROTTLED) == 30);
 }
 
 TEST(the_table_is_never_read_twice_in_an_instant) {

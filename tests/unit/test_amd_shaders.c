@@ -151,10 +151,10 @@ TEST(work_that_kfd_cannot_see_is_not_zero_occupancy) {
 static unsigned questions;
 static struct machine plain;
 
-static int count_question(struct machine *m, struct bridge *bridge,
+static int count_question(struct machine *m, struct channel *channel,
                           const char *request, struct buffer *answer) {
   questions++;
-  return plain.ask(m, bridge, request, answer);
+  return plain.ask(m, channel, request, answer);
 }
 
 static void start_bridge(const char *group) {
@@ -211,7 +211,7 @@ TEST(an_idle_card_is_given_time_to_fall_asleep) {
     unsigned before = questions;
 
     read_at(0);
-    if (rig_fault("amd0/percent-busy") == FAULT_RESTING) {
+    if (rig_fault("amd0/percent-busy") == FAULT_PAUSED) {
       rests++;
       assert_int_equal(questions, before);
       assert_int_equal(rig_opened("gpu_busy_percent"), 0);

@@ -200,7 +200,7 @@ TEST(one_total_for_all_xgmi_links_is_not_link_0) {
   card_start("hex gpu_metrics 18 00 01 09 01 00 00 00\n"
              "| 01 74 60 09 00 00 00 00 05 00 00 00 00 00 00 00");
   assert_amd("bytes-xgmi_links_read_total", 5 * 1024);
-  assert_no_amd("bytes-xgmi_link0_read_total");
+  assert_label_absent("amd0/bytes-xgmi_link0_read_total");
 }
 
 TEST(the_hotspot_bit_counts_only_when_it_is_hot) {
@@ -301,10 +301,10 @@ TEST(engines_keep_their_names_in_every_partition_mode) {
       start_with("");
       assert_amd("percent-engine_vcn1", 91);
       assert_amd("percent-engine_vcn3", 93);
-      assert_no_amd("percent-engine_vcn4");
+      assert_label_absent("amd0/percent-engine_vcn4");
       assert_amd("percent-engine_jpeg9", 9);
       assert_amd("percent-engine_jpeg31", 31);
-      assert_no_amd("percent-engine_jpeg32");
+      assert_label_absent("amd0/percent-engine_jpeg32");
     }
 }
 
@@ -325,7 +325,7 @@ TEST(residencies_become_shares_of_the_interval) {
   assert_amd("percent-throttled_power", 25);
   assert_amd("percent-throttled_hbm_thermal", 10);
   assert_amd("percent-throttled", 25);
-  assert_no_amd("percent-throttled_prochot");
+  assert_label_absent("amd0/percent-throttled_prochot");
 }
 
 TEST(residencies_that_wrap_give_the_right_share) {

@@ -8,12 +8,12 @@
 #define HEADING "collectd-gpu board 1\norigin written by a test\n"
 
 static void load(const char *text) {
-  char complaint[COMPLAINT_SIZE];
+  char error_text[ERROR_TEXT_SIZE];
 
   rig_stop(NULL);
-  rig.board = board_parse(text, strlen(text), complaint);
+  rig.board = board_parse(text, strlen(text), error_text);
   if (!rig.board)
-    fail_msg("%s", complaint);
+    fail_msg("%s", error_text);
 }
 
 static int read_error(const char *path) {
@@ -96,11 +96,11 @@ TEST(damage_is_named_with_its_line) {
   };
 
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
-    char complaint[COMPLAINT_SIZE];
+    char error_text[ERROR_TEXT_SIZE];
 
-    assert_null(board_parse(cases[i][0], strlen(cases[i][0]), complaint));
-    if (!strstr(complaint, cases[i][1]))
-      fail_msg("\"%s\", not \"%s\"", complaint, cases[i][1]);
+    assert_null(board_parse(cases[i][0], strlen(cases[i][0]), error_text));
+    if (!strstr(error_text, cases[i][1]))
+      fail_msg("\"%s\", not \"%s\"", error_text, cases[i][1]);
   }
 }
 

@@ -134,7 +134,8 @@ TEST(the_log_tells_in_the_end_that_a_gpu_is_gone) {
   for (int i = 0; i < 3; i++)
     rig_read(10);
   assert_int_equal(rig_logged("failure amd0: down"), 1);
-  assert_int_equal(rig_logged("it is gone, or its driver is"), 1);
+  assert_int_equal(
+      rig_logged("the device has left the bus, or its driver was unloaded"), 1);
 }
 
 /* A Jetson's thermal zone goes on answering without the GPU's driver. */
@@ -150,7 +151,7 @@ TEST(a_gpu_that_goes_between_searches_is_gone_at_once_in_one_line) {
   rig_read(10);
   assert_value("tegra0/gauge-up", 0);
   assert_value("host/count-gpus", 0);
-  assert_int_equal(rig_logged("down: it is gone"), 1);
+  assert_int_equal(rig_logged("down: the device has left"), 1);
 
   rig_change("link %s /sys/devices/platform/bus@0/17000000.gpu", link);
   rig_read(10);

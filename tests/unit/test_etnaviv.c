@@ -24,7 +24,7 @@ static struct {
 } gpu;
 
 static struct task *task;
-static atomic_bool resting;
+static atomic_bool paused;
 
 static double last_work(double now) {
   double end = fmin(now, gpu.until);
@@ -79,11 +79,12 @@ static void simulate(double sample_interval, double period, double share,
   for (size_t i = 0; (reader = reader_at(i)); i++)
     if (strcmp(reader->name, "etnaviv") == 0)
       break;
-  task = task_create(reader, &rig.machine, &rig.options.settings, &resting);
-  task->order = (struct order){.gpu = {driver_at(0), "38000000.gpu", CORE_3D},
-                               .present = true,
-                               .interval = 10,
-                               .sample_interval = sample_interval};
+  task = task_create(reader, &rig.machine, &rig.options.settings, &paused);
+  task->request =
+      (struct read_request){.gpu = {driver_at(0), "38000000.gpu", CORE_3D},
+                            .present = true,
+                            .interval = 10,
+                            .sample_interval = sample_interval};
   task_read(task);
 }
 
@@ -151,7 +152,7 @@ TEST(samples_of_sleep_alone_are_no_load) {
   simulate(1, 10, 0.3, 0.2);
   gpu.error = EACCES;
   assert_true(isnan(next_busy()));
-  assert_int_equal(values_find(&task->outcome.values, M_BUSY, "")->cause.fault,
+  assert_int_equal(values_find(&task->result.values, M_BUSY, "")->cause.fault,
                    FAULT_DENIED);
   gpu.until = 3;
   assert_true(next_busy() == 0);

@@ -77,17 +77,17 @@ static void engines(unsigned pid, int first, int count) {
 }
 
 TEST(too_many_engines_are_refused_with_the_limit) {
-  start_without_clients(MSM);
+  start_without_clients("intel-n100-i915");
   engines(100, 0, 17);
   rig_read(1);
   assert_int_equal(rig_logged("the limit is 16 engines"), 1);
   engines(100, 0, 16);
   rig_read(1);
   rig_read(1);
-  assert_value(BUSY, 0);
+  assert_value("intel0/percent-busy", 0);
   engines(101, 16, 1);
   rig_read(1);
-  assert_absent(BUSY);
+  assert_absent("intel0/percent-busy");
   assert_int_equal(rig_logged("the limit of 16 engines"), 1);
 }
 

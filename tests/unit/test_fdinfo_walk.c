@@ -215,7 +215,7 @@ TEST(a_client_that_cannot_be_read_costs_no_other_name) {
   client_on(200, 3, 200, "drm-engine-gpu: soon");
   work_for_a_quarter();
   assert_value(LOAD "weston", 25);
-  assert_absent(LOAD "sshd");
+  assert_label_absent(LOAD "sshd");
   assert_absent(LOAD "other");
   assert_absent(BUSY);
 }

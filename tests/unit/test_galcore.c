@@ -5,7 +5,7 @@
 
 #define GC "/sys/kernel/debug/gc"
 #define CLK "/sys/kernel/debug/clk"
-#define DRIVER "/sys/bus/platform/drivers/galcore"
+#define DRIVER_DIR "/sys/bus/platform/drivers/galcore"
 #define POWER_MANAGEMENT "/sys/module/galcore/parameters/powerManagement"
 #define BUSY "vivante0/percent-busy"
 #define SUSPECT "vivante0/gauge-busy_suspect"
@@ -118,7 +118,7 @@ static void check_false_100(const char *board) {
   driver.power_management = false;
   rig_change("file " POWER_MANAGEMENT " 0");
   for (int i = 0; i < 5; i++) {
-    rig_read(i < 3 ? 10 : 4000);
+    rig_read(i < 3 ? 10 : 3000);
     assert_int_equal(rig_fault(BUSY), FAULT_WITHHELD);
     assert_absent(BUSY);
     assert_value(SUSPECT, 1);
@@ -328,7 +328,7 @@ TEST(only_a_core_too_slow_to_overflow_has_a_load) {
   rig_read(10);
   assert_absent(LOAD_0);
   assert_value(LOAD_1, 14);
-  assert_absent("vivante0/percent-core2_load");
+  assert_label_absent("vivante0/percent-core2_load");
 }
 
 TEST(load_is_left_unread_where_no_figure_could_be_trusted) {
@@ -337,7 +337,8 @@ TEST(load_is_left_unread_where_no_figure_could_be_trusted) {
       "file " GC "/version 6.4.19.789101 built at builder",
       "file " GC "/info gpu      : 0\n| model    :  600",
       "remove " CLK "/gpu_core_root_clk",
-      "in " DRIVER "/40000000.gpu\nfile meminfo x\nfile version 6.4.11.p2.1",
+      "in " DRIVER_DIR
+      "/40000000.gpu\nfile meminfo x\nfile version 6.4.11.p2.1",
   };
 
   for (size_t i = 0; i < COUNT_OF(changes); i++) {

@@ -1,14 +1,14 @@
 /* Jetsons seen in part: from a container, or in a copy made by hand. */
 #include "tests/unit/rig.h"
 
-#define DRIVER "/sys/bus/platform/drivers/gk20a"
-#define NANO DRIVER "/57000000.gpu"
+#define DRIVER_DIR "/sys/bus/platform/drivers/gk20a"
+#define NANO DRIVER_DIR "/57000000.gpu"
 #define DEVFREQ "/sys/class/devfreq"
 #define DEBUG "/sys/kernel/debug"
 
 static void start_with(const char *address) {
   rig_start(NULL);
-  rig_change("in " DRIVER "/%s\nfile load 150\nfile is_railgated no\n"
+  rig_change("in " DRIVER_DIR "/%s\nfile load 150\nfile is_railgated no\n"
              "file tpc_fs_mask 0x7",
              address);
 }
@@ -87,7 +87,7 @@ TEST(a_clock_adds_no_engine_to_those_on_the_bus) {
   rig_change("file " DEBUG "/clk/ofa/clk_enable_count 0\n"
              "file " DEBUG "/clk/vic/clk_enable_count 0");
   rig_read(10);
-  assert_absent("tegra0/gauge-engine_ofa_awake");
+  assert_label_absent("tegra0/gauge-engine_ofa_awake");
   assert_value("tegra0/gauge-engine_vic_awake", 1);
 }
 

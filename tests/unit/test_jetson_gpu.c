@@ -59,7 +59,7 @@ TEST(the_load_of_a_gpu_on_nvgpu_comes_from_its_file_alone) {
   for (size_t i = 0; (reader = reader_at(i)); i++)
     if (name_index(reader->drivers, "gk20a") >= 0 &&
         reader->group != G_PM_SAMPLING)
-      assert_int_equal(reader_gives(reader, M_BUSY), reader->own);
+      assert_int_equal(reader_sends(reader, M_BUSY), reader->primary);
 
   rig_start("orin-nx-r39");
   rig_change("file /sys/bus/pci/drivers/nvidia/new_id");

@@ -14,34 +14,38 @@
 /* A family that takes as much as a test tells it to. */
 static struct appetite { unsigned files, zones, rails; } appetite;
 
-static void emit_many(struct probe *p, enum metric metric, unsigned count) {
+static void emit_many(struct reader_ctx *ctx, enum metric metric,
+                      unsigned count) {
   char label[LABEL_SIZE];
 
   for (unsigned i = 0; i < count; i++) {
     snprintf(label, sizeof label, "%u", i);
-    emit_labelled(p, metric, label, 50);
+    emit_labelled(ctx, metric, label, 50);
   }
 }
 
-static void read_greedily(struct probe *p) {
+static void read_greedily(struct reader_ctx *ctx) {
   char name[NAME_SIZE];
 
   for (unsigned i = 0; i < appetite.files; i++) {
     snprintf(name, sizeof name, "%u", i);
-    file_number(p, p->gpu->dir, name);
+    file_number(ctx, ctx->gpu->dir, name);
   }
-  emit_many(p, M_TEMPERATURE_ZONE, appetite.zones);
+  emit_many(ctx, M_TEMPERATURE_ZONE, appetite.zones);
 }
 
-static void read_rails(struct probe *p) {
-  emit_many(p, M_RAIL_POWER, appetite.rails);
+static void read_rails(struct reader_ctx *ctx) {
+  emit_many(ctx, M_RAIL_POWER, appetite.rails);
 }
 
-DRIVER(greedy, .family = "greedy", .bus = "platform", .name = "greedy");
-READER(greedy, .name = "greedy", .drivers = NAMES("greedy"), .own = true,
-       .gives = METRICS(M_TEMPERATURE_ZONE), .read = read_greedily);
-READER(greedy_rails, .name = "rails", .drivers = NAMES("greedy"),
-       .gives = METRICS(M_RAIL_POWER), .read = read_rails);
+DRIVER(greedy, .family = "greedy", .kind = DEVICE_GPU, .bus = "platform",
+       .name = "greedy");
+READER(greedy, .name = "greedy", .priority = PRIORITY_DRIVER,
+       .drivers = NAMES("greedy"), .primary = true,
+       .metrics = METRICS(M_TEMPERATURE_ZONE), .read = read_greedily);
+READER(greedy_rails, .name = "rails", .priority = PRIORITY_BOARD,
+       .drivers = NAMES("greedy"), .metrics = METRICS(M_RAIL_POWER),
+       .read = read_rails);
 
 static void feed(struct appetite wanted) {
   appetite = wanted;
@@ -58,7 +62,7 @@ TEST(a_gpu_has_1024_values) {
   assert_int_equal(rig_logged("warning"), 0);
 
   feed((struct appetite){.zones = 1000, .rails = 24});
-  assert_absent("greedy0/power-rail_23");
+  assert_label_absent("greedy0/power-rail_23");
   assert_int_equal(rig_logged("more than 1024"), 1);
 
   feed((struct appetite){.zones = 1025});

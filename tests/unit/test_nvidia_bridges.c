@@ -12,14 +12,16 @@
 
 static atomic_uint asked, starts;
 
-/* No process runs here, but stopping a bridge clears `owes` all the same. */
-static int counted_ask(struct machine *m, struct bridge *bridge,
+/* No process runs here, but stopping a bridge clears `pending` all the same. */
+static int counted_ask(struct machine *m, struct channel *channel,
                        const char *request, struct buffer *answer) {
+  struct bridge *bridge = (struct bridge *)channel;
+
   asked++;
-  starts += !bridge->process.owes;
-  bridge->process.owes = true;
+  starts += !bridge->process.pending;
+  bridge->process.pending = true;
   m = &rig.board->machine;
-  return m->ask(m, bridge, request, answer);
+  return m->ask(m, channel, request, answer);
 }
 
 static void start(const char *board) {
@@ -184,7 +186,7 @@ TEST(counters_of_zero_on_a_busy_gpu_are_withheld) {
   assert_absent("nvidia0/percent-tensor_active");
   assert_absent("nvidia0/percent-busy");
   assert_value("nvidia0/percent-busy_peak", 90);
-  assert_int_equal(rig_logged("no percent-shader_active: the counters say"), 1);
+  assert_int_equal(rig_logged("the counters say 0"), 1);
 
   set_counters(CUPTI, 88, 1);
   rig_read(10);

@@ -4,16 +4,16 @@
 #include <string.h>
 
 static void check_refusal(const char *const *words, const char *expected) {
-  char complaint[NOTE_SIZE];
+  char error_text[MESSAGE_SIZE];
   size_t count = 0;
 
   while (words[count + 1])
     count++;
   assert_false(
-      options_set(&rig.options, words[0], words + 1, count, complaint));
-  if (!starts_with(complaint, words[0]) || !strstr(complaint, expected) ||
-      (count && !strstr(complaint, words[count])))
-    fail_msg("%s", complaint);
+      options_set(&rig.options, words[0], words + 1, count, error_text));
+  if (!starts_with(error_text, words[0]) || !strstr(error_text, expected) ||
+      (count && !strstr(error_text, words[count])))
+    fail_msg("%s", error_text);
 }
 
 TEST(wrong_values_are_refused) {

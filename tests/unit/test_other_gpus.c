@@ -37,7 +37,7 @@ TEST(a_client_with_clocks_and_no_times_gives_memory_alone) {
             "drm-maxfreq-fragment: 800000000 Hz\\ndrm-total-memory: 4 KiB");
   read_twice();
   assert_absent(MALI_BUSY);
-  assert_absent("mali0/percent-process_weston");
+  assert_label_absent("mali0/percent-process_weston");
   assert_value("mali0/memory-process_weston", 4096);
 }
 

@@ -16,7 +16,7 @@ static struct {
 } card;
 
 static struct task *task;
-static atomic_bool resting;
+static atomic_bool paused;
 
 static double last_work(double now) {
   double end = now < card.until ? now : card.until;
@@ -66,19 +66,20 @@ static void start(double interval, double period, double work, double phase) {
   card.until = INFINITY;
 
   for (size_t i = 0; (reader = reader_at(i)); i++)
-    if (reader->own && name_index(reader->drivers, "amdgpu") >= 0)
+    if (reader->primary && name_index(reader->drivers, "amdgpu") >= 0)
       break;
-  task = task_create(reader, &rig.machine, &rig.options.settings, &resting);
-  task->order = (struct order){.gpu = {driver_at(0), "0000:03:00.0", CARD},
-                               .present = true,
-                               .interval = interval,
-                               .sample_interval = 1};
+  task = task_create(reader, &rig.machine, &rig.options.settings, &paused);
+  task->request =
+      (struct read_request){.gpu = {driver_at(0), "0000:03:00.0", CARD},
+                            .present = true,
+                            .interval = interval,
+                            .sample_interval = 1};
   board_set_time(rig.board, phase / 1000); /* seeds the sampler */
   task_read(task);
 }
 
 static const struct values *next_report(void) {
-  double end = rig.board->time + task->order.interval;
+  double end = rig.board->time + task->request.interval;
 
   assert_true(end < 86400); /* or a test waits for what never comes */
   return rig_run_interval(task);
@@ -128,7 +129,7 @@ TEST(an_idle_gpu_is_asleep_within_20_seconds_and_is_not_woken) {
       values = next_report();
     assert_true(card.touched + 5 < last_work(300) + 20);
     assert_int_equal(card.wakes, 0);
-    assert_true(task->outcome.healthy);
+    assert_true(task->result.healthy);
     assert_true(values_number(values, M_BUSY) == 0);
     assert_true(values_number(values, M_CLOCK_CORE) == 0);
     assert_true(values_number(values, M_AWAKE_SHARE) == 0);
@@ -140,11 +141,11 @@ TEST(an_idle_gpu_is_asleep_within_20_seconds_and_is_not_woken) {
 static unsigned idle_run(void) {
   unsigned run = 0;
 
-  while (isnan(values_number(&task->outcome.values, M_BUSY)))
+  while (isnan(values_number(&task->result.values, M_BUSY)))
     next_report();
-  for (; values_number(&task->outcome.values, M_BUSY) == 0; next_report())
+  for (; values_number(&task->result.values, M_BUSY) == 0; next_report())
     run++;
-  assert_true(task->outcome.healthy);
+  assert_true(task->result.healthy);
   return run;
 }
 
@@ -170,7 +171,7 @@ TEST(a_gpu_that_may_not_sleep_is_never_rested) {
   card.until = 0;
   card.held_awake = true;
   rig_change("file " CARD "/power/control on");
-  task->order.discovery++;
+  task->request.discovery++;
   for (int i = 0; i < 50; i++)
     assert_true(values_number(next_report(), M_TEMPERATURE_CORE) == 40);
 }

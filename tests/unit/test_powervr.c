@@ -167,7 +167,7 @@ TEST(a_data_master_adds_up_its_virtual_machines) {
                     "  3D:  10%  35%    - \\n CDM:    -    -    - \\n");
   assert_value(ENGINE "3d", 45);
   assert_absent(ENGINE "cdm");
-  assert_absent(ENGINE "dm");
+  assert_label_absent(ENGINE "dm");
 }
 
 TEST(either_half_of_utilisation_stats_may_be_invalid) {

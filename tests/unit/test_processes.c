@@ -35,10 +35,10 @@ TEST(load_and_memory_each_have_their_top_and_the_rest_is_other) {
   process(103, "clock", 7, 0.05);
   rig_read(1);
   assert_value(LOAD "game", 50);
-  assert_absent(LOAD "model");
+  assert_label_absent(LOAD "model");
   assert_value(LOAD "other", 15);
   assert_value(MEMORY "model", 500);
-  assert_absent(MEMORY "game");
+  assert_label_absent(MEMORY "game");
   assert_value(MEMORY "other", 37);
 }
 
@@ -116,7 +116,7 @@ TEST(a_cgroup_is_named_for_its_container_or_unit) {
     char name[NAME_SIZE];
 
     snprintf(text, sizeof text, "%s\n", cases[i][0]);
-    assert_true(owner_parse(text, true, name));
+    assert_true(process_name_parse(text, true, name));
     assert_string_equal(name, cases[i][1]);
   }
 }
@@ -152,14 +152,14 @@ TEST(a_rocm_job_has_memory_and_no_load) {
   rig_read(1);
   rig_read(1);
   assert_value("amd0/memory-process_ollama", 0x1p31);
-  assert_absent("amd0/percent-process_ollama");
+  assert_label_absent("amd0/percent-process_ollama");
   assert_absent("amd0/percent-process_other");
 
   /* As on an APU, where its buffers are in system RAM. */
   rig_change("file /sys/class/kfd/kfd/proc/3300/vram_41921 0");
   rig_read(1);
   assert_value("amd0/memory-process_ollama", (12 + 2048) * 1024);
-  assert_absent("amd0/percent-process_ollama");
+  assert_label_absent("amd0/percent-process_ollama");
   rig_change("remove /sys/class/kfd/kfd/proc/3300\nremove /proc/3300");
   rig_read(1);
   assert_value("amd0/percent-process_other", 0);
@@ -195,7 +195,7 @@ TEST(a_vidmem_that_was_narrowed_to_one_process_is_withheld) {
   for (; *texts; texts++) {
     rig_start("imx8-processes");
     read_galcore("7       a\\n8       b\\n", *texts);
-    assert_absent("vivante0/memory-process_a");
+    assert_label_absent("vivante0/memory-process_a");
     assert_absent("vivante0/memory-process_other");
     assert_int_equal(rig_logged("echo 0 >/sys/kernel/debug/gc/vidmem"), 1);
   }
@@ -214,7 +214,7 @@ TEST(etnaviv_gives_memory_and_no_load) {
   rig_read(1);
   rig_read(1);
   assert_value("vivante0/memory-process_weston", 4096);
-  assert_absent("vivante0/percent-process_weston");
+  assert_label_absent("vivante0/percent-process_weston");
 }
 
 int main(void) {

@@ -37,7 +37,7 @@ struct pass {
   bool holds[FIGURES];
 };
 
-struct node {
+struct profiled_node {
   uint64_t gpu_id;
   bool found;
   rocprofiler_agent_id_t agent;
@@ -50,7 +50,7 @@ struct node {
 };
 
 /* The library's first callback takes no pointer of ours. */
-static struct node nodes[NODES_MAX];
+static struct profiled_node nodes[NODES_MAX];
 static size_t node_count;
 static struct findings *findings;
 
@@ -78,7 +78,7 @@ static rocprofiler_status_t see_agents(rocprofiler_agent_version_t version,
   for (size_t i = 0; i < count; i++) {
     const rocprofiler_agent_v0_t *agent = agents[i];
 
-    for (struct node *node = nodes; node < nodes + node_count; node++)
+    for (struct profiled_node *node = nodes; node < nodes + node_count; node++)
       if (agent->type == ROCPROFILER_AGENT_TYPE_GPU &&
           agent->gpu_id == node->gpu_id) {
         node->agent = agent->id;
@@ -91,7 +91,7 @@ static rocprofiler_status_t see_agents(rocprofiler_agent_version_t version,
 static rocprofiler_status_t see_counters(rocprofiler_agent_id_t agent,
                                          rocprofiler_counter_id_t *counters,
                                          size_t count, void *data) {
-  struct node *node = data;
+  struct profiled_node *node = data;
   rocprofiler_counter_info_v0_t info;
 
   (void)agent;
@@ -111,7 +111,7 @@ static void choose_pass(rocprofiler_context_id_t context,
                         rocprofiler_agent_id_t agent,
                         rocprofiler_device_counting_agent_cb_t set_config,
                         void *data) {
-  const struct node *node = data;
+  const struct profiled_node *node = data;
 
   (void)agent;
   CALL(set_config, context, node->current->config);
@@ -124,7 +124,7 @@ static int initialize(rocprofiler_client_finalize_t finalize, void *unused) {
   (void)finalize, (void)unused;
   CALL(rocprofiler_query_available_agents, ROCPROFILER_AGENT_INFO_VERSION_0,
        see_agents, sizeof(rocprofiler_agent_v0_t), NULL);
-  for (struct node *node = nodes; node < nodes + node_count; node++) {
+  for (struct profiled_node *node = nodes; node < nodes + node_count; node++) {
     if (!node->found)
       fail("ROCm has no GPU with gpu_id %llu",
            (unsigned long long)node->gpu_id);
@@ -173,7 +173,7 @@ static void start_runtime(void) {
 }
 
 /* Adds a figure to a pass, if the hardware has registers enough. */
-static bool pass_take(const struct node *node, struct pass *pass,
+static bool pass_take(const struct profiled_node *node, struct pass *pass,
                       size_t figure) {
   rocprofiler_counter_id_t counters[FIGURES];
   rocprofiler_counter_config_id_t config = {0};
@@ -191,7 +191,7 @@ static bool pass_take(const struct node *node, struct pass *pass,
 }
 
 /* Each figure joins the first pass with room, or is left out. */
-static void plan(struct node *node) {
+static void plan(struct profiled_node *node) {
   CALL(rocprofiler_iterate_agent_supported_counters, node->agent, see_counters,
        node);
   if (!node->has[CYCLES] || !pass_take(node, &node->pass[0], CYCLES))
@@ -205,7 +205,7 @@ static void plan(struct node *node) {
       }
 }
 
-static void take_record(const struct node *node, struct window *window,
+static void take_record(const struct profiled_node *node, struct window *window,
                         const rocprofiler_counter_record_t *record) {
   rocprofiler_counter_id_t counter;
 
@@ -216,7 +216,7 @@ static void take_record(const struct node *node, struct window *window,
 }
 
 /* Starting zeroes the counters. */
-static void count_window(struct node *node, long nanoseconds) {
+static void count_window(struct profiled_node *node, long nanoseconds) {
   static rocprofiler_counter_record_t records[RECORDS_MAX];
   const rocprofiler_user_data_t none = {0};
   size_t count = RECORDS_MAX;
@@ -245,7 +245,7 @@ static void count_window(struct node *node, long nanoseconds) {
 static void count_round(void) {
   long nanoseconds = WINDOW_LEAST_NS + lrand48() % WINDOW_SPREAD_NS;
 
-  for (struct node *node = nodes; node < nodes + node_count; node++)
+  for (struct profiled_node *node = nodes; node < nodes + node_count; node++)
     for (size_t i = 0; i < node->passes; i++) {
       node->current = &node->pass[i];
       count_window(node, nanoseconds);
@@ -269,7 +269,7 @@ void session_run(const char *gpu_ids, struct findings *shared) {
   srand48(getpid());
   name_nodes(gpu_ids);
   start_runtime();
-  for (struct node *node = nodes; node < nodes + node_count; node++)
+  for (struct profiled_node *node = nodes; node < nodes + node_count; node++)
     plan(node);
 
   double start = monotonic_seconds();

@@ -8,8 +8,8 @@
  *     }
  *   }
  */
-#ifndef GPU_SERVE_H
-#define GPU_SERVE_H
+#ifndef GPU_BRIDGE_SERVE_SERVE_H
+#define GPU_BRIDGE_SERVE_SERVE_H
 
 enum { FOREVER = -1 };
 

@@ -7,10 +7,10 @@
  * Every error ends the bridge with a complaint. That frees the counters, and
  * the plugin starts it again: CUPTI's own teardown is known to crash. */
 #include "sources/bridge/serve/serve.h"
-#include "sources/util/clock.h"
-#include "sources/util/counter.h"
 #include "sources/nvidia/cupti/library.h"
 #include "sources/nvidia/cupti/sampler.h"
+#include "sources/util/clock.h"
+#include "sources/util/counter.h"
 
 #include <math.h>
 #include <string.h>

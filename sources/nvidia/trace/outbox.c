@@ -16,7 +16,7 @@ enum { DEVICES_MAX = 64, QUEUE_MAX = 16 * TRACE_KERNELS_MAX };
 
 /* A ring, in which `sent` and `added` only grow. Adding takes the lock; sending
  * does not, so the application never waits for a system call of ours. */
-struct device {
+struct traced_gpu {
   struct trace_kernel *queue;
   atomic_size_t sent, added;
 
@@ -27,7 +27,7 @@ struct device {
 };
 
 static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
-static struct device devices[DEVICES_MAX];
+static struct traced_gpu devices[DEVICES_MAX];
 static struct sockaddr_un plain_name = {.sun_family = AF_UNIX};
 static uint64_t process_id;
 static _Atomic uint64_t lost_at;
@@ -55,7 +55,7 @@ void outbox_add(uint32_t device, const struct trace_kernel *kernel) {
   if (device >= DEVICES_MAX)
     return;
 
-  struct device *to = &devices[device];
+  struct traced_gpu *to = &devices[device];
 
   pthread_mutex_lock(&adding);
   if (!to->queue)
@@ -70,7 +70,7 @@ void outbox_add(uint32_t device, const struct trace_kernel *kernel) {
 }
 
 /* Called only once a kernel has run, when the driver has surely started. */
-static bool describe(struct device *device, int ordinal) {
+static bool describe(struct traced_gpu *device, int ordinal) {
   /* Every Jetson that stops at CUDA 10 fits 32 blocks, and reserves nothing. */
   struct trace_gpu gpu = {.blocks_per_sm = 32};
   uint32_t integrated, domain, bus, slot;
@@ -120,7 +120,8 @@ static bool connects(int fd, const struct sockaddr_un *name) {
 
 /* What a receiver has no room for stays queued. Until the last message, the
  * account is only as whole as it was. */
-static void send_queue(int fd, struct device *device, uint64_t whole_until) {
+static void send_queue(int fd, struct traced_gpu *device,
+                       uint64_t whole_until) {
   static struct trace_message message;
   size_t left = device->added - device->sent;
 
@@ -144,7 +145,7 @@ static void send_queue(int fd, struct device *device, uint64_t whole_until) {
 
 /* No descriptor is kept, for the application to close or a child to inherit.
  * CUDA gives a PCI address for every GPU, though nvgpu's are on no such bus. */
-static void deliver(struct device *device, uint64_t whole_until) {
+static void deliver(struct traced_gpu *device, uint64_t whole_until) {
   int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
   if (fd < 0)

@@ -30,14 +30,15 @@ static int64_t capped(int64_t share) {
   return share < WHOLE_GPU ? share : WHOLE_GPU;
 }
 
-static void count_process(struct timeline *line, struct load load, int sign) {
+static void count_process(struct timeline *line, struct kernel_load load,
+                          int sign) {
   line->load.sms += sign * capped(load.sms);
   line->load.warps += sign * capped(load.warps);
   line->running += sign * (load.sms > 0);
 }
 
 static void cross(struct timeline *line, const struct edge *edge) {
-  struct load *load = &line->process[edge->process].load;
+  struct kernel_load *load = &line->process[edge->process].load;
 
   count_process(line, *load, -1);
   load->sms += edge->change.sms;
@@ -138,7 +139,7 @@ void timeline_begin(struct timeline *line, uint64_t now) {
   size_t kept = 0;
 
   for (size_t i = 0; i < line->processes; i++) {
-    line->process[i].load = (struct load){0};
+    line->process[i].load = (struct kernel_load){0};
     if (is_alive(&line->process[i], now))
       line->process[kept++] = line->process[i];
   }

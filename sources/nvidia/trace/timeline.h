@@ -28,13 +28,13 @@ struct edge {
   uint32_t process;
 };
 
-struct load {
+struct kernel_load {
   int64_t sms, warps; /* of WHOLE_GPU */
 };
 
 struct traced_process {
   uint64_t id, whole_until, heard;
-  struct load load; /* at `summed_until` */
+  struct kernel_load load; /* at `summed_until` */
 };
 
 struct timeline {
@@ -42,8 +42,8 @@ struct timeline {
   double sms, warps, traced; /* each a share x nanoseconds */
   const char *trouble;
 
-  struct load load; /* at `summed_until`, over the processes */
-  int running;      /* how many of them have any */
+  struct kernel_load load; /* at `summed_until`, over the processes */
+  int running;             /* how many of them have any */
 
   size_t processes, edges;
   struct traced_process process[TIMELINE_PROCESSES];

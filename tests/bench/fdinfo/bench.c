@@ -6,6 +6,8 @@
  * of the list, so it needs no rights. See docs/processes.md. */
 #include "sources/clients/fdinfo_walk.h"
 
+#include "sources/core/context_private.h"
+
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -95,18 +97,18 @@ static double cpu_milliseconds(void) {
 }
 
 /* The mean cost of that many rounds. */
-static double measure(struct probe *p, struct walk *walk, int rounds) {
+static double measure(struct reader_ctx *ctx, struct walk *walk, int rounds) {
   double start = cpu_milliseconds();
   struct fdinfo info;
 
   for (int round = 0; round < rounds; round++) {
-    walk_round(p, walk);
+    walk_round(ctx, walk);
     if (walk->outcome.fault)
       errx(1, "%s: %s", walk->outcome.origin, walk->outcome.reason);
     if (walk->descriptors != CLIENTS)
       errx(1, "found %zu of %d clients", walk->descriptors, CLIENTS);
     for (size_t i = 0; i < walk->descriptors; i++)
-      walk_read(p, &walk->descriptor[i], &info);
+      walk_read(ctx, &walk->descriptor[i], &info);
   }
   return (cpu_milliseconds() - start) / rounds;
 }
@@ -126,7 +128,7 @@ static double report(const char *what, double cost[RUNS]) {
 
 int main(int argc, char **argv) {
   static struct host host;
-  struct probe probe = {.machine = host_init(&host, "")};
+  struct context context = {.machine = host_init(&host, "")};
   double full[RUNS];
   double steady[RUNS];
 
@@ -143,15 +145,15 @@ int main(int argc, char **argv) {
   for (int run = 0; run < RUNS; run++) {
     struct walk walk = {0};
 
-    full[run] = measure(&probe, &walk, 1);
-    measure(&probe, &walk, WALK_YOUTH);
-    steady[run] = measure(&probe, &walk, WALK_ROTATION);
+    full[run] = measure(&context.reader, &walk, 1);
+    measure(&context.reader, &walk, WALK_YOUTH);
+    steady[run] = measure(&context.reader, &walk, WALK_ROTATION);
     walk_free(&walk);
   }
   close(life);
   while (wait(NULL) > 0)
     ;
-  probe_free(&probe);
+  context_free(&context);
 
   printf("%d processes of %d descriptors, %d clients; median of %d runs\n",
          PROCESSES, DESCRIPTORS, CLIENTS, RUNS);

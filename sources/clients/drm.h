@@ -1,0 +1,92 @@
+/* Adds up the load and memory of a DRM GPU's clients, from their fdinfo.
+ *
+ * A family registers this reader for its own drivers with DRM_CLIENTS_READER,
+ * and describes how its fdinfo differs from the rest in a struct drm_quirks. */
+#ifndef GPU_CLIENTS_DRM_H
+#define GPU_CLIENTS_DRM_H
+
+#include "sources/clients/drm_nodes.h"
+#include "sources/clients/fdinfo_walk.h"
+#include "sources/clients/process_table.h"
+#include "sources/linux/runtime_pm.h"
+#include "sources/source.h"
+
+struct drm_quirks {
+  /* The driver has no figures for the whole GPU, so percent-busy and the
+   * engines' loads are the sums over its clients. */
+  bool gives_gpu_load;
+
+  bool omits_idle_engines; /* an engine is listed only after its first use */
+  bool fdinfo_wakes;       /* reading fdinfo wakes the GPU */
+
+  /* The family's other reads restart the GPU's idle timer. This reader is the
+   * one that sees the load, so it must decide when they pause. */
+  bool decides_pauses;
+
+  /* If the DRM nodes may belong to another device: that device's drivers. */
+  const char *const *node_drivers;
+
+  const char *cpu_engine;  /* an engine that is not part of the GPU */
+  const char *vram_region; /* how the names of VRAM's regions begin */
+
+  /* Engines are timed only while this bit is set in the file `profiling`. */
+  unsigned profiling_bit;
+  const char *untimed_reason; /* why clients give no times, and the cure */
+
+  /* Gives an engine another label than its name in fdinfo. */
+  const char *(*engine_label)(const char *engine);
+
+  /* Adds the processes that use the GPU without a DRM node. */
+  void (*add_processes)(struct reader_ctx *ctx, struct process_table *table);
+};
+
+/* The reader's state, or the first member of it. */
+struct drm_clients {
+  const struct drm_quirks *quirks;
+  struct drm_nodes nodes;
+  struct runtime_pm pm;
+  struct usage usage;
+  unsigned round;               /* of the walk that this GPU used last */
+  uint64_t clients_file_hash;   /* when it was last read */
+  bool has_figures, has_memory; /* some client has had them */
+
+  /* Of this round. */
+  bool timed;
+  int clients;
+  double memory;
+  struct cause gap; /* why a client may be missing */
+};
+
+/* What all the reader's GPUs have in common: one walk of /proc serves them. */
+struct drm_shared {
+  struct walk walk;
+  struct process_table table;
+};
+
+bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks);
+enum power drm_clients_power(struct reader_ctx *ctx);
+void drm_clients_read(struct reader_ctx *ctx);
+void drm_clients_close(struct reader_ctx *ctx);
+void drm_clients_close_shared(void *shared);
+
+#define DRM_PROCESS_METRICS M_PROCESS_BUSY, M_PROCESS_MEMORY
+#define DRM_CLIENTS_METRICS                                                    \
+  M_BUSY, M_BUSY_AT_MAX, M_ENGINE, M_MEMORY_USED_ESTIMATE, DRM_PROCESS_METRICS
+
+/* The members of a READER that are the same for every family. */
+#define DRM_CLIENTS_MEMBERS                                                    \
+  .name = "fdinfo", .priority = PRIORITY_CLIENTS,                              \
+  .shared_size = sizeof(struct drm_shared), .power = drm_clients_power,        \
+  .read = drm_clients_read, .close_shared = drm_clients_close_shared
+
+/* The arguments after the metrics are the members of a struct drm_quirks. */
+#define DRM_CLIENTS_READER(id, driver, metric_list, ...)                       \
+  static const struct drm_quirks id##_quirks = {__VA_ARGS__};                  \
+  static bool id##_scan_clients(struct reader_ctx *ctx) {                      \
+    return drm_clients_scan(ctx, &id##_quirks);                                \
+  }                                                                            \
+  READER(id##_clients, DRM_CLIENTS_MEMBERS, .drivers = NAMES(driver),          \
+         .metrics = metric_list, .state_size = sizeof(struct drm_clients),     \
+         .scan = id##_scan_clients, .close = drm_clients_close)
+
+#endif
