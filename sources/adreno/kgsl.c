@@ -6,12 +6,12 @@
  *   pwrscale                    0 stops that count
  *   gpuclk, max_gpuclk          Hz
  *   gpu_available_frequencies   Hz
- *   thermal_pwrlevel            steps below the top clock that the cap stands
+ *   thermal_pwrlevel            how many steps the cap is below the top clock
  *   temp                        millidegrees, of the hottest zone
  *   ../kgsl/page_alloc          bytes
  *
- * gpubusy and gpu_busy_percentage are left alone: they hold an old window, and
- * reading them can clear it for others.
+ * gpubusy and gpu_busy_percentage are not read. They describe a period that has
+ * already ended, and a read can reset them for other programs.
  */
 #include "sources/source.h"
 #include "sources/util/counter.h"

@@ -67,7 +67,7 @@ static bool scan_i915(struct reader_ctx *ctx) {
   return true;
 }
 
-/* A GT that stands still is not held back, and asking would keep it awake. */
+/* An idle GT is not throttled, and reading its status would keep it awake. */
 static void sample_i915(struct reader_ctx *ctx) {
   const struct intel *intel = ctx->state;
   double clock = emit(ctx, M_CLOCK_CORE,

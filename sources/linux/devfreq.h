@@ -1,4 +1,4 @@
-/* A device's devfreq directory: clocks in Hz, none of which wakes it
+/* A device's devfreq directory. Clocks are in Hz, and no read wakes the device
  * (Documentation/ABI/testing/sysfs-class-devfreq). */
 #ifndef GPU_LINUX_DEVFREQ_H
 #define GPU_LINUX_DEVFREQ_H
@@ -7,7 +7,8 @@
 
 #define DEVFREQ_CLASS "/sys/class/devfreq"
 
-/* Some drivers make it only at the first power-on, so look at every scan. */
+/* Some drivers create the directory only when the device is first powered on,
+ * so call this in every scan. */
 bool devfreq_find(struct reader_ctx *ctx, char dir[PATH_SIZE],
                   const char *device);
 

@@ -34,7 +34,7 @@ bool proc_is_gone(struct reader_ctx *ctx, unsigned pid) {
   return error == ENOENT || error == ESRCH || (!error && names->size == 0);
 }
 
-/* Past this many paths, faults share one origin and so one line of the log. */
+/* Faults in any further paths are all logged as one fault in /proc. */
 enum { PATHS_KEPT = 64 };
 
 struct cause proc_fault(struct reader_ctx *ctx, enum fault fault,

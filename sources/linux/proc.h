@@ -15,18 +15,20 @@ int proc_read(struct reader_ctx *ctx, const char *path);
 bool proc_next_number(const struct buffer *names, size_t *offset,
                       unsigned *number);
 
-/* A process that is ending gives all sorts of errors, EACCES among them. */
+/* Call this after a failed read. The files of a process that is exiting can
+ * give any error, even EACCES. */
 bool proc_is_gone(struct reader_ctx *ctx, unsigned pid);
 
 /* Returns a fault unless /proc shows every process of the machine, under the
  * same PIDs that drivers use. */
 struct cause proc_check_view(struct reader_ctx *ctx);
 
-/* A fault with a lasting copy of the path; `reason` is a string constant. */
+/* Returns a cause that has its own copy of the path. `reason` must be a string
+ * constant. */
 struct cause proc_fault(struct reader_ctx *ctx, enum fault fault,
                         const char *path, const char *reason);
 
-/* The same for an errno. An errno of 0 gives FAULT_NONE.  */
+/* The same for an errno. An errno of 0 gives FAULT_NONE. */
 struct cause proc_error(struct reader_ctx *ctx, int error, const char *path);
 
 /* Sets the cause of what is emitted next, and logs it if it is a fault. */

@@ -1,4 +1,5 @@
-/* Memory that grows and is used again, so a steady interval allocates none. */
+/* A buffer that grows as needed. It is reused, so that a normal interval
+ * allocates no memory. */
 #ifndef GPU_UTIL_BUFFER_H
 #define GPU_UTIL_BUFFER_H
 

@@ -1,8 +1,9 @@
 /* Running totals, turned into growth, rates and shares.
  *
- * Every result is NAN unless this reading and the one before are both known
- * and fit together. So a first reading, a gap and a reset cost one value and
- * never give a spike. A counter of all zeros has no history. */
+ * A result is NAN unless this reading and the previous one are both known, and
+ * the total has not fallen. So after a first reading, a gap or a reset, one
+ * value is missing, and there is never a spike. Set the struct to zeros to
+ * forget the previous reading. */
 #ifndef GPU_UTIL_COUNTER_H
 #define GPU_UTIL_COUNTER_H
 
@@ -21,11 +22,12 @@ double counter_growth(struct counter *counter, double total);
 double counter_growth_wrapping(struct counter *counter, double total,
                                double modulus, double most);
 
-/* Growth for each second. */
+/* Growth per second. */
 double counter_rate(struct counter *counter, double total, double now);
 
 /* 100 x part / whole. The two are never read at quite the same moment, so a
- * slight excess is 100; a large one is NAN, as is a whole of 0. */
+ * result slightly above 100 becomes 100. Returns NAN if it is far above 100, or
+ * if `whole` is 0. */
 double percent_of(double part, double whole);
 
 #endif

@@ -1,4 +1,5 @@
-/* Text from outside, made fit for an identifier: only [a-z0-9_]. */
+/* Turns text from outside into part of an identifier, which may hold only
+ * [a-z0-9_]. */
 #ifndef GPU_UTIL_LABEL_H
 #define GPU_UTIL_LABEL_H
 
@@ -14,10 +15,12 @@ struct labels {
 
 bool label_is_plain(const char *text);
 
-/* Lowers the case and turns every other byte into "_". Never empty. */
+/* Converts letters to lower case, and any byte that is not a letter or a digit
+ * to "_". The result is never empty. */
 void label_fold(char label[LABEL_SIZE], const char *text);
 
-/* Folds, and adds "_2", "_3" ... to a label that is taken. NULL when full. */
+/* Calls label_fold(), and appends "_2", "_3" and so on if the label is already
+ * in use. Returns NULL if the set is full. */
 const char *labels_add(struct labels *labels, const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-/* Strict, locale-free pieces for parsers.
+/* Strict building blocks for parsers. None depends on the locale.
  *
  * Each take_* function steps over leading blanks and then over what it names.
  * If that is not there, it returns false and leaves the cursor alone. */
@@ -16,16 +16,17 @@ bool take_u64(const char **cursor, uint64_t *number);
 bool take_hex(const char **cursor, uint64_t *number);  /* "0x" is optional */
 bool take_number(const char **cursor, double *number); /* as in -12.5 */
 
-/* A run of anything but white space, if it fits. */
+/* Copies the text up to the next white space. Fails if it does not fit. */
 bool take_word(const char **cursor, char *word, size_t size);
 
 /* Is only white space left? */
 bool at_end(const char *cursor);
 
-/* The number that is all of `text`, or NAN. */
+/* Returns NAN unless `text` holds one number and nothing else. */
 double parse_number(const char *text);
 
-/* Cuts the next line out of the text, without its end; NULL after the last. */
+/* Returns the next line, and overwrites its line ending with a NUL. Returns
+ * NULL after the last line. */
 char *next_line(char **text);
 
 bool starts_with(const char *text, const char *prefix);

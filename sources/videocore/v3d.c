@@ -26,7 +26,7 @@ struct v3d {
   struct counter timestamp, runtime[V3D_QUEUE_COUNT];
 };
 
-/* False unless it has every queue. */
+/* Returns false unless the text has a row for every queue. */
 static bool parse_stats(char *text, struct v3d_stats *stats) {
   const char *line = next_line(&text);
   unsigned found = 0;
