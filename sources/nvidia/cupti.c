@@ -4,7 +4,7 @@
  *   the power state   wakes nothing, and is read before every request
  *   railgate_enable   on nvgpu, 0 if the GPU may not sleep
  *   power/control     elsewhere, "on" if it may not
- *   the bridge        wakes the GPU, and keeps it up by holding the counters
+ *   the bridge        wakes the GPU, and keeps it awake by holding the counters
  */
 #include "sources/bridge/bridge.h"
 #include "sources/linux/runtime_pm.h"
@@ -23,25 +23,27 @@
 
 enum { IDLE_SECONDS = 10, DOUBLINGS_MAX = 5 };
 
-struct counters {
+struct pm_sampling {
   struct bridge bridge;
   bool may_sleep;
-  double idle;       /* seconds on end in which no shader worked */
-  unsigned releases; /* since the GPU last slept */
+  double idle_seconds; /* since a shader last worked */
+  unsigned releases;   /* since the GPU last slept */
 };
 
-static const struct bridge_type awake = {"cupti", GIVES};
+static const struct bridge_type when_readable = {"cupti", GIVES};
 
-/* Asleep now is no reason to overrule other readers' samples of busy and clock,
- * nor to start series of zeros for figures that this chip never gives. */
-static const struct bridge_type barred = {"cupti", METRICS(ON_EVERY_CHIP)};
+/* While the GPU must not be touched, fewer metrics are reported as 0. Busy and
+ * the clock are left to other readers' samples, and metrics that only some
+ * chips have are left out. */
+static const struct bridge_type when_unreadable = {"cupti",
+                                                   METRICS(ON_EVERY_CHIP)};
 
 static bool on_nvgpu(const struct reader_ctx *ctx) {
   return strcmp(ctx->gpu->driver->name, "gk20a") == 0;
 }
 
 static bool scan(struct reader_ctx *ctx) {
-  struct counters *counters = ctx->state;
+  struct pm_sampling *counters = ctx->state;
   const char *dir = ctx->gpu->dir;
 
   counters->may_sleep = on_nvgpu(ctx)
@@ -54,38 +56,41 @@ static enum power power(struct reader_ctx *ctx) {
   return on_nvgpu(ctx) ? nvgpu_power(ctx) : runtime_pm_gpu(ctx);
 }
 
-/* The collector's pauses are for reads that restart an idle timer. Held
- * counters keep the timer from running at all, however short it is. */
-static void release_if_idle(struct reader_ctx *ctx, struct counters *counters) {
+/* While the bridge holds the counters, the GPU's idle timer does not run at
+ * all. The collector's pauses only help with reads that restart the timer, so
+ * this reader stops its bridge itself. */
+static void release_if_idle(struct reader_ctx *ctx,
+                            struct pm_sampling *counters) {
   if (ctx->power == POWER_ASLEEP)
     counters->releases = 0;
   if (!may_touch(ctx) || emitted(ctx, M_SHADER_ACTIVE) > 0)
-    counters->idle = 0;
+    counters->idle_seconds = 0;
   else if (!isnan(emitted(ctx, M_SHADER_SAMPLED)))
-    counters->idle += ctx->interval;
-  if (counters->idle < IDLE_SECONDS << counters->releases)
+    counters->idle_seconds += ctx->interval;
+  if (counters->idle_seconds < IDLE_SECONDS << counters->releases)
     return;
   bridge_stop(&counters->bridge);
-  counters->idle = 0;
+  counters->idle_seconds = 0;
   if (counters->releases < DOUBLINGS_MAX)
     counters->releases++;
 }
 
 static void read_counters(struct reader_ctx *ctx) {
-  struct counters *counters = ctx->state;
+  struct pm_sampling *counters = ctx->state;
 
-  bridge_emit_waking(ctx, &counters->bridge, may_touch(ctx) ? &awake : &barred,
-                     NULL, "read");
+  bridge_emit_waking(ctx, &counters->bridge,
+                     may_touch(ctx) ? &when_readable : &when_unreadable, NULL,
+                     "read");
   if (counters->may_sleep)
     release_if_idle(ctx, counters);
 }
 
 static void close_counters(struct reader_ctx *ctx) {
-  bridge_stop(&((struct counters *)ctx->state)->bridge);
+  bridge_stop(&((struct pm_sampling *)ctx->state)->bridge);
 }
 
 READER(cupti, .name = "cupti", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES("nvidia", "gk20a"), .metrics = GIVES,
-       .group = G_PM_SAMPLING, .state_size = sizeof(struct counters),
+       .group = G_PM_SAMPLING, .state_size = sizeof(struct pm_sampling),
        .scan = scan, .power = power, .read = read_counters,
-       .reconcile = doubt_zero_counters, .close = close_counters);
+       .reconcile = withhold_false_zero_counters, .close = close_counters);

@@ -3,7 +3,7 @@
  * card has only runtime PM. Jetson Thor also has these, in Hz, which do not
  * wake it:
  *
- *   gpu-gpc-N/devfreq/   the graphics clock, which is a cooling device too
+ *   gpu-gpc-N/devfreq/   the graphics clock; a cooling device caps it
  *   gpu-nvd-N/devfreq/   the one clock of all its video engines
  */
 #include "sources/linux/soc.h"
@@ -43,7 +43,7 @@ static void sample(struct reader_ctx *ctx) {
     return;
   soc_sample(ctx, &gpu->soc);
 
-  /* This driver prints 0 while the GPU sleeps. */
+  /* No need to check for sleep: this driver then prints 0 itself. */
   if (wanted(ctx, M_ENGINE_CLOCK))
     emit_labelled(ctx, M_ENGINE_CLOCK, "video", devfreq_clock(ctx, gpu->video));
 }

@@ -4,7 +4,7 @@
  *
  *   power/runtime_status  wakes nothing, and is read before every request
  *   power/control         "auto" if the GPU may sleep
- *   the bridge            wakes the GPU, and can keep it up just by running
+ *   the bridge            wakes the GPU, and can keep it awake just by running
  */
 #include "sources/bridge/bridge.h"
 #include "sources/linux/runtime_pm.h"
@@ -24,34 +24,36 @@
 #define GPM                                                                    \
   M_SHADER_ACTIVE, M_SHADER_OCCUPANCY, M_TENSOR_ACTIVE, M_MEMORY_THROUGHPUT
 
-/* What is asked of a GPU. Asleep now is no reason to overrule the samples of
- * busy, nor to start series of zeros for figures that it never gives: so a read
- * that is barred names fewer. */
+/* The metrics of each request. The `paused` ones replace `read` while the GPU
+ * must not be touched. They leave out busy, so that a 0 does not replace the
+ * mean of its samples, and metrics that this GPU has never given. */
 struct nvml_requests {
   const char *argument;
-  struct bridge_type sample, read, barred, barred_gpm;
+  struct bridge_type sample, read, paused, paused_with_gpm;
 };
 
 static const struct nvml_requests card = {
     .sample = {"nvml", METRICS(SAMPLED)},
     .read = {"nvml", METRICS(STATUS, GPM, M_BUSY)},
-    .barred = {"nvml", METRICS(STATUS)},
-    .barred_gpm = {"nvml", METRICS(STATUS, GPM)}};
+    .paused = {"nvml", METRICS(STATUS)},
+    .paused_with_gpm = {"nvml", METRICS(STATUS, GPM)}};
 
-/* Its files give the rest, and which of it NVML has depends on the release. */
+/* Thor's other values come from kernel files. Which of them NVML has depends on
+ * the release. */
 static const struct nvml_requests thor = {
     .argument = "load",
     .sample = {"nvml", METRICS(M_BUSY)},
     .read = {"nvml", METRICS(GPM, M_BUSY)},
-    .barred = {"nvml", METRICS(M_NONE)},
-    .barred_gpm = {"nvml", METRICS(GPM)}};
+    .paused = {"nvml", METRICS(M_NONE)},
+    .paused_with_gpm = {"nvml", METRICS(GPM)}};
 
 struct nvml {
   struct bridge bridge;
-  const struct nvml_requests *scope;
+  const struct nvml_requests *requests;
   bool has_gpm, may_sleep;
-  bool idle;           /* at the last sample, or of unknown load */
-  double sampled, gap; /* its time, and the seconds since the one before */
+  bool idle; /* the last sample was 0 or unknown */
+  double sample_time;
+  double sample_gap; /* seconds between the last two samples */
 };
 
 static bool scan(struct reader_ctx *ctx) {
@@ -59,7 +61,7 @@ static bool scan(struct reader_ctx *ctx) {
 
   nvml->may_sleep = runtime_pm_control(ctx, ctx->gpu->dir) == CONTROL_AUTO;
   set_idle_timer(ctx, nvml->may_sleep ? IDLE_SECONDS : 0);
-  nvml->scope = chip_identify(ctx) ? &thor : &card;
+  nvml->requests = chip_identify(ctx) ? &thor : &card;
   return true;
 }
 
@@ -67,39 +69,41 @@ static void ask(struct reader_ctx *ctx, const struct bridge_type *type,
                 const char *request) {
   struct nvml *nvml = ctx->state;
 
-  bridge_emit_waking(ctx, &nvml->bridge, type, nvml->scope->argument, request);
+  bridge_emit_waking(ctx, &nvml->bridge, type, nvml->requests->argument,
+                     request);
 }
 
 static void sample(struct reader_ctx *ctx) {
   struct nvml *nvml = ctx->state;
   double now = reader_now(ctx);
 
-  ask(ctx, &nvml->scope->sample, "sample");
+  ask(ctx, &nvml->requests->sample, "sample");
   nvml->idle = !(emitted(ctx, M_BUSY) > 0);
-  nvml->gap = now - nvml->sampled;
-  nvml->sampled = now;
+  nvml->sample_gap = now - nvml->sample_time;
+  nvml->sample_time = now;
 }
 
 static void read_gpu(struct reader_ctx *ctx) {
   struct nvml *nvml = ctx->state;
-  const struct nvml_requests *scope = nvml->scope;
+  const struct nvml_requests *requests = nvml->requests;
 
   if (may_touch(ctx))
-    ask(ctx, &scope->read, "read");
+    ask(ctx, &requests->read, "read");
   else
-    ask(ctx, nvml->has_gpm ? &scope->barred_gpm : &scope->barred, "read");
+    ask(ctx, nvml->has_gpm ? &requests->paused_with_gpm : &requests->paused,
+        "read");
   nvml->has_gpm |= !isnan(emitted(ctx, M_SHADER_ACTIVE));
 
-  /* Samples so far apart never pause, but an open library is enough to keep
-   * some GPUs awake. */
-  if (nvml->idle && nvml->may_sleep && nvml->gap > IDLE_SECONDS &&
+  /* The collector does not pause samples that are this far apart. But an open
+   * NVML is enough to keep some GPUs awake, so stop the bridge. */
+  if (nvml->idle && nvml->may_sleep && nvml->sample_gap > IDLE_SECONDS &&
       ctx->interval > IDLE_SECONDS)
     bridge_stop(&nvml->bridge);
 }
 
 static void reconcile(struct values *values) {
-  doubt_zero_load(values);
-  doubt_zero_counters(values);
+  withhold_false_zero_load(values);
+  withhold_false_zero_counters(values);
 }
 
 static void close_gpu(struct reader_ctx *ctx) {

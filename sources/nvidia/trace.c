@@ -22,18 +22,19 @@ static void read_trace(struct reader_ctx *ctx) {
               "read");
 }
 
-static const char *doubt(double busy, double traced) {
+static const char *why_incomplete(double busy, double traced) {
   if (isnan(busy - traced))
-    return "without percent-busy, the trace cannot be known to be whole";
+    return "percent-busy is needed to check that the trace is complete";
   if (busy - traced > UNSEEN_SHARE_OF_BUSY * busy + UNSEEN_POINTS)
     return "the GPU is busy with work that the trace cannot see; start CUDA "
            "applications with CUDA_INJECTION64_PATH, on a Jetson as root";
   return NULL;
 }
 
-static void hold_to_busy(struct values *values) {
+static void check_against_busy(struct values *values) {
   double busy = values_number(values, M_BUSY);
-  const char *reason = doubt(busy, values_number(values, M_BUSY_TRACED));
+  const char *reason =
+      why_incomplete(busy, values_number(values, M_BUSY_TRACED));
 
   for (const enum metric *metric = METRICS(ESTIMATES); *metric; metric++) {
     struct value *value = values_find(values, *metric, "");
@@ -49,7 +50,7 @@ static void hold_to_busy(struct values *values) {
 
 static void close_trace(struct reader_ctx *ctx) { bridge_stop(ctx->state); }
 
-/* A socket's address has room for little more than this. */
+/* A socket's address holds 107 bytes, and a PCI address may be added. */
 static bool is_socket_path(const char *path) {
   return path[0] == '/' && strlen(path) <= 99;
 }
@@ -61,4 +62,5 @@ OPTION(trace_socket, .key = "TraceSocket",
 READER(cuda_trace, .name = "cuda-trace", .priority = PRIORITY_CLIENTS,
        .drivers = NAMES("gk20a", "nvidia"), .metrics = metrics,
        .group = G_CUDA_TRACE, .state_size = sizeof(struct bridge),
-       .read = read_trace, .reconcile = hold_to_busy, .close = close_trace);
+       .read = read_trace, .reconcile = check_against_busy,
+       .close = close_trace);

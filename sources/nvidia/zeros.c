@@ -2,7 +2,7 @@
 
 enum {
   SOME_WORK = 1,  /* percent; samples of the load may well miss less */
-  MUCH_WORK = 50, /* copies alone make a GPU busy, but seldom as much */
+  MUCH_WORK = 50, /* copies alone seldom make a GPU this busy */
 };
 
 #define LOAD METRICS(M_BUSY, M_BUSY_PEAK, M_MEMORY_BUSY)
@@ -29,8 +29,8 @@ static void withhold_zeros(struct values *values, const enum metric *metrics,
   }
 }
 
-/* A bridge does not run while the GPU sleeps. The 0 that stands in for it says
- * nothing of the part of the interval in which the GPU was awake. */
+/* A bridge does not run while the GPU sleeps, and its values are then taken as
+ * 0. If the GPU was awake for part of the interval, that 0 may be wrong. */
 static void forget_partial_sleep(struct values *values,
                                  const enum metric *metrics) {
   if (!(values_number(values, M_AWAKE_SHARE) > 0))
@@ -43,7 +43,7 @@ static void forget_partial_sleep(struct values *values,
   }
 }
 
-void doubt_zero_load(struct values *values) {
+void withhold_false_zero_load(struct values *values) {
   forget_partial_sleep(values, LOAD);
   if (values_number(values, M_BUSY_PEAK) == 0 &&
       any_reaches(values,
@@ -52,7 +52,7 @@ void doubt_zero_load(struct values *values) {
     withhold_zeros(values, LOAD, "NVML says 0 while the shaders are working");
 }
 
-void doubt_zero_counters(struct values *values) {
+void withhold_false_zero_counters(struct values *values) {
   const char *reason = "the counters say 0 while the GPU is busy";
 
   forget_partial_sleep(values, COUNTERS);

@@ -24,7 +24,7 @@ enum { ALARMS, FAN, TACHOMETER, CHIPS };
 enum { ALARMS_MAX = 6 };
 enum zone_kind { THERMOMETER, PMIC };
 
-struct module {
+struct jetson_module {
   struct sensors zones;
   char hwmon[CHIPS][PATH_SIZE];
   int named_mode;
@@ -32,7 +32,7 @@ struct module {
 };
 
 static void keep_hwmon(struct reader_ctx *ctx, const char *dir, int chip) {
-  struct module *module = ctx->state;
+  struct jetson_module *module = ctx->state;
 
   if (!module->hwmon[chip][0])
     text_copy(module->hwmon[chip], PATH_SIZE, dir);
@@ -58,7 +58,7 @@ static void scan_zones(struct reader_ctx *ctx, struct sensors *zones) {
 }
 
 static bool scan(struct reader_ctx *ctx) {
-  struct module *module = ctx->state;
+  struct jetson_module *module = ctx->state;
 
   if (!chip_identify(ctx))
     return false;
@@ -115,7 +115,8 @@ static void read_old_fan(struct reader_ctx *ctx, bool has_tachometer) {
          counting == 1 ? file_number(ctx, OLD_FAN, "rpm_measured") : NAN);
 }
 
-static void read_fan(struct reader_ctx *ctx, const struct module *module) {
+static void read_fan(struct reader_ctx *ctx,
+                     const struct jetson_module *module) {
   static const struct attribute fan[] = {{M_FAN_DRIVE, "pwm1", PWM_PER_PERCENT},
                                          {M_FAN_SPEED, "fan1_input", 1},
                                          {0}};
@@ -129,7 +130,7 @@ static void read_fan(struct reader_ctx *ctx, const struct module *module) {
     read_old_fan(ctx, *tachometer);
 }
 
-static void read_mode(struct reader_ctx *ctx, struct module *module) {
+static void read_mode(struct reader_ctx *ctx, struct jetson_module *module) {
   size_t size;
   const char *status = file_bytes(ctx, "/var/lib/nvpmodel", "status", &size);
   int mode = status ? parse_nvpmodel_status(status) : -1;
@@ -153,7 +154,7 @@ static void read_mode(struct reader_ctx *ctx, struct module *module) {
 }
 
 static void read_board(struct reader_ctx *ctx) {
-  struct module *module = ctx->state;
+  struct jetson_module *module = ctx->state;
 
   for (const struct sensor *zone = NULL;
        (zone = sensors_next(&module->zones, zone));)
@@ -172,4 +173,5 @@ READER(jetson_board, .name = "jetson-board", .priority = PRIORITY_BOARD,
        .drivers = JETSON_DRIVERS,
        .metrics = METRICS(M_TEMPERATURE_ZONE, M_OVERCURRENT, M_FAN_SPEED,
                           M_FAN_DRIVE, M_POWER_MODE, M_POWER_MODE_NAME),
-       .state_size = sizeof(struct module), .scan = scan, .read = read_board);
+       .state_size = sizeof(struct jetson_module), .scan = scan,
+       .read = read_board);

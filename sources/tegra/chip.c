@@ -1,12 +1,13 @@
 /* Written from nvgpu's hw_proj_*.h in L4T 32.7 to 36.4, and from nv-pci.c in
- * NVIDIA's open kernel modules 595. The GPCs' clocks are in Hz, from the files
- * that tegrastats names, or for Thor its owners' scripts. None of them wakes
- * the GPU. */
+ * NVIDIA's open kernel modules 595.
+ *
+ * A GPC is a graphics processing cluster. Its clock is in Hz, and reading it
+ * does not wake the GPU. The paths are those that tegrastats reads; Thor's come
+ * from scripts that its owners have published. */
 #include "sources/tegra/chip.h"
 
-#include "sources/linux/thermal.h"
-
 #include "sources/linux/devfreq.h"
+#include "sources/linux/thermal.h"
 #include "sources/source.h"
 
 #include <string.h>
@@ -36,8 +37,8 @@ static const struct tegra_chip thor = {.model = "NVIDIA Thor",
                                                     BPMP_CLOCKS "/gpu_gpc2"},
                                        .gpc_file = "rate"};
 
-/* `compatible` is a list of strings, each ended by a NUL. It lies under
- * /sys/firmware, which containers hide: then the device's name has to do. */
+/* `compatible` is a list of strings, each ended by a NUL. It is under
+ * /sys/firmware, which containers hide. There the device's name is used. */
 static const struct tegra_chip *nvgpu_chip(struct reader_ctx *ctx) {
   size_t size;
   const char *list =
@@ -66,8 +67,9 @@ static bool find_entry(struct reader_ctx *ctx, char path[PATH_SIZE],
   return path[0] != '\0';
 }
 
-/* Each clock is a child of the PCI device. A copy of sysfs may have only the
- * class's directory, which a card at another address must not claim. */
+/* Each clock is a child of the PCI device. A copy of sysfs may have only
+ * /sys/class/devfreq. That is used only for a GPU at Thor's address, so that a
+ * card beside it does not get Thor's clocks. */
 bool chip_thor_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE],
                        const char *prefix) {
   char child[PATH_SIZE];

@@ -1,4 +1,4 @@
-/* Which Jetson this is. The device decides, never the L4T release. */
+/* Identifies a Jetson by its GPU device, never by the L4T release. */
 #ifndef GPU_TEGRA_CHIP_H
 #define GPU_TEGRA_CHIP_H
 
@@ -12,7 +12,7 @@ enum { GPCS_MAX = 3 };
 
 struct tegra_chip {
   const char *compatible;
-  const char *const *addresses; /* what the releases call its device */
+  const char *const *addresses; /* its device's name in each release */
   const char *model;
   unsigned sms_per_tpc; /* 0 if not known */
   bool has_iram;
@@ -22,8 +22,8 @@ struct tegra_chip {
   const char *gpc_dirs[GPCS_MAX], *gpc_file;
 };
 
-/* It also sets the GPU's model. NULL for a GPU that is not part of a Jetson,
- * such as a discrete card. */
+/* Identifies the chip and sets the GPU's model. Returns NULL for a GPU that is
+ * not part of a Jetson, such as a discrete card. */
 const struct tegra_chip *chip_identify(struct reader_ctx *ctx);
 
 /* Finds the devfreq directory of one of Thor's clocks. */

@@ -5,7 +5,7 @@
  *   DEVICE/power/runtime_status                   on or off
  *   DEVICE/devfreq/NAME/cur_freq                  Hz
  *   D/bpmp/debug/clk/CLOCK/rate                   Hz
- *   D/clk/CLOCK/clk_rate, clk_enable_count        Hz; users
+ *   D/clk/CLOCK/clk_rate, clk_enable_count        Hz; above 0 if on
  *   DEVICE/load                                   0.1 %; WAKES host1x
  *   D/tegra-host1x/actmon/ENGINE/module0/usage    0.1 %; NEEDS THE ENGINE ON
  *   D/nvdlaN/firmware/utilization_rate            %; asks the firmware
@@ -24,14 +24,15 @@
 #define PLATFORM_DEVICES "/sys/bus/platform/devices"
 #define PVA_IDLE_SECONDS 0.5
 
-enum family { VIDEO, DLA, PVA };
+enum engine_kind { VIDEO, DLA, PVA };
 
-/* A device is the first that it matches: Orin calls both its NVJPGs "nvjpg". */
-static const struct model {
+/* The first row that matches a device is used. The order matters, because Orin
+ * calls both its NVJPGs "nvjpg". */
+static const struct engine_type {
   const char *name, *pattern;
-  enum family family;
+  enum engine_kind kind;
   const char *clock, *older_clock;
-} models[] = {
+} engine_types[] = {
     {"nvenc1", "*.nvenc1", VIDEO, "nvenc1"},
     {"nvenc", "*.nvenc", VIDEO, "nvenc"},
     {"nvdec1", "*.nvdec1", VIDEO, "nvdec1"},
@@ -48,17 +49,16 @@ static const struct model {
 };
 
 struct engine {
-  const struct model *model; /* NULL if this module has none */
+  const struct engine_type *type; /* NULL if this module has none */
   char device[PATH_SIZE];
   struct optional_file clock, load;
-  struct optional_file
-      users;           /* of its clock, where there is no runtime PM to ask */
-  uint64_t window_end; /* of a PVA's last figure */
+  struct optional_file enable_count; /* used if there is no runtime PM */
+  uint64_t window_end;               /* of a PVA's last figure */
 };
 
 struct engines {
-  struct engine engine[COUNT_OF(models)];
-  struct optional_file ape_clock, ape_users;
+  struct engine engine[COUNT_OF(engine_types)];
+  struct optional_file ape_clock, ape_enable_count;
 };
 
 static bool find_clock(struct reader_ctx *ctx, struct optional_file *clock,
@@ -68,58 +68,61 @@ static bool find_clock(struct reader_ctx *ctx, struct optional_file *clock,
           optional_file_find(ctx, clock, "clk_rate", DEBUGFS "/clk/%s", name));
 }
 
-static bool find_users(struct reader_ctx *ctx, struct optional_file *users,
-                       const char *name) {
-  return name && optional_file_find(ctx, users, "clk_enable_count",
+static bool find_enable_count(struct reader_ctx *ctx,
+                              struct optional_file *enable_count,
+                              const char *name) {
+  return name && optional_file_find(ctx, enable_count, "clk_enable_count",
                                     DEBUGFS "/clk/%s", name);
 }
 
-static bool find_engine_users(struct reader_ctx *ctx, struct engine *engine,
-                              const struct model *model) {
-  return find_users(ctx, &engine->users, model->clock) ||
-         find_users(ctx, &engine->users, model->older_clock);
+static bool find_engine_enable_count(struct reader_ctx *ctx,
+                                     struct engine *engine,
+                                     const struct engine_type *type) {
+  return find_enable_count(ctx, &engine->enable_count, type->clock) ||
+         find_enable_count(ctx, &engine->enable_count, type->older_clock);
 }
 
 static void find_load(struct reader_ctx *ctx, struct engine *engine,
-                      bool scaled) {
-  const struct model *model = engine->model;
+                      bool has_devfreq) {
+  const struct engine_type *type = engine->type;
   struct optional_file *load = &engine->load;
 
-  if (model->family == DLA)
+  if (type->kind == DLA)
     optional_file_find(ctx, load, "utilization_rate", DEBUGFS "/%s/firmware",
-                       model->name);
-  else if (model->family == PVA)
-    optional_file_find(ctx, load, "vpu_stats", DEBUGFS "/%s", model->name);
+                       type->name);
+  else if (type->kind == PVA)
+    optional_file_find(ctx, load, "vpu_stats", DEBUGFS "/%s", type->name);
   else if (!optional_file_find(ctx, load, "load", "%s", engine->device) &&
            !optional_file_find(ctx, load, "usage",
                                DEBUGFS "/tegra-host1x/actmon/%s/module0",
-                               model->name) &&
-           !scaled)
-    *load =
-        (struct optional_file){0}; /* it has no monitor: root would not help */
+                               type->name) &&
+           !has_devfreq)
+    /* It has no load monitor, so do not suggest that root would help. */
+    *load = (struct optional_file){0};
 }
 
 static void add_engine(struct reader_ctx *ctx, struct engine *engine,
-                       const struct model *model, const char *name) {
+                       const struct engine_type *type, const char *name) {
   char devfreq[PATH_SIZE];
 
   devfreq_find(ctx, devfreq, engine->device);
 
-  bool scaled =
+  bool has_devfreq =
       optional_file_find(ctx, &engine->clock, "cur_freq", "%s", devfreq) ||
       (name && optional_file_find(ctx, &engine->clock, "cur_freq",
                                   DEVFREQ_CLASS "/%s", name));
 
-  engine->model = model;
-  if (!find_clock(ctx, &engine->clock, model->clock))
-    find_clock(ctx, &engine->clock, model->older_clock);
-  find_load(ctx, engine, scaled);
+  engine->type = type;
+  if (!find_clock(ctx, &engine->clock, type->clock))
+    find_clock(ctx, &engine->clock, type->older_clock);
+  find_load(ctx, engine, has_devfreq);
   if (runtime_pm_state(ctx, engine->device) == POWER_UNKNOWN &&
       file_fault(ctx) == FAULT_ABSENT)
-    find_engine_users(ctx, engine, model);
+    find_engine_enable_count(ctx, engine, type);
 }
 
-/* Each is at DIR/NAME, and `suffix` leads from there to its device. */
+/* Adds the engines that are listed in `dir`. An engine's device directory is
+ * DIR/NAME followed by `suffix`. */
 static bool add_devices(struct reader_ctx *ctx, const char *dir,
                         const char *suffix) {
   struct engines *engines = ctx->state;
@@ -131,11 +134,12 @@ static bool add_devices(struct reader_ctx *ctx, const char *dir,
     const char *name = devices.name[d];
     size_t i = 0;
 
-    while (i < COUNT_OF(models) && fnmatch(models[i].pattern, name, 0) != 0)
+    while (i < COUNT_OF(engine_types) &&
+           fnmatch(engine_types[i].pattern, name, 0) != 0)
       i++;
-    if (i < COUNT_OF(models) && !engines->engine[i].model &&
+    if (i < COUNT_OF(engine_types) && !engines->engine[i].type &&
         path_format(engines->engine[i].device, "%s/%s%s", dir, name, suffix)) {
-      add_engine(ctx, &engines->engine[i], &models[i], name);
+      add_engine(ctx, &engines->engine[i], &engine_types[i], name);
       found = true;
     }
   }
@@ -148,7 +152,7 @@ static bool scan(struct reader_ctx *ctx) {
 
   if (!chip_identify(ctx))
     return false;
-  for (size_t i = 0; i < COUNT_OF(models); i++)
+  for (size_t i = 0; i < COUNT_OF(engine_types); i++)
     engines->engine[i] =
         (struct engine){.window_end = engines->engine[i].window_end};
 
@@ -156,22 +160,23 @@ static bool scan(struct reader_ctx *ctx) {
 
   add_devices(ctx, DEVFREQ_CLASS, "/device");
 
-  /* A copy may have only the clocks that tegrastats reads. The bus knows
-   * better: a chip has clocks for engines that its module lacks. */
-  for (size_t i = 0; i < COUNT_OF(models) && !on_bus; i++)
-    if (!engines->engine[i].model &&
-        find_engine_users(ctx, &engines->engine[i], &models[i]))
-      add_engine(ctx, &engines->engine[i], &models[i], NULL);
+  /* A copy of sysfs may have only the clocks that tegrastats reads. Use them
+   * only if the bus lists no engine, because a chip also has clocks for engines
+   * that its module lacks. */
+  for (size_t i = 0; i < COUNT_OF(engine_types) && !on_bus; i++)
+    if (!engines->engine[i].type &&
+        find_engine_enable_count(ctx, &engines->engine[i], &engine_types[i]))
+      add_engine(ctx, &engines->engine[i], &engine_types[i], NULL);
 
-  engines->ape_clock = engines->ape_users = (struct optional_file){0};
+  engines->ape_clock = engines->ape_enable_count = (struct optional_file){0};
   find_clock(ctx, &engines->ape_clock, "ape");
-  find_users(ctx, &engines->ape_users, "ape");
+  find_enable_count(ctx, &engines->ape_enable_count, "ape");
   return true;
 }
 
 static enum power clock_power(struct reader_ctx *ctx,
-                              const struct optional_file *users) {
-  double count = optional_file_number(ctx, users, false);
+                              const struct optional_file *enable_count) {
+  double count = optional_file_number(ctx, enable_count, false);
 
   if (count > 0)
     return POWER_AWAKE;
@@ -180,8 +185,9 @@ static enum power clock_power(struct reader_ctx *ctx,
 
 static enum power settled_power(struct reader_ctx *ctx,
                                 const struct engine *engine) {
-  return engine->users.file ? clock_power(ctx, &engine->users)
-                            : runtime_pm_settled_state(ctx, engine->device);
+  return engine->enable_count.file
+             ? clock_power(ctx, &engine->enable_count)
+             : runtime_pm_settled_state(ctx, engine->device);
 }
 
 static void emit_power(struct reader_ctx *ctx, const char *name,
@@ -199,17 +205,17 @@ static double load(struct reader_ctx *ctx, const struct engine *engine) {
   if (power == POWER_UNKNOWN)
     return NAN;
   return optional_file_number(ctx, &engine->load, power == POWER_ASLEEP) /
-         (engine->model->family == DLA ? 1 : 10);
+         (engine->type->kind == DLA ? 1 : 10);
 }
 
 static void sample(struct reader_ctx *ctx) {
   const struct engines *engines = ctx->state;
 
-  for (size_t i = 0; i < COUNT_OF(models); i++) {
+  for (size_t i = 0; i < COUNT_OF(engine_types); i++) {
     const struct engine *engine = &engines->engine[i];
 
-    if (engine->load.file && engine->model->family != PVA)
-      emit_labelled(ctx, M_ENGINE, engine->model->name, load(ctx, engine));
+    if (engine->load.file && engine->type->kind != PVA)
+      emit_labelled(ctx, M_ENGINE, engine->type->name, load(ctx, engine));
   }
 }
 
@@ -232,7 +238,7 @@ static double pva_window(struct reader_ctx *ctx, struct engine *pva) {
 
 static double withhold_load(struct reader_ctx *ctx, const struct engine *engine,
                             const char *reason) {
-  withhold_labelled(ctx, M_ENGINE, engine->model->name, reason);
+  withhold_labelled(ctx, M_ENGINE, engine->type->name, reason);
   return NAN;
 }
 
@@ -261,9 +267,10 @@ static double pva_load(struct reader_ctx *ctx, struct engine *pva) {
 }
 
 static void read_engine(struct reader_ctx *ctx, struct engine *engine) {
-  const char *name = engine->model->name;
-  enum power power = engine->users.file ? clock_power(ctx, &engine->users)
-                                        : runtime_pm_state(ctx, engine->device);
+  const char *name = engine->type->name;
+  enum power power = engine->enable_count.file
+                         ? clock_power(ctx, &engine->enable_count)
+                         : runtime_pm_state(ctx, engine->device);
 
   emit_power(ctx, name, power);
   if (engine->clock.file)
@@ -272,25 +279,25 @@ static void read_engine(struct reader_ctx *ctx, struct engine *engine) {
         power == POWER_UNKNOWN
             ? NAN
             : optional_file_number(ctx, &engine->clock, power == POWER_ASLEEP));
-  if (engine->load.file && engine->model->family == PVA)
+  if (engine->load.file && engine->type->kind == PVA)
     emit_labelled(ctx, M_ENGINE, name, pva_load(ctx, engine));
 }
 
 /* The audio engine is many devices on one clock. As in tegrastats, the rate is
- * the one that is set, whether or not the clock has users. */
+ * the one that is set, whether or not the clock is enabled. */
 static void read_ape(struct reader_ctx *ctx, const struct engines *engines) {
   if (engines->ape_clock.file)
     emit_labelled(ctx, M_ENGINE_CLOCK, "ape",
                   optional_file_number(ctx, &engines->ape_clock, false));
-  if (engines->ape_users.file)
-    emit_power(ctx, "ape", clock_power(ctx, &engines->ape_users));
+  if (engines->ape_enable_count.file)
+    emit_power(ctx, "ape", clock_power(ctx, &engines->ape_enable_count));
 }
 
 static void read_engines(struct reader_ctx *ctx) {
   struct engines *engines = ctx->state;
 
-  for (size_t i = 0; i < COUNT_OF(models); i++)
-    if (engines->engine[i].model)
+  for (size_t i = 0; i < COUNT_OF(engine_types); i++)
+    if (engines->engine[i].type)
       read_engine(ctx, &engines->engine[i]);
   read_ape(ctx, engines);
 }

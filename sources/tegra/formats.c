@@ -10,7 +10,7 @@
 
 enum { ORDERS_MAX = 32, PVA_FULL_LOAD = 10000 };
 
-/* The rest of a line that is a number and this unit of 1024 bytes. */
+/* Parses a number of KiB that is followed by `unit`. Returns bytes, or NAN. */
 static double kibibytes(const char *rest, const char *unit) {
   uint64_t number;
 
@@ -102,8 +102,9 @@ bool parse_pva_stats(char *text, struct pva_window *window) {
   return true;
 }
 
-/* "pmode:0002", perhaps with more words. It need not end in a newline, so only
- * the number's width shows that it is whole. */
+/* "pmode:0002", perhaps followed by more words. The file need not end in a
+ * newline, so all four digits are required, to detect a file that is cut
+ * short. */
 int parse_nvpmodel_status(const char *text) {
   uint64_t mode;
 

@@ -12,7 +12,7 @@ struct meminfo {
 void parse_meminfo(char *text, struct meminfo *meminfo);
 
 /* /proc/buddyinfo, summed over its zones. As in tegrastats, the largest block
- * is 4 MiB: bigger ones count as so many of those. */
+ * is 4 MiB: a block of 16 MiB counts as four. */
 struct free_blocks {
   double size, count;
 };

@@ -5,7 +5,7 @@
  *   /sys/class/devfreq/bwmgr/cur_freq       Hz; Thor
  *   D/bpmp/debug/clk/emc/rate               Hz; TX2 to Orin
  *   D/clk/override.emc/clk_rate             Hz; Nano and TX1
- *   D/clk/emc/clk_rate                      Hz; failing those
+ *   D/clk/emc/clk_rate                      Hz; if there is no other
  *   /sys/kernel/actmon_avg_activity/mc_all  busy kHz; L4T 32 and 35
  *   D/cactmon/mc_all                        busy kHz; L4T 36
  *   /proc/meminfo, /proc/buddyinfo          KiB; free blocks by order
@@ -22,17 +22,17 @@
 
 #define NVMAP DEBUGFS "/nvmap"
 
-struct memory {
+struct jetson_memory {
   const struct tegra_chip *chip;
   struct optional_file clock, activity;
-  bool unknown_scale; /* only the firmware's own monitor is there */
+  bool unknown_unit; /* only the firmware's own monitor is there */
 };
 
 static bool scan(struct reader_ctx *ctx) {
-  struct memory *memory = ctx->state;
+  struct jetson_memory *memory = ctx->state;
   struct optional_file firmware = {0};
 
-  *memory = (struct memory){.chip = chip_identify(ctx)};
+  *memory = (struct jetson_memory){.chip = chip_identify(ctx)};
   if (!memory->chip)
     return false;
   optional_file_find(ctx, &memory->clock, "cur_freq", DEVFREQ_CLASS "/bwmgr");
@@ -40,7 +40,7 @@ static bool scan(struct reader_ctx *ctx) {
   optional_file_find(ctx, &memory->clock, "clk_rate",
                      DEBUGFS "/clk/override.emc");
   optional_file_find(ctx, &memory->clock, "clk_rate", DEBUGFS "/clk/emc");
-  memory->unknown_scale =
+  memory->unknown_unit =
       memory->chip->is_thor ||
       (!optional_file_find(ctx, &memory->activity, "mc_all",
                            "/sys/kernel/actmon_avg_activity") &&
@@ -53,8 +53,8 @@ static bool scan(struct reader_ctx *ctx) {
 }
 
 static void sample(struct reader_ctx *ctx) {
-  const struct memory *memory = ctx->state;
-  bool busy = wanted(ctx, M_MEMORY_BUSY) && !memory->unknown_scale;
+  const struct jetson_memory *memory = ctx->state;
+  bool busy = wanted(ctx, M_MEMORY_BUSY) && !memory->unknown_unit;
 
   if (!busy && !wanted(ctx, M_CLOCK_MEMORY))
     return;
@@ -123,9 +123,9 @@ static double iram_size(struct reader_ctx *ctx) {
 }
 
 static void read_memory(struct reader_ctx *ctx) {
-  const struct memory *memory = ctx->state;
+  const struct jetson_memory *memory = ctx->state;
 
-  if (memory->unknown_scale)
+  if (memory->unknown_unit)
     withhold(ctx, M_MEMORY_BUSY,
              "this release's activity monitor counts in an unknown unit");
   if (!wanted(ctx, M_SYSTEM_USED))
@@ -143,5 +143,5 @@ READER(jetson_memory, .name = "jetson-memory", .priority = PRIORITY_BOARD,
        .metrics = METRICS(M_MEMORY_BUSY, M_CLOCK_MEMORY, M_MEMORY_USED,
                           M_SYSTEM_USED, M_SYSTEM_TOTAL, M_FREE_BLOCK_SIZE,
                           M_FREE_BLOCKS, M_IRAM_USED, M_IRAM_TOTAL),
-       .state_size = sizeof(struct memory), .scan = scan, .sample = sample,
-       .read = read_memory);
+       .state_size = sizeof(struct jetson_memory), .scan = scan,
+       .sample = sample, .read = read_memory);

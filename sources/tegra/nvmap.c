@@ -11,7 +11,8 @@
 
 enum { COLUMN = 18 };
 
-/* A name may hold spaces, digits and newlines, so only its column bounds it. */
+/* A process's name may hold spaces, digits and newlines, so it is found by the
+ * position of its column. */
 bool nvmap_take_client(const char **cursor, struct client_row *row) {
   size_t client = strcspn(*cursor, " \n");
   size_t end = (client > COLUMN ? client : COLUMN) + 1 + COLUMN;

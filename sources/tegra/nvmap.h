@@ -3,8 +3,8 @@
 
 #include "sources/clients/process_table.h"
 
-/* Steps over one client's row of an nvmap heap's `clients`, or returns false.
- */
+/* Parses one row of an nvmap heap's `clients` and moves the cursor past it.
+ * Returns false if the row is not a client's. */
 bool nvmap_take_client(const char **cursor, struct client_row *row);
 
 #endif

@@ -24,7 +24,7 @@ enum { CHANNELS = 3 };
 struct rails {
   const struct tegra_chip *chip;
   struct sensors sensors;
-  struct cause unnamed; /* why a rail's label could not be read, if so */
+  struct cause label_fault; /* why a rail's label could not be read, if so */
 };
 
 static void add_rail(struct reader_ctx *ctx, const char *label, const char *dir,
@@ -35,7 +35,7 @@ static void add_rail(struct reader_ctx *ctx, const char *label, const char *dir,
   if (label && strcasecmp(label, "NC") != 0)
     sensors_add(ctx, &rails->sensors, label, dir, channel, (int)monitor);
   else if (!label && file_fault(ctx) != FAULT_ABSENT)
-    rails->unnamed = take_cause(ctx);
+    rails->label_fault = take_cause(ctx);
 }
 
 static void add_hwmon(struct reader_ctx *ctx, const char *dir, int monitor) {
@@ -75,7 +75,7 @@ static bool scan(struct reader_ctx *ctx) {
   rails->chip = chip_identify(ctx);
   if (!rails->chip)
     return false;
-  rails->unnamed = (struct cause){0};
+  rails->label_fault = (struct cause){0};
   sensors_forget(&rails->sensors);
   hwmon_each(ctx, NAMES([INA3221] = "ina3221", [INA238] = "ina238"), add_hwmon);
 
@@ -85,7 +85,7 @@ static bool scan(struct reader_ctx *ctx) {
     if (strchr(devices.name[i], '-'))
       add_iio(ctx, devices.name[i]);
   listing_free(&devices);
-  return sensors_next(&rails->sensors, NULL) || rails->unnamed.fault;
+  return sensors_next(&rails->sensors, NULL) || rails->label_fault.fault;
 }
 
 static double iio_input(struct reader_ctx *ctx, const struct sensor *rail,
@@ -117,8 +117,9 @@ static double watts(struct reader_ctx *ctx, const struct sensor *rail) {
   return isnan(voltage) ? NAN : voltage * amperes(ctx, rail);
 }
 
-/* What else a rail is, from the way that NVIDIA wires its modules. */
-static enum metric role(const char *label) {
+/* The metric under which the GPU's rail is sent a second time, or M_NONE. The
+ * labels come from NVIDIA's device trees. */
+static enum metric common_metric(const char *label) {
   if (name_index(NAMES("pom_5v_gpu", "vdd_gpu", "vdd_sys_gpu", "gpu"), label) >=
       0)
     return M_POWER_GPU;
@@ -133,8 +134,8 @@ static void sample_rail(struct reader_ctx *ctx, const struct sensor *rail) {
     double power =
         emit_labelled(ctx, M_RAIL_POWER, rail->label, watts(ctx, rail));
 
-    if (role(rail->label))
-      emit(ctx, role(rail->label), power);
+    if (common_metric(rail->label))
+      emit(ctx, common_metric(rail->label), power);
   }
   if (wanted(ctx, M_RAIL_VOLTAGE)) {
     emit_labelled(ctx, M_RAIL_VOLTAGE, rail->label, volts(ctx, rail));
@@ -153,8 +154,8 @@ static void sample(struct reader_ctx *ctx) {
 static void read_rails(struct reader_ctx *ctx) {
   const struct rails *rails = ctx->state;
 
-  if (rails->unnamed.fault)
-    emit(ctx, M_RAIL_POWER, with_cause(ctx, rails->unnamed, NAN));
+  if (rails->label_fault.fault)
+    emit(ctx, M_RAIL_POWER, with_cause(ctx, rails->label_fault, NAN));
 }
 
 READER(jetson_rails, .name = "jetson-rails", .priority = PRIORITY_BOARD,

@@ -18,16 +18,17 @@ void sensors_forget(struct sensors *sensors) {
     sensors->sensor[i].present = false;
 }
 
-/* The one with this text that was here before; else one that has moved, as
- * when its driver is bound anew. */
-static struct sensor *recall(struct sensors *sensors, uint64_t text,
-                             const char *dir, unsigned channel) {
+/* Finds the sensor that had this text and path in an earlier scan. Failing
+ * that, finds one with this text at another path: the path changes when its
+ * driver is bound again. */
+static struct sensor *find_known(struct sensors *sensors, uint64_t hash,
+                                 const char *dir, unsigned channel) {
   struct sensor *moved = NULL;
 
   for (size_t i = 0; i < sensors->labels.count; i++) {
     struct sensor *sensor = &sensors->sensor[i];
 
-    if (sensor->present || sensor->text != text)
+    if (sensor->present || sensor->text_hash != hash)
       continue;
     if (sensor->channel == channel && strcmp(sensor->dir, dir) == 0)
       return sensor;
@@ -41,7 +42,7 @@ void sensors_add(struct reader_ctx *ctx, struct sensors *sensors,
                  const char *text, const char *dir, unsigned channel,
                  int kind) {
   uint64_t hash = text_hash(text);
-  struct sensor *sensor = recall(sensors, hash, dir, channel);
+  struct sensor *sensor = find_known(sensors, hash, dir, channel);
 
   if (!sensor) {
     if (sensors->labels.count == SENSORS_MAX) {
@@ -52,7 +53,7 @@ void sensors_add(struct reader_ctx *ctx, struct sensors *sensors,
     }
     sensor = &sensors->sensor[sensors->labels.count];
     sensor->label = labels_add(&sensors->labels, text);
-    sensor->text = hash;
+    sensor->text_hash = hash;
   }
   text_copy(sensor->dir, PATH_SIZE, dir);
   sensor->channel = channel;

@@ -1,7 +1,7 @@
-/* A board's rails or zones, each under a label of its own.
+/* A board's rails or zones, each with a unique label.
  *
- * Two sensors whose texts fold alike get different labels. A label stays with
- * its text from scan to scan, so that one sensor's absence renames no other. */
+ * Two sensors whose texts would give the same label get different labels. A
+ * sensor keeps its label from scan to scan, even if another one disappears. */
 #ifndef GPU_TEGRA_SENSORS_H
 #define GPU_TEGRA_SENSORS_H
 
@@ -13,10 +13,10 @@ enum { SENSORS_MAX = 64 };
 struct sensor {
   char dir[PATH_SIZE];
   unsigned channel;
-  int kind; /* the reader's to define */
+  int kind; /* defined by the reader */
 
   const char *label;
-  uint64_t text; /* the hash of what the label was folded from */
+  uint64_t text_hash; /* of the text that the label was made from */
   bool present;
 };
 
@@ -25,16 +25,18 @@ struct sensors {
   struct labels labels;
 };
 
-/* Passes on the line that was read last, if it can be a sensor's name. The name
- * tells which sensors to leave out, so a damaged one will not do. */
+/* Returns the line that was read last, or NULL if it has a control character.
+ * Sensors with false values are recognized by name, so a damaged name is
+ * refused. */
 const char *sensor_name(struct reader_ctx *ctx, const char *line);
 
-/* A scan forgets, and then adds what it finds. */
+/* A scan calls sensors_forget(), and then sensors_add() for each sensor. */
 void sensors_forget(struct sensors *sensors);
 void sensors_add(struct reader_ctx *ctx, struct sensors *sensors,
                  const char *text, const char *dir, unsigned channel, int kind);
 
-/* The next that the last scan found, from NULL; NULL after the last. */
+/* Steps through the sensors that the last scan found. Pass NULL to get the
+ * first. Returns NULL after the last. */
 const struct sensor *sensors_next(const struct sensors *sensors,
                                   const struct sensor *sensor);
 

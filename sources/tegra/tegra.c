@@ -36,7 +36,8 @@ static bool scan(struct reader_ctx *ctx) {
   gpu->soc.read_celsius = jetson_celsius;
   soc_scan(ctx, &gpu->soc, JETSON_GPU_ZONES);
 
-  /* Before L4T 35 it is not nvgpu that registers the cooling device. */
+  /* Before L4T 35 another driver registers the cooling device, under this
+   * name. */
   if (!gpu->soc.cooling.dir[0])
     cooling_find_device(ctx, &gpu->soc.cooling, "gpu-balanced");
 
@@ -47,7 +48,7 @@ static bool scan(struct reader_ctx *ctx) {
   return true;
 }
 
-static enum power started(struct reader_ctx *ctx) {
+static enum power powered_on(struct reader_ctx *ctx) {
   int on = file_choice(ctx, ctx->gpu->dir, "gpu_powered_on",
                        NAMES("0", "off", "1", "on", "powering on"));
 
@@ -63,7 +64,7 @@ enum power nvgpu_power(struct reader_ctx *ctx) {
   if (gated == 1)
     return POWER_ASLEEP;
 
-  enum power state = started(ctx);
+  enum power state = powered_on(ctx);
 
   return state == POWER_UNKNOWN && gated == 0 ? POWER_AWAKE : state;
 }
@@ -91,9 +92,10 @@ static void count_tpcs(struct reader_ctx *ctx, struct nvgpu *gpu) {
   gpu->tpcs_origin = take_cause(ctx);
 }
 
-/* "Not gated" is not enough: a GPU that was never started says so too. */
+/* is_railgated is not enough: it also says "no" for a GPU that was never
+ * started. */
 static bool is_running(struct reader_ctx *ctx, const struct nvgpu *gpu) {
-  return started(ctx) == POWER_AWAKE ||
+  return powered_on(ctx) == POWER_AWAKE ||
          (file_fault(ctx) == FAULT_ABSENT && ctx->power == POWER_AWAKE &&
           gpu->busy);
 }
@@ -113,8 +115,9 @@ static void read_gpu(struct reader_ctx *ctx) {
     emit(ctx, M_SHADER_CORES, shader_cores(ctx, gpu));
   gpcs_read(ctx, gpu->gpc);
 
-  /* With gating off, runtime PM counts a GPU that was never started as active.
-   * Without a history, the share awake comes from the samples. */
+  /* With railgating off, runtime PM counts a GPU that was never started as
+   * active. So forget its times; the collector then works out the share awake
+   * from the samples. */
   if (gpu->never_gates)
     gpu->soc.pm = (struct runtime_pm){0};
   soc_read(ctx, &gpu->soc);

@@ -3,8 +3,9 @@
 
 #include "sources/core/context.h"
 
-/* Wakes nothing. Runtime PM will not do in its place: with railgating off, it
- * calls a GPU active that was never started. */
+/* The GPU's power state, read without waking it. Runtime PM's state cannot be
+ * used: with railgating off, it says "active" for a GPU that was never
+ * started. */
 enum power nvgpu_power(struct reader_ctx *ctx);
 
 #endif

@@ -27,10 +27,10 @@ static struct trace_kernel kernel(uint64_t start, uint64_t end,
 }
 
 /* At the time `now`, a process tells of the first kernels in `message`. */
-static void tell(uint64_t process, size_t kernels, uint64_t whole_until,
+static void tell(uint64_t process, size_t kernels, uint64_t complete_until,
                  uint64_t now) {
   message.header =
-      (struct trace_header){TRACE_MAGIC, xavier, process, whole_until};
+      (struct trace_header){TRACE_MAGIC, xavier, process, complete_until};
   timeline_add(&line, &message, kernels, now);
 }
 
@@ -179,7 +179,7 @@ TEST(what_cannot_be_is_refused) {
   assert_refused(header.gpu.sms = 0);
   assert_refused(header.gpu.sms = UINT32_MAX);
   assert_refused(header.gpu.threads_per_sm = 31);
-  assert_refused(header.whole_until = AT(1000));
+  assert_refused(header.complete_until = AT(1000));
   assert_refused(header.lost_at = AT(1000));
   assert_refused(kernel[0].start = AT(11));
   assert_refused(kernel[0].end = AT(1000));

@@ -1,5 +1,5 @@
 /* libcuda and CUPTI, loaded at run time and called by their own prototypes.
- * Whatever fails here ends the bridge with a complaint. */
+ * Any failure here is reported and ends the bridge. */
 #ifndef GPU_CUPTI_LIBRARY_H
 #define GPU_CUPTI_LIBRARY_H
 

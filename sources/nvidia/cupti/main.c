@@ -4,7 +4,7 @@
  * The GPU takes a sample every 10 ms. A request is answered with their means
  * since the last one, each sample weighted by its length.
  *
- * Every error ends the bridge with a complaint. That frees the counters, and
+ * Every error is reported and ends the bridge. That frees the counters, and
  * the plugin starts it again: CUPTI's own teardown is known to crash. */
 #include "sources/bridge/serve/serve.h"
 #include "sources/nvidia/cupti/library.h"
@@ -16,14 +16,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A mean over less of the time than this is not the interval's. */
+/* No mean is given if the samples cover less than this share of the time. */
 #define LEAST_COVERED 0.5
 
-/* Nor is anything to be said of the moment after the start. */
+/* No mean is given for a shorter time than this, as just after the start. */
 #define LEAST_SECONDS 0.1
 
-static void tell_means(const struct metric_set *set, const struct sums *sums,
-                       double elapsed) {
+static void print_means(const struct metric_set *set, const struct sums *sums,
+                        double elapsed) {
   /* A sample counts where it ends, so they can cover more than the interval. */
   serve_value("percent-shader_sampled",
               sums->seconds < elapsed ? 100 * sums->seconds / elapsed : 100);
@@ -65,7 +65,7 @@ int main(int argc, char **argv) {
     if (request == REQUEST_NONE)
       continue;
     if (elapsed >= LEAST_SECONDS) {
-      tell_means(&sampler.set, &sums, elapsed);
+      print_means(&sampler.set, &sums, elapsed);
       sums = (struct sums){0};
       since += elapsed;
     }

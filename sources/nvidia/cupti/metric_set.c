@@ -12,10 +12,10 @@ enum { NAMES_MAX = 3 };
 
 /* By priority, each with the names that it has on different chips. The plain
  * names known from Nsight need two passes or more. */
-static const struct wish {
+static const struct candidate {
   const char *identifier;
   const char *name[NAMES_MAX];
-} wishes[] = {
+} candidates[] = {
     {"percent-shader_active", {"sm__cycles_active" OF_PEAK}},
     {"percent-busy", {"gr__cycles_active" OF_PEAK}},
     {"percent-shader_occupancy", {"sm__warps_active_realtime" OF_PEAK}},
@@ -36,9 +36,10 @@ static const struct wish {
     {"frequency-core", {"gpc__cycles_elapsed.avg.per_second"}},
 };
 
-enum { WISHES = sizeof wishes / sizeof wishes[0] };
+enum { CANDIDATES = sizeof candidates / sizeof candidates[0] };
 
-_Static_assert((int)WISHES <= (int)METRICS_MAX, "a set holds every wish");
+_Static_assert((int)CANDIDATES <= (int)METRICS_MAX,
+               "a set holds every candidate");
 
 static void open_host(struct metric_set *set, const char *chip,
                       const uint8_t *availability) {
@@ -88,15 +89,16 @@ static bool is_one_pass(struct metric_set *set) {
   return passes.numOfPasses == 1;
 }
 
-/* A host object cannot forget a metric, so each trial gets a new one. */
-static bool grant(struct metric_set *set, const struct wish *wish,
-                  const char *chip, const uint8_t *availability) {
+/* A metric cannot be removed from a host object, so each try gets a new one. */
+static bool add_if_it_fits(struct metric_set *set,
+                           const struct candidate *candidate, const char *chip,
+                           const uint8_t *availability) {
   size_t last = set->count++;
   bool fits = false;
 
-  set->identifier[last] = wish->identifier;
-  for (size_t i = 0; !fits && i < NAMES_MAX && wish->name[i]; i++) {
-    set->name[last] = wish->name[i];
+  set->identifier[last] = candidate->identifier;
+  for (size_t i = 0; !fits && i < NAMES_MAX && candidate->name[i]; i++) {
+    set->name[last] = candidate->name[i];
     open_host(set, chip, availability);
     fits = is_one_pass(set);
     close_host(set);
@@ -108,10 +110,10 @@ static bool grant(struct metric_set *set, const struct wish *wish,
 
 void metric_set_build(struct metric_set *set, const char *chip,
                       const uint8_t *availability) {
-  if (!grant(set, &wishes[0], chip, availability))
-    serve_fail("this %s cannot count %s", chip, wishes[0].name[0]);
-  for (size_t i = 1; i < WISHES; i++)
-    grant(set, &wishes[i], chip, availability);
+  if (!add_if_it_fits(set, &candidates[0], chip, availability))
+    serve_fail("this %s cannot count %s", chip, candidates[0].name[0]);
+  for (size_t i = 1; i < CANDIDATES; i++)
+    add_if_it_fits(set, &candidates[i], chip, availability);
   open_host(set, chip, availability);
   if (!is_one_pass(set))
     serve_fail("the metrics no longer fit one pass");

@@ -18,7 +18,7 @@ struct metric_set {
   size_t config_size;
 };
 
-/* Fills a zeroed set, which then holds shader_active at least. */
+/* Fills a zeroed set. The bridge exits if not even shader_active fits. */
 void metric_set_build(struct metric_set *set, const char *chip,
                       const uint8_t *availability);
 

@@ -28,7 +28,7 @@ static CUptiResult ask_availability(size_t device, uint8_t **image) {
   return CALL(cuptiPmSamplingGetCounterAvailability, &ask);
 }
 
-static CUptiResult try_claim(struct sampler *sampler, size_t device) {
+static CUptiResult try_enable(struct sampler *sampler, size_t device) {
   CUpti_PmSampling_Enable_Params enable =
       PARAMS(CUpti_PmSampling_Enable_Params, .deviceIndex = device);
   CUptiResult result = ask_availability(device, &sampler->availability);
@@ -39,22 +39,23 @@ static CUptiResult try_claim(struct sampler *sampler, size_t device) {
   return result;
 }
 
-/* No call takes a context, and one costs memory on the GPU. But NVIDIA does not
- * promise that none is needed, so there is a second try with one. */
-static void claim(struct sampler *sampler, CUdevice device) {
-  CUptiResult result = try_claim(sampler, (size_t)device);
+/* No call takes a CUDA context, and a context uses GPU memory, so the first try
+ * is without one. NVIDIA does not promise that this works, so the second try is
+ * with one. */
+static void enable_counters(struct sampler *sampler, CUdevice device) {
+  CUptiResult result = try_enable(sampler, (size_t)device);
   CUcontext context = NULL;
 
   if (result != CUPTI_SUCCESS && result != CUPTI_ERROR_HARDWARE_BUSY &&
       result != CUPTI_ERROR_INSUFFICIENT_PRIVILEGES &&
       CALL(cuDevicePrimaryCtxRetain, &context, device) == CUDA_SUCCESS &&
       CALL(cuCtxSetCurrent, context) == CUDA_SUCCESS)
-    result = try_claim(sampler, (size_t)device);
-  library_check("cannot have the counters, which a profiler may hold", result);
+    result = try_enable(sampler, (size_t)device);
+  library_check("cannot get the counters, which a profiler may hold", result);
 }
 
-/* The buffer keeps its oldest records: the one mode that every version and chip
- * has, and the one that owns up to an overflow. */
+/* The buffer keeps its oldest records. Only this mode works on every version
+ * and chip, and only this mode reports an overflow. */
 static void configure(struct sampler *sampler, const char *chip) {
   bool has_timer = strncmp(chip, "TU", 2) != 0 && strcmp(chip, "GA100") != 0;
   CUpti_PmSampling_GetCounterDataSize_Params size = PARAMS(
@@ -93,7 +94,7 @@ void sampler_start(struct sampler *sampler, CUdevice device) {
   MUST(cuptiProfilerInitialize,
        &PARAMS(CUpti_Profiler_Initialize_Params, .pPriv = NULL));
   MUST(cuptiDeviceGetChipName, &chip);
-  claim(sampler, device);
+  enable_counters(sampler, device);
   metric_set_build(&sampler->set, chip.pChipName, sampler->availability);
   configure(sampler, chip.pChipName);
   clear_image(sampler);
@@ -124,7 +125,7 @@ static size_t decode(struct sampler *sampler) {
   return info.numCompletedSamples;
 }
 
-/* 0 for a sample whose stamps are not times. */
+/* A sample's duration, or 0 if its time stamps are not valid. */
 static double sample_seconds(struct sampler *sampler, size_t index) {
   CUpti_PmSampling_CounterData_GetSampleInfo_Params info = PARAMS(
       CUpti_PmSampling_CounterData_GetSampleInfo_Params,

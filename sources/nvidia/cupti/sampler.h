@@ -16,7 +16,7 @@ struct sampler {
   uint8_t *availability; /* kept, as CUPTI may point into it */
   uint8_t *image;
   size_t image_size;
-  bool past_first; /* sample, whose start is not a time */
+  bool past_first; /* the first sample has no valid start time */
 };
 
 struct sums {

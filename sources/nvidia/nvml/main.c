@@ -5,8 +5,9 @@
  * and, from Hopper on, GPM's counters over the time since the last read. With
  * the argument "load", only busy and GPM's counters are given.
  *
- * What a GPU does not support is left out in silence, another error is told,
- * and a lost GPU ends the bridge, since only a new start finds it again. */
+ * A value that the GPU does not support is left out. Other errors are reported.
+ * If the GPU is lost the bridge exits, because only a restart finds it again.
+ */
 #include "sources/bridge/serve/serve.h"
 #include "sources/util/clock.h"
 #include "sources/util/counter.h"
@@ -26,7 +27,8 @@
    nvmlClocksThrottleReasonHwThermalSlowdown |                                 \
    nvmlClocksThrottleReasonHwPowerBrakeSlowdown)
 
-/* Calls by the header's prototype; an older driver may lack the function. */
+/* Calls a function with its prototype from the header. An older driver may lack
+ * the function. */
 #define FIND(function) ((__typeof__(function) *)dlsym(library, #function))
 #define CALL(function, ...)                                                    \
   (FIND(function) ? FIND(function)(__VA_ARGS__) : NVML_ERROR_FUNCTION_NOT_FOUND)
@@ -82,7 +84,7 @@ static void open_device(const char *address) {
 static struct {
   bool supported;
   nvmlGpmSample_t older, newer;
-  double taken; /* when `older` was; 0 if it holds nothing */
+  double taken; /* the time of `older`; 0 if it is empty */
 } gpm;
 
 static const struct {
@@ -106,7 +108,7 @@ static void open_gpm(void) {
       CALL(nvmlGpmSampleAlloc, &gpm.newer) == NVML_SUCCESS;
 }
 
-static void tell_gpm_metrics(void) {
+static void print_gpm_metrics(void) {
   /* A newer library's array is longer, under the same version number. */
   static union {
     nvmlGpmMetricsGet_t get;
@@ -130,7 +132,7 @@ static void tell_gpm_metrics(void) {
 
 static void read_gpm(void) {
   double now = monotonic_seconds();
-  nvmlGpmSample_t spent = gpm.older;
+  nvmlGpmSample_t spare = gpm.older;
 
   if (!gpm.supported || now - gpm.taken <= GPM_LEAST_SECONDS)
     return;
@@ -139,9 +141,9 @@ static void read_gpm(void) {
     return;
   }
   if (gpm.taken > 0)
-    tell_gpm_metrics();
+    print_gpm_metrics();
   gpm.older = gpm.newer;
-  gpm.newer = spent;
+  gpm.newer = spare;
   gpm.taken = now;
 }
 
@@ -152,8 +154,8 @@ static void read_gpm(void) {}
 
 #endif
 
-/* A GPU that answers has a clock and draws power: 0 is NVML not knowing. */
-static void tell_positive(const char *identifier, double number) {
+/* A working GPU has a clock and draws power, so 0 means "unknown". */
+static void print_if_positive(const char *identifier, double number) {
   if (number > 0)
     serve_value(identifier, number);
 }
@@ -173,11 +175,11 @@ static void sample_status(void) {
   unsigned number;
 
   if (ASK(nvmlDeviceGetClockInfo, device, NVML_CLOCK_GRAPHICS, &number))
-    tell_positive("frequency-core", number * 1e6);
+    print_if_positive("frequency-core", number * 1e6);
   if (ASK(nvmlDeviceGetClockInfo, device, NVML_CLOCK_MEM, &number))
-    tell_positive("frequency-memory", number * 1e6);
+    print_if_positive("frequency-memory", number * 1e6);
   if (ASK(nvmlDeviceGetPowerUsage, device, &number))
-    tell_positive("power-gpu", number / 1e3);
+    print_if_positive("power-gpu", number / 1e3);
   if (ASK(nvmlDeviceGetCurrentClocksThrottleReasons, device, &reasons))
     serve_value("percent-throttled", reasons & HEAT_OR_POWER ? 100 : 0);
 }
@@ -192,9 +194,9 @@ static void read_status(void) {
     serve_value("memory-total", (double)memory.total);
   }
   if (ASK(nvmlDeviceGetMaxClockInfo, device, NVML_CLOCK_GRAPHICS, &number))
-    tell_positive("frequency-core_max", number * 1e6);
+    print_if_positive("frequency-core_max", number * 1e6);
   if (ASK(nvmlDeviceGetEnforcedPowerLimit, device, &number))
-    tell_positive("power-cap", number / 1e3);
+    print_if_positive("power-cap", number / 1e3);
   if (ASK(nvmlDeviceGetTemperature, device, NVML_TEMPERATURE_GPU, &number))
     serve_value("temperature-core", number);
 }

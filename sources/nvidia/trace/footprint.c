@@ -28,7 +28,7 @@ static uint64_t blocks_that_fit_an_sm(const struct trace_kernel *kernel,
   if (block_shared)
     fit = least(fit, gpu->shared_per_sm / block_shared);
   fit = least(fit, gpu->threads_per_sm / WARP_THREADS / block_warps);
-  return fit ? fit : 1; /* it did run */
+  return fit ? fit : 1; /* it ran, so at least one block fits */
 }
 
 static int32_t share(uint64_t part, uint64_t whole) {

@@ -5,14 +5,14 @@
 
 #include "sources/nvidia/trace/message.h"
 
-/* Shares are whole numbers, so that what is added comes off again exactly. */
+/* Shares are integers, so that adding and then subtracting one is exact. */
 enum { WHOLE_GPU = 1 << 30 };
 
 struct footprint {
   int32_t sms, warps; /* of WHOLE_GPU */
 };
 
-/* For what trace_parse() has accepted. */
+/* The arguments must have passed trace_parse(). */
 struct footprint footprint_of(const struct trace_kernel *kernel,
                               const struct trace_gpu *gpu);
 

@@ -4,8 +4,8 @@
  * 13.0.
  *
  * The application comes first. On any error the library goes quiet: it prints
- * nothing, takes no signal, and does nothing at all in a forked child, where a
- * flush would never return. */
+ * nothing, handles no signal, and does nothing at all in a forked child, where
+ * a flush would never return. */
 #include "sources/nvidia/trace/outbox.h"
 
 #include <cupti_activity.h>
@@ -19,23 +19,24 @@
 /* A running kernel holds back its whole buffer, so buffers are small. */
 enum { BUFFER_RECORDS = 32, BUFFER_SIZE = 8 << 10, BUFFERS_MAX = 2048 };
 
-#define EXIT_PATIENCE MILLISECONDS(500)
+#define EXIT_TIMEOUT MILLISECONDS(500)
 
 /* Every later kernel record begins as this one of CUDA 9 does. */
 typedef CUpti_ActivityKernel4 kernel_record;
 
-struct loan {
+struct record_buffer {
   _Alignas(8) uint8_t buffer[BUFFER_SIZE];
   uint64_t since; /* its kernels are taken to start no earlier */
-  TAILQ_ENTRY(loan) link;
+  TAILQ_ENTRY(record_buffer) link;
 };
 
 /* The buffers that CUPTI holds, oldest first. */
 static struct {
   pthread_mutex_t lock;
-  TAILQ_HEAD(, loan) loans;
+  TAILQ_HEAD(, record_buffer) list;
   atomic_size_t count;
-} lent = {PTHREAD_MUTEX_INITIALIZER, TAILQ_HEAD_INITIALIZER(lent.loans)};
+} with_cupti = {PTHREAD_MUTEX_INITIALIZER,
+                TAILQ_HEAD_INITIALIZER(with_cupti.list)};
 
 static _Atomic pid_t traced_pid;
 static _Atomic int64_t clock_offset; /* from CUPTI's clock to ours */
@@ -46,16 +47,17 @@ static bool exiting;
 
 static bool is_forked(void) { return getpid() != traced_pid; }
 
-/* CUPTI's clock may be set. The offset moves no further than it must, so that
- * a delay between these readings does not shift kernels against each other. */
+/* CUPTI's clock can be stepped, so the offset is checked at each flush. It is
+ * changed as little as possible, so that a delay between these readings does
+ * not shift kernels against each other. */
 static bool align_clocks(void) {
-  uint64_t before = trace_now(), theirs;
+  uint64_t before = trace_now(), cupti_time;
 
-  if (cuptiGetTimestamp(&theirs) != CUPTI_SUCCESS)
+  if (cuptiGetTimestamp(&cupti_time) != CUPTI_SUCCESS)
     return false;
 
-  int64_t least = (int64_t)(before - theirs);
-  int64_t most = (int64_t)(trace_now() - theirs);
+  int64_t least = (int64_t)(before - cupti_time);
+  int64_t most = (int64_t)(trace_now() - cupti_time);
 
   if (clock_offset < least)
     clock_offset = least;
@@ -64,43 +66,43 @@ static bool align_clocks(void) {
   return true;
 }
 
-/* The header lets a client refuse, but CUPTI before 12.9 then crashes. So the
- * limit on buffers is kept by flush(). */
-static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size,
-                                 size_t *records) {
-  struct loan *loan = malloc(sizeof *loan);
+/* CUPTI's header allows a client to refuse a buffer, but CUPTI before 12.9 then
+ * crashes. So flush() enforces the limit on buffers instead. */
+static void CUPTIAPI provide_buffer(uint8_t **buffer, size_t *size,
+                                    size_t *records) {
+  struct record_buffer *held = malloc(sizeof *held);
 
-  *buffer = loan ? loan->buffer : NULL;
-  *size = loan ? BUFFER_SIZE : 0;
+  *buffer = held ? held->buffer : NULL;
+  *size = held ? BUFFER_SIZE : 0;
   *records = BUFFER_RECORDS;
-  if (!loan || is_forked())
+  if (!held || is_forked())
     return;
-  pthread_mutex_lock(&lent.lock);
-  loan->since = trace_now();
-  TAILQ_INSERT_TAIL(&lent.loans, loan, link);
-  lent.count++;
-  pthread_mutex_unlock(&lent.lock);
+  pthread_mutex_lock(&with_cupti.lock);
+  held->since = trace_now();
+  TAILQ_INSERT_TAIL(&with_cupti.list, held, link);
+  with_cupti.count++;
+  pthread_mutex_unlock(&with_cupti.lock);
 }
 
-/* Kernels that wait in a queue start long after their buffer was lent: about
- * when those of the buffer before have ended. */
-static void end_loan(const uint8_t *buffer, uint64_t last_end) {
-  pthread_mutex_lock(&lent.lock);
+/* Kernels that wait in a queue start long after CUPTI got their buffer: about
+ * when the kernels of the previous buffer have ended. */
+static void release_buffer(const uint8_t *buffer, uint64_t last_end) {
+  pthread_mutex_lock(&with_cupti.lock);
 
-  struct loan *loan = TAILQ_FIRST(&lent.loans);
+  struct record_buffer *held = TAILQ_FIRST(&with_cupti.list);
 
-  while (loan && loan->buffer != buffer)
-    loan = TAILQ_NEXT(loan, link);
-  if (loan) {
-    struct loan *next = TAILQ_NEXT(loan, link);
+  while (held && held->buffer != buffer)
+    held = TAILQ_NEXT(held, link);
+  if (held) {
+    struct record_buffer *next = TAILQ_NEXT(held, link);
 
     if (next && next->since < last_end)
       next->since = last_end;
-    TAILQ_REMOVE(&lent.loans, loan, link);
-    lent.count--;
+    TAILQ_REMOVE(&with_cupti.list, held, link);
+    with_cupti.count--;
   }
-  pthread_mutex_unlock(&lent.lock);
-  free(loan);
+  pthread_mutex_unlock(&with_cupti.lock);
+  free(held);
 }
 
 static uint32_t volume(int32_t x, int32_t y, int32_t z) {
@@ -110,7 +112,7 @@ static uint32_t volume(int32_t x, int32_t y, int32_t z) {
 }
 
 /* Returns the kernel's end, or 0 if its times are unknown. */
-static uint64_t pass_on(const kernel_record *record) {
+static uint64_t queue_kernel(const kernel_record *record) {
   uint64_t offset = (uint64_t)clock_offset;
   struct trace_kernel kernel = {
       .start = record->start + offset,
@@ -140,34 +142,34 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream,
     return;
   while (cuptiActivityGetNextRecord(buffer, filled, &record) == CUPTI_SUCCESS)
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-      uint64_t end = pass_on((const kernel_record *)record);
+      uint64_t end = queue_kernel((const kernel_record *)record);
 
       last_end = end > last_end ? end : last_end;
     }
   cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
   if (dropped)
     outbox_note_loss();
-  end_loan(buffer, last_end);
+  release_buffer(buffer, last_end);
 }
 
-/* A plain flush returns every buffer but those with a kernel yet to end. A
- * forced one returns those too, and their kernels are never heard of. */
+/* A plain flush returns the buffers whose kernels have all ended. A forced
+ * flush returns the others too, and their unfinished kernels are lost. */
 static uint64_t flush(void) {
-  uint64_t whole_until = trace_now();
+  uint64_t complete_until = trace_now();
   uint32_t forced =
-      lent.count > BUFFERS_MAX ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0;
+      with_cupti.count > BUFFERS_MAX ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0;
 
   if (!align_clocks() || cuptiActivityFlushAll(forced) != CUPTI_SUCCESS ||
       forced)
     outbox_note_loss();
-  pthread_mutex_lock(&lent.lock);
+  pthread_mutex_lock(&with_cupti.lock);
 
-  const struct loan *oldest = TAILQ_FIRST(&lent.loans);
+  const struct record_buffer *oldest = TAILQ_FIRST(&with_cupti.list);
 
-  if (oldest && oldest->since < whole_until)
-    whole_until = oldest->since;
-  pthread_mutex_unlock(&lent.lock);
-  return whole_until;
+  if (oldest && oldest->since < complete_until)
+    complete_until = oldest->since;
+  pthread_mutex_unlock(&with_cupti.lock);
+  return complete_until;
 }
 
 static struct timespec from_now(clockid_t clock, uint64_t nanoseconds) {
@@ -181,7 +183,7 @@ static struct timespec from_now(clockid_t clock, uint64_t nanoseconds) {
 }
 
 /* Waits for a period; false if the application is exiting. */
-static bool runs_on(void) {
+static bool wait_for_period(void) {
   struct timespec deadline = from_now(CLOCK_MONOTONIC, TRACE_PERIOD);
 
   pthread_mutex_lock(&until_exit);
@@ -196,16 +198,17 @@ static bool runs_on(void) {
 }
 
 static void *flush_until_exit(void *unused) {
-  while (runs_on())
+  while (wait_for_period())
     outbox_send(flush());
   cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   outbox_send(TRACE_ENDED);
   return unused;
 }
 
-/* The last flush is the thread's too, so that the wait for it can end. */
+/* The flusher thread also does the last flush, so that the wait for it can time
+ * out. */
 static void finish(void) {
-  struct timespec deadline = from_now(CLOCK_REALTIME, EXIT_PATIENCE);
+  struct timespec deadline = from_now(CLOCK_REALTIME, EXIT_TIMEOUT);
 
   if (is_forked())
     return;
@@ -243,7 +246,7 @@ static bool lacks_rights(void) {
 
 int InitializeInjection(void);
 
-/* The driver's entry. It is told of success whatever becomes of the trace. */
+/* The CUDA driver calls this. It returns success even if tracing fails. */
 int InitializeInjection(void) {
   /* The other kind, KERNEL, would make kernels run one at a time. */
   const CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
@@ -251,7 +254,7 @@ int InitializeInjection(void) {
 
   if (!atomic_compare_exchange_strong(&traced_pid, &none, getpid()) ||
       lacks_rights() || !outbox_open() ||
-      cuptiActivityRegisterCallbacks(lend_buffer, take_buffer) !=
+      cuptiActivityRegisterCallbacks(provide_buffer, take_buffer) !=
           CUPTI_SUCCESS ||
       cuptiActivityEnable(kind) != CUPTI_SUCCESS)
     return 1;

@@ -14,7 +14,8 @@ static bool header_is_sound(const struct trace_header *header,
          within(gpu->threads_per_sm, 32, 16384) &&
          within(gpu->blocks_per_sm, 1, 512) && gpu->registers_per_sm &&
          gpu->shared_per_sm && header->lost_at <= latest &&
-         (header->whole_until <= latest || header->whole_until == TRACE_ENDED);
+         (header->complete_until <= latest ||
+          header->complete_until == TRACE_ENDED);
 }
 
 static bool kernel_is_sound(const struct trace_kernel *kernel,

@@ -3,7 +3,7 @@
  * nanoseconds of CLOCK_MONOTONIC.
  *
  * Each GPU has a socket. That of a GPU on the PCI bus has the address added to
- * its path, less the function: /run/collectd-gpu/trace-0000:01:00. */
+ * its path, without the function: /run/collectd-gpu/trace-0000:01:00. */
 #ifndef GPU_TRACE_MESSAGE_H
 #define GPU_TRACE_MESSAGE_H
 
@@ -20,7 +20,7 @@
 /* For the error in a sender's conversion from CUPTI's clock. */
 #define TRACE_CLOCK_SLACK MILLISECONDS(100)
 
-/* As `whole_until`: the process is exiting, and nothing more will come. */
+/* As `complete_until`: the process is exiting, and nothing more will come. */
 #define TRACE_ENDED UINT64_MAX
 
 enum {
@@ -38,9 +38,9 @@ struct trace_gpu {
 struct trace_header {
   uint32_t magic;
   struct trace_gpu gpu;
-  uint64_t process;     /* any number that is its own; pids repeat */
-  uint64_t whole_until; /* the kernels that ran before this have been sent */
-  uint64_t lost_at;     /* when kernels were last dropped, or 0 */
+  uint64_t process;        /* a unique number; pids can repeat */
+  uint64_t complete_until; /* the kernels that ran before this have been sent */
+  uint64_t lost_at;        /* when kernels were last dropped, or 0 */
 };
 
 struct trace_kernel {
@@ -65,8 +65,9 @@ static inline uint64_t trace_now(void) {
   return (uint64_t)now.tv_sec * MILLISECONDS(1000) + (uint64_t)now.tv_nsec;
 }
 
-/* Checks `size` bytes that came from anyone at the time `now`, and counts their
- * kernels. False if they are no message, or describe what cannot be. */
+/* Checks `size` untrusted bytes that arrived at the time `now`, and counts
+ * their kernels. Returns false if they are not a message, or hold impossible
+ * values. */
 bool trace_parse(const void *bytes, size_t size, uint64_t now,
                  struct trace_message *message, size_t *kernels);
 

@@ -23,7 +23,7 @@ struct traced_gpu {
   struct trace_gpu gpu; /* zeros until it has been described */
   struct sockaddr_un pci_name;
   bool integrated;
-  uint64_t promised; /* the last `whole_until` that was sent */
+  uint64_t sent_until; /* the last `complete_until` that was sent */
 };
 
 static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
@@ -32,7 +32,8 @@ static struct sockaddr_un plain_name = {.sun_family = AF_UNIX};
 static uint64_t process_id;
 static _Atomic uint64_t lost_at;
 
-/* From the driver that loaded us: a toolkit need not have one to link with. */
+/* Looked up in the driver that loaded this library, because a CUDA toolkit may
+ * have no libcuda to link with. */
 static __typeof__(&cuDeviceGet) get_device;
 static __typeof__(&cuDeviceGetAttribute) get_attribute;
 
@@ -118,10 +119,10 @@ static bool connects(int fd, const struct sockaddr_un *name) {
          connect(fd, (const struct sockaddr *)name, sizeof *name) == 0;
 }
 
-/* What a receiver has no room for stays queued. Until the last message, the
- * account is only as whole as it was. */
+/* Kernels that the receiver has no room for stay queued. Only the message that
+ * empties the queue carries the new `complete_until`. */
 static void send_queue(int fd, struct traced_gpu *device,
-                       uint64_t whole_until) {
+                       uint64_t complete_until) {
   static struct trace_message message;
   size_t left = device->added - device->sent;
 
@@ -129,9 +130,9 @@ static void send_queue(int fd, struct traced_gpu *device,
     size_t count = left < TRACE_KERNELS_MAX ? left : TRACE_KERNELS_MAX;
 
     left -= count;
-    message.header =
-        (struct trace_header){TRACE_MAGIC, device->gpu, process_id,
-                              left ? device->promised : whole_until, lost_at};
+    message.header = (struct trace_header){
+        TRACE_MAGIC, device->gpu, process_id,
+        left ? device->sent_until : complete_until, lost_at};
     for (size_t i = 0; i < count; i++)
       message.kernel[i] = device->queue[(device->sent + i) % QUEUE_MAX];
     if (send(fd, &message,
@@ -140,26 +141,27 @@ static void send_queue(int fd, struct traced_gpu *device,
       return;
     device->sent += count;
   } while (left);
-  device->promised = whole_until;
+  device->sent_until = complete_until;
 }
 
-/* No descriptor is kept, for the application to close or a child to inherit.
- * CUDA gives a PCI address for every GPU, though nvgpu's are on no such bus. */
-static void deliver(struct traced_gpu *device, uint64_t whole_until) {
+/* The socket is not kept open, since the application could close it or a child
+ * could inherit it. CUDA gives a PCI address for every GPU, even for nvgpu's,
+ * which are not on the PCI bus. */
+static void deliver(struct traced_gpu *device, uint64_t complete_until) {
   int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
   if (fd < 0)
     return;
   if (connects(fd, &device->pci_name) ||
       (device->integrated && connects(fd, &plain_name)))
-    send_queue(fd, device, whole_until);
+    send_queue(fd, device, complete_until);
   else
     device->sent = device->added; /* a later receiver has no use for them */
   close(fd);
 }
 
-void outbox_send(uint64_t whole_until) {
+void outbox_send(uint64_t complete_until) {
   for (int i = 0; i < DEVICES_MAX; i++)
     if (devices[i].added && (devices[i].gpu.sms || describe(&devices[i], i)))
-      deliver(&devices[i], whole_until);
+      deliver(&devices[i], complete_until);
 }

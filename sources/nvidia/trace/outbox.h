@@ -1,4 +1,4 @@
-/* The library's queue of kernels, and their way to each GPU's receiver. */
+/* The library's queue of kernels, which it sends to each GPU's receiver. */
 #ifndef GPU_TRACE_OUTBOX_H
 #define GPU_TRACE_OUTBOX_H
 
@@ -13,6 +13,6 @@ void outbox_add(uint32_t device, const struct trace_kernel *kernel);
 void outbox_note_loss(void);
 
 /* For one thread only. It never waits for a receiver. */
-void outbox_send(uint64_t whole_until);
+void outbox_send(uint64_t complete_until);
 
 #endif

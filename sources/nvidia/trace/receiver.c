@@ -22,7 +22,7 @@ enum {
 };
 
 static struct timeline timeline;
-static bool refused; /* a message, in this interval */
+static bool refused; /* a message was malformed in this interval */
 
 static struct sockaddr_un socket_name(const char *path, const char *address) {
   struct sockaddr_un name = {.sun_family = AF_UNIX};

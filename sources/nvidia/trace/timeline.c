@@ -4,25 +4,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* After this, a process is taken to be killed or stopped. */
+/* A process that is silent for this long is taken to be killed or stopped. */
 #define SILENCE (20 * TRACE_PERIOD)
 
-/* Left open by an early sum, for the kernels of slower streams. */
-#define STRAGGLING (5 * TRACE_PERIOD)
+/* make_room() does not add up this last stretch, because kernels of slower
+ * streams may still arrive for it. */
+#define LATE_MARGIN (5 * TRACE_PERIOD)
 
 static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
 static uint64_t later(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
 static bool is_alive(const struct traced_process *process, uint64_t now) {
-  return process->whole_until != TRACE_ENDED && now - process->heard < SILENCE;
+  return process->complete_until != TRACE_ENDED &&
+         now - process->heard < SILENCE;
 }
 
-static uint64_t whole_until(const struct timeline *line, uint64_t now) {
+static uint64_t complete_until(const struct timeline *line, uint64_t now) {
   uint64_t until = now;
 
   for (size_t i = 0; i < line->processes; i++)
     if (is_alive(&line->process[i], now))
-      until = earlier(until, line->process[i].whole_until);
+      until = earlier(until, line->process[i].complete_until);
   return until;
 }
 
@@ -37,7 +39,7 @@ static void count_process(struct timeline *line, struct kernel_load load,
   line->running += sign * (load.sms > 0);
 }
 
-static void cross(struct timeline *line, const struct edge *edge) {
+static void apply_edge(struct timeline *line, const struct edge *edge) {
   struct kernel_load *load = &line->process[edge->process].load;
 
   count_process(line, *load, -1);
@@ -72,16 +74,17 @@ static void sum_until(struct timeline *line, uint64_t time) {
   qsort(line->edge, line->edges, sizeof *line->edge, by_time);
   for (; done < line->edges && line->edge[done].time <= time; done++) {
     advance(line, line->edge[done].time);
-    cross(line, &line->edge[done]);
+    apply_edge(line, &line->edge[done]);
   }
   advance(line, time);
   line->edges -= done;
   memmove(line->edge, line->edge + done, line->edges * sizeof *line->edge);
 }
 
-/* Asks for room to spare, or a flood would bring a sort for each message. */
+/* A quarter of the table must become free. Otherwise a flood of kernels would
+ * cause a sort for each message. */
 static void make_room(struct timeline *line, uint64_t now) {
-  sum_until(line, later(whole_until(line, now), STRAGGLING) - STRAGGLING);
+  sum_until(line, later(complete_until(line, now), LATE_MARGIN) - LATE_MARGIN);
   if (line->edges > 2 * TIMELINE_KERNELS * 3 / 4)
     line->trouble = "too many kernels wait to be added up: the limit is 131072";
 }
@@ -131,7 +134,7 @@ void timeline_add(struct timeline *line, const struct trace_message *message,
   for (size_t i = 0; i < kernels && !line->trouble; i++)
     add_kernel(line, (uint32_t)(process - line->process), &message->kernel[i],
                &header->gpu);
-  process->whole_until = header->whole_until;
+  process->complete_until = header->complete_until;
   process->heard = now;
 }
 
@@ -167,7 +170,7 @@ static struct estimate estimate(const struct timeline *line, uint64_t now) {
 }
 
 struct estimate timeline_take(struct timeline *line, uint64_t now) {
-  sum_until(line, whole_until(line, now));
+  sum_until(line, complete_until(line, now));
 
   struct estimate result = estimate(line, now);
 

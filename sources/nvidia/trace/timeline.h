@@ -1,10 +1,11 @@
-/* Lays the kernels of all processes on one line of time, and averages their
+/* Puts the kernels of all processes on one timeline, and averages their
  * footprints over an interval.
  *
- * The kernels of one process run side by side, so they add up. Processes take
- * turns while their kernels' clocks run on, so they are averaged. A kernel is
- * heard of only after its end, so the mean stops where the first process's
- * account does: the rest of the interval is unknown, not idle. */
+ * The kernels of one process run side by side, so they are added. Processes
+ * take turns, but a paused kernel's recorded time keeps running, so processes
+ * are averaged. A kernel is reported only after it ends. So the mean stops at
+ * the earliest `complete_until` of any process, and the rest of the interval is
+ * unknown, not idle. */
 #ifndef GPU_TRACE_TIMELINE_H
 #define GPU_TRACE_TIMELINE_H
 
@@ -33,7 +34,7 @@ struct kernel_load {
 };
 
 struct traced_process {
-  uint64_t id, whole_until, heard;
+  uint64_t id, complete_until, heard;
   struct kernel_load load; /* at `summed_until` */
 };
 
