@@ -6,8 +6,9 @@
  *   gpuNN/utilisation_stats  load in %, in releases whose status has none
  *   driver_stats             bytes, for all GPUs together
  *
- * None wakes the GPU. A load covers the time since its file was last read, so
- * those two are read once an interval, asleep or not, and never in a scan. */
+ * No read wakes the GPU. A load covers the time since its file was last read.
+ * So status and utilisation_stats are read exactly once an interval, even while
+ * the GPU sleeps, and never in a scan. */
 #include "sources/linux/runtime_pm.h"
 #include "sources/powervr/formats.h"
 #include "sources/powervr/powervr.h"
@@ -20,10 +21,10 @@
 /* `status` divides by the low 32 bits of its window in microseconds. */
 #define STATUS_WINDOW_MAX (0x1p32 / 1e6)
 
-/* How far a window may be from the interval, as a share of that. */
+/* A window may be this much shorter or longer than the interval: 50 %. */
 #define WINDOW_SLACK 0.5
 
-/* This interval's one reading of `status`. */
+/* `status` is read once an interval, and all GPUs use the result. */
 struct shared_status {
   struct pvr_status status;
   struct cause cause;
@@ -32,13 +33,14 @@ struct shared_status {
 
 struct ddk {
   const char *dir;
-  size_t gpus;  /* that the driver has; 0 if not known */
-  double minor; /* of this one's DRM node, where there are several */
-  bool timed;   /* the last read gave a load, and so began a window ... */
-  double since; /* ... at this time */
+  size_t gpus;       /* how many the driver has; 0 if not known */
+  double minor;      /* the number of this GPU's DRM node */
+  bool window_begun; /* the last read gave a load, so it began a new window */
+  double window_start;
 };
 
-/* The driver knows a device by its render node, or else by its card. */
+/* `status` names a GPU by the number of its render node, or else of its card.
+ */
 static double find_minor(struct reader_ctx *ctx) {
   char node[PATH_SIZE];
 
@@ -83,13 +85,14 @@ static void read_status(struct reader_ctx *ctx, struct shared_status *shared,
 }
 
 /* Says why the file that was read last gives no load. */
-static void explain(struct reader_ctx *ctx, const char *reason) {
+static void explain_no_load(struct reader_ctx *ctx, const char *reason) {
   with_cause(ctx,
              (struct cause){FAULT_NOT_GIVEN, take_cause(ctx).origin, reason},
              NAN);
 }
 
-static bool is_alone(const struct ddk *ddk, const struct pvr_status *status) {
+static bool is_only_gpu(const struct ddk *ddk,
+                        const struct pvr_status *status) {
   return ddk->gpus == 1 && status->devices <= 1;
 }
 
@@ -98,7 +101,7 @@ static const struct pvr_device *find_device(struct reader_ctx *ctx,
   const struct ddk *ddk = ctx->state;
 
   for (size_t i = 0; i < status->devices; i++)
-    if (is_alone(ddk, status) || status->device[i].minor == ddk->minor)
+    if (is_only_gpu(ddk, status) || status->device[i].minor == ddk->minor)
       return &status->device[i];
   return NULL;
 }
@@ -107,8 +110,8 @@ static const struct pvr_device *find_device(struct reader_ctx *ctx,
 static const char *why_ambiguous(const struct ddk *ddk,
                                  const struct pvr_status *status) {
   if (status->devices > 1 && status->device[0].minor < 0)
-    return "status lists several GPUs and does not say which is which; it "
-           "does from DDK 1.17";
+    return "status lists several GPUs and does not say which is which; "
+           "that needs DDK 1.17 or later";
   if (status->devices > 0 && isnan(ddk->minor))
     return "status names each GPU by its DRM node, and this one has none "
            "in sysfs";
@@ -142,18 +145,18 @@ static bool read_utilisation(struct reader_ctx *ctx,
   return text && file_accept(ctx, pvr_parse_utilisation(text, load));
 }
 
-/* utilisation_stats fails unless the firmware runs, and the driver then logs an
- * error, which it also counts. */
+/* Do not read utilisation_stats unless the firmware runs. The read would fail,
+ * and the driver would log an error and add it to its count of errors. */
 static bool find_load(struct reader_ctx *ctx, const struct pvr_device *device,
                       struct pvr_load *load) {
   *load = device->load;
   if (device->health != PVR_HEALTHY)
-    explain(ctx, "the firmware's state is not OK");
+    explain_no_load(ctx, "the firmware's state is not OK");
   else if (load->listed)
     return true;
   else if (!device->booted || device->index < 0)
-    explain(ctx,
-            "no program has used the GPU yet, or this is a virtual machine");
+    explain_no_load(
+        ctx, "no program has used the GPU yet, or this is a virtual machine");
   else
     return read_utilisation(ctx, device, load);
   return false;
@@ -164,15 +167,15 @@ static void withhold_load(struct reader_ctx *ctx, const char *reason) {
   withhold(ctx, M_ENGINE, reason);
 }
 
-/* `elapsed` is NAN unless the last interval's read is known to have begun the
- * window: one that failed may or may not have. */
+/* `elapsed` is the time since our previous read. It is NAN if that read failed,
+ * because a failed read may or may not have restarted the measurement. */
 static bool covers_interval(struct reader_ctx *ctx, const struct pvr_load *load,
                             double elapsed) {
   double shortest = ctx->interval * (1 - WINDOW_SLACK);
   double longest = ctx->interval * (1 + WINDOW_SLACK);
 
   if (!(elapsed >= shortest && elapsed <= longest))
-    explain(ctx, "a load takes two reads, an interval apart");
+    explain_no_load(ctx, "the load needs two reads, one interval apart");
   else if (load->window < shortest)
     withhold_load(ctx,
                   "another program reads utilisation_stats too, and each read "
@@ -197,12 +200,12 @@ static bool has_figure(const struct pvr_load *load) {
 static void emit_load(struct reader_ctx *ctx, const struct pvr_device *device,
                       double now) {
   struct ddk *ddk = ctx->state;
-  double elapsed = ddk->timed ? now - ddk->since : NAN;
+  double elapsed = ddk->window_begun ? now - ddk->window_start : NAN;
   struct pvr_load load;
   bool found = device && find_load(ctx, device, &load);
 
-  ddk->timed = found && has_figure(&load);
-  ddk->since = now;
+  ddk->window_begun = found && has_figure(&load);
+  ddk->window_start = now;
   if (!found || !covers_interval(ctx, &load, elapsed)) {
     emit(ctx, M_BUSY, NAN);
     emit(ctx, M_ENGINE, NAN);
@@ -255,7 +258,8 @@ static void read_gpu(struct reader_ctx *ctx) {
   if (wanted(ctx, M_MEMORY_USED))
     emit_memory(ctx, &shared->status);
 
-  /* Not a `power` callback: that would make percent-awake this one look. */
+  /* This reader has no `power` callback, because the collector would then work
+   * out percent-awake from this single sample. */
   enum power power = runtime_pm_gpu(ctx);
 
   emit(ctx, M_AWAKE,

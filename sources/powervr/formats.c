@@ -37,8 +37,9 @@ static double parse_unsigned(const char *text) {
   return number > 0 && number <= 1U << 31 ? 0x1p32 - (double)number : NAN;
 }
 
-/* A row has a column for each virtual machine that the driver was built for,
- * which take turns on the GPU. "-" is one for which no time was recorded. */
+/* A row has a column for each virtual machine that the driver was built for.
+ * The machines take turns on the GPU, so their columns can be added. "-" means
+ * that no time was recorded for that machine. */
 static double parse_percentages(const char *text) {
   double sum = NAN;
 
@@ -54,7 +55,8 @@ static double parse_percentages(const char *text) {
   return sum;
 }
 
-/* "3D    Utilisation:  35% " to DDK 23.3, and then "      3D:  35% ". */
+/* A row is "3D    Utilisation:  35% " up to DDK 23.3, and "      3D:  35% " in
+ * later releases. */
 static const char *parse_master(const char *line, struct pvr_load *load) {
   const char *name = line + strspn(line, " ");
   size_t length = strspn(name, CAPITALS_AND_DIGITS);
@@ -100,7 +102,8 @@ static const char *parse_id(const char *line, struct pvr_device *device) {
   return NULL;
 }
 
-/* A state, and perhaps a reason in brackets: "FAULT (Idling)" is a fault. */
+/* The line has a state, and may have a reason in brackets. Only the state
+ * counts: "FAULT (Idling)" is a fault, not an idle GPU. */
 static const char *parse_firmware(const char *line, struct pvr_device *device) {
   line += strspn(line, " ");
   for (const char *c = line; *c; c++)
@@ -170,14 +173,15 @@ const char *pvr_parse_status(char *text, struct pvr_status *status) {
 }
 
 const char *pvr_parse_utilisation(char *text, struct pvr_load *load) {
-  const char *unended = strrchr(text, '\n');
+  const char *last_newline = strrchr(text, '\n');
   const char *problem = NULL;
 
   *load = no_load;
   if (!starts_with(text, "GPU Utilisation:"))
     return "it does not begin with GPU Utilisation";
   /* The driver leaves the newline off this one line. */
-  if (!unended || name_index(NAMES("", "DM Utilisation: -"), unended + 1) < 0)
+  if (!last_newline ||
+      name_index(NAMES("", "DM Utilisation: -"), last_newline + 1) < 0)
     return "it is cut short: no newline at its end";
   for (const char *line; !problem && (line = next_line(&text));)
     problem = parse_load_line(line, load);
@@ -185,8 +189,9 @@ const char *pvr_parse_utilisation(char *text, struct pvr_load *load) {
 }
 
 const char *pvr_parse_driver_stats(char *text, struct pvr_memory *memory) {
-  /* Buffers and page tables, in system (UMA) and dedicated (LMA) memory. The
-   * driver prints the first after the others, so with it no part is cut off. */
+  /* Buffers and page tables, in system (UMA) and dedicated (LMA) memory. Only
+   * the first name is required. The driver prints it after the other three, so
+   * if it is there, none of them has been cut off. */
   const char *const *parts =
       NAMES("MemoryUsageAllocGPUMemUMA", "MemoryUsageAllocGPUMemLMA",
             "MemoryUsageAllocPTMemoryUMA", "MemoryUsageAllocPTMemoryLMA");

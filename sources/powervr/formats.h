@@ -1,8 +1,8 @@
-/* Parsers for the text files of Imagination's driver, the DDK. They go by the
- * lines that they find, never by release.
+/* Parsers for the text files of Imagination's driver, the DDK. They recognize a
+ * format by its lines, not by the driver's release.
  *
- * Each cuts its text up, and returns NULL or the reason for refusing it. A
- * figure that the text does not give is NAN. */
+ * Each changes its text in place, and returns NULL or the reason for refusing
+ * it. A figure that the text does not give is NAN. */
 #ifndef GPU_POWERVR_FORMATS_H
 #define GPU_POWERVR_FORMATS_H
 
@@ -23,7 +23,7 @@ extern const struct pvr_count pvr_counts[PVR_COUNTS];
 /* Percentages of the time since the file was last read, as printed: they are
  * above 100 where the driver's arithmetic has overflowed. */
 struct pvr_load {
-  bool listed; /* there is a line for it, if only with "-" */
+  bool listed; /* the text has a "GPU Utilisation" line, which may say "-" */
   double busy;
   double window; /* seconds, where the driver states it */
   size_t masters;
@@ -39,7 +39,7 @@ struct pvr_device {
   int index, minor; /* of gpuNN/ and of its DRM node; -1 before DDK 1.17 */
   enum pvr_health health;
   char firmware[64]; /* its state in the driver's words; printable ASCII */
-  bool booted;       /* the firmware has started, under this kernel's control */
+  bool booted;       /* this kernel has started the firmware */
   double count[PVR_COUNTS];
   struct pvr_load load;
 };

@@ -2,8 +2,8 @@
  * driver (powervr, as of Linux 6.12).
  *
  * Neither has a file of its own for clock, temperature or time awake, so those
- * come from the kernel's frameworks, which wake nothing. For the mainline
- * driver that is all there is; ddk.c reads the rest for the other. */
+ * come from the kernel's frameworks, which wake nothing. The mainline driver
+ * gives nothing more. ddk.c reads the DDK's own files. */
 #include "sources/powervr/powervr.h"
 
 #include "sources/linux/soc.h"
@@ -51,7 +51,8 @@ DRIVER(pvrsrvkm, .family = "powervr", .kind = DEVICE_GPU, .bus = "platform",
 DRIVER(powervr, .family = "powervr", .kind = DEVICE_GPU, .bus = "platform",
        .name = "powervr", .compatibles = NAMES("img,img-axe", "img,img-rogue"));
 
-/* Apart from ddk.c's reader, which serves all GPUs and so cannot sample. */
+/* This is a separate reader because the one in ddk.c serves all GPUs at once,
+ * and such a reader cannot take samples. */
 READER(pvr_soc, .name = "pvr_soc", .priority = PRIORITY_BOARD,
        .drivers = NAMES(PVR_DDK), .metrics = METRICS(SOC_METRICS),
        .state_size = sizeof(struct soc), .scan = scan, .power = runtime_pm_gpu,

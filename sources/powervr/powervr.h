@@ -6,7 +6,8 @@
 
 #define PVR_DDK "pvrsrvkm"
 
-/* For `scan`: how many GPUs this one's driver has, or 0 if that is unknown. */
+/* Returns how many GPUs the driver has, or 0 if that is unknown. Call it from
+ * `scan`. */
 size_t pvr_count_gpus(struct reader_ctx *ctx);
 
 #endif

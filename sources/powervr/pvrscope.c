@@ -1,6 +1,6 @@
 /* PowerVR's shader load, through the bridge in pvrscope/.
  *
- * The bridge runs on while the GPU sleeps: its figures are means over the
+ * The bridge keeps running while the GPU sleeps. Its figures are means over the
  * interval, and the DDK powers down after as little as 0.1 s without work. */
 #include "sources/bridge/bridge.h"
 #include "sources/powervr/powervr.h"

@@ -1,8 +1,8 @@
-/* Parsers for the text files of galcore and etnaviv. They go by the lines that
- * they find, never by release.
+/* Parsers for the text files of galcore and etnaviv. They recognize a format by
+ * its lines, not by the driver's release.
  *
- * Each cuts its text up, and returns NULL or the reason for refusing it. A
- * figure that the text does not give is NAN. */
+ * Each changes its text in place, and returns NULL or the reason for refusing
+ * it. A figure that the text does not give is NAN. */
 #ifndef GPU_VIVANTE_FORMATS_H
 #define GPU_VIVANTE_FORMATS_H
 

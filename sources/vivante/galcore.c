@@ -16,8 +16,8 @@
 #define GALCORE "galcore"
 #define DRIVER_DIR PLATFORM_DRIVERS "/" GALCORE
 
-/* On an i.MX 8, galcore's own device only gathers the cores, and in most
- * releases reads "suspended" whatever they do. They have this driver. */
+/* On an i.MX 8, each core is a separate device with this driver. galcore's own
+ * device only groups them, and in most releases it is always "suspended". */
 #define CORE_DRIVER "mxc-gpu"
 
 #define FULL_SCALE 64
@@ -60,7 +60,7 @@ double galcore_configured_clock(struct reader_ctx *ctx,
 
   struct cause first_choice = take_cause(ctx);
 
-  /* If both fail, the failure that says more becomes the cause. */
+  /* If both files fail, the more informative failure becomes the cause. */
   with_cause(ctx, first_choice, NAN);
 
   const char *text = file_text(ctx, DRIVER_DIR, "gpu_govern");

@@ -6,12 +6,12 @@
 #include "sources/vivante/formats.h"
 #include "sources/vivante/sensors.h"
 
-struct timers {
+struct gc_timers {
   struct counter state[GC_STATES];
   bool begun;     /* the last read is known to have begun a window */
-  double read_at; /* on our clock */
-  double on_for;  /* seconds with no state but On */
-  bool was_false; /* the last 100 % was proven false, and that was told */
+  double read_at; /* from reader_now() */
+  double on_for;  /* seconds for which the core has been On without a break */
+  bool was_false; /* the last 100 % was false, and that has been logged */
 };
 
 struct galcore {
@@ -19,7 +19,7 @@ struct galcore {
   bool in_sysfs;  /* the kernel has no debugfs */
   uint64_t model; /* of the first core; 0 if not known */
   bool lacks_cycle_counter;
-  struct timers timers;
+  struct gc_timers timers;
   struct cores cores;
   struct viv_sensors sensors;
 };

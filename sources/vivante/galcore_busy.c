@@ -2,15 +2,16 @@
  * Work makes it On, and an empty queue takes it to Suspend and later Off, so
  * the share of On is the load. Up to 6.2.4 a read resets the times.
  *
- * Without power management, all time is booked as On. So an interval of nothing
- * but On is withheld if the module's parameter proves that, and is suspect once
- * it has lasted long, though a saturated GPU looks the same. */
+ * With power management off, the driver counts all time as On. So a load of
+ * 100 % is withheld if the module's parameter says that it is off. Otherwise
+ * 100 % is sent, since a saturated GPU looks the same, and is flagged as
+ * suspect after 5 minutes. */
 #include "sources/vivante/galcore.h"
 
 #define PARAMETERS "/sys/module/galcore/parameters"
 #define SUSPECT_SECONDS 300
 
-/* A notification holds 255 bytes. */
+/* Keep this short: a collectd notification holds only 255 bytes. */
 #define FALSE_100                                                              \
   "galcore's power management is off, so it reads 100 % busy whatever runs. "  \
   "For a true figure, load it with powerManagement=1 (if built in: "           \
@@ -23,15 +24,15 @@
 #define CUT_SHORT                                                              \
   "another program reads gc/idle too, and each read restarts the measurement"
 
-/* Seconds, since the last read; NAN if that is not known. */
+/* The seconds since the last read, or NANs if they are not known. */
 struct idle_window {
   double on, all;
-  bool resets; /* so another reader may have taken some */
+  bool resets; /* another program's read may have shortened the window */
 };
 
 static struct idle_window read_window(struct reader_ctx *ctx,
                                       struct galcore *galcore) {
-  struct timers *timers = &galcore->timers;
+  struct gc_timers *timers = &galcore->timers;
   char *text = file_text(ctx, galcore->dir, "idle");
   struct gc_idle idle;
   struct idle_window window = {0};
@@ -58,8 +59,9 @@ void galcore_restart_busy(struct reader_ctx *ctx, struct galcore *galcore) {
   read_window(ctx, galcore);
 }
 
-/* The parameter alone proves nothing: a program can overrule it. */
-static bool is_false_100(struct reader_ctx *ctx, const struct timers *timers,
+/* A program can switch power management on although the parameter is 0. So the
+ * parameter counts only if the core was On for the whole window. */
+static bool is_false_100(struct reader_ctx *ctx, const struct gc_timers *timers,
                          struct idle_window window) {
   if (window.on < window.all)
     return false;
@@ -74,7 +76,7 @@ static bool is_false_100(struct reader_ctx *ctx, const struct timers *timers,
   return false;
 }
 
-static void emit_window(struct reader_ctx *ctx, struct timers *timers,
+static void emit_window(struct reader_ctx *ctx, struct gc_timers *timers,
                         struct idle_window window, double elapsed) {
   bool is_false = is_false_100(ctx, timers, window);
 
@@ -98,7 +100,7 @@ static void emit_window(struct reader_ctx *ctx, struct timers *timers,
 }
 
 void galcore_emit_busy(struct reader_ctx *ctx, struct galcore *galcore) {
-  struct timers *timers = &galcore->timers;
+  struct gc_timers *timers = &galcore->timers;
   double since = timers->read_at;
   struct idle_window window = read_window(ctx, galcore);
 

@@ -16,7 +16,7 @@
 /* A block opens with "VidMem", or in 6.4.0.p1 with "Memory", and then this. */
 #define USAGE "Usage (Process "
 
-/* Longer than a process's name, which therefore cannot forge it. */
+/* This is longer than a process's name can be, so no name can imitate it. */
 #define END_OF_NAME "):\n                "
 
 enum { PID_COLUMN = 8 };
@@ -74,7 +74,7 @@ bool galcore_take_client(const char **cursor, struct client_row *row) {
   return true;
 }
 
-/* -1 if it is not known. */
+/* Returns -1 if the count is not known. */
 static int count_clients(struct reader_ctx *ctx) {
   const char *text = file_text(ctx, GC, "clients");
   int clients = 0;
@@ -106,7 +106,7 @@ static enum fill_result fill_table(struct reader_ctx *ctx,
   if (starts_with(text, VIDMEM_NO_PROCESS) ||
       (clients > 1 && table->count == 1 && at_end(text))) {
     withhold(ctx, M_PROCESS_MEMORY,
-             "gc/vidmem shows one process alone, since a tool such as gputop "
+             "gc/vidmem shows only one process, because a tool such as gputop "
              "wrote a PID to it; as root: echo 0 >" GC "/vidmem");
     return FILL_WITHHELD;
   }

@@ -5,13 +5,15 @@
 
 #define GALCORE_CLIENTS_HEADING "PID     NAME\n------------------------\n"
 
-/* How gc/vidmem begins once the process that it was narrowed to has ended. */
+/* Writing a PID to gc/vidmem limits it to that process. After the process has
+ * ended, the file begins with this text. */
 #define VIDMEM_NO_PROCESS "ERROR: process "
 
-/* Steps over one row of gc/clients, or returns false. */
+/* Parses one row of gc/clients and moves the cursor past it, or returns false.
+ */
 bool galcore_take_client(const char **cursor, struct client_row *row);
 
-/* Steps over one process's block of gc/vidmem, or returns false. */
+/* The same for one process's block of gc/vidmem. */
 bool vidmem_take_process(const char **cursor, struct client_row *row);
 
 #endif

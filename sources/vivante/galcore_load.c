@@ -1,25 +1,25 @@
 /* galcore's `load`: for each 3D core and NPU, the share of busy cycles in a
- * short window. A read powers the cores up, and the first turns the profiler on
- * for good, so it is read only where some figure could be sent:
+ * short window. A read powers the cores up, and the first read turns the
+ * profiler on permanently. So the file is read only if it can give a valid
+ * figure. The window depends on the release:
  *
  *   NXP 6.4.11       100 ms. Busy cycles x 100 is worked out in 32 bits, and so
  *                    wraps on a core faster than 429 MHz
  *   ST 6.4.13        1 ms
  *   ST up to 6.4.9   no window at all
  *
- * A wrapped figure looks like any other, hence the only use of `version`. */
+ * A wrapped figure looks like any other, so `version` has to be checked. */
 #include "sources/vivante/galcore.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Short of 429 MHz, since the driver's sleep can overrun. */
+/* Below 429 MHz, because the driver may sleep for longer than 100 ms. */
 #define SAFE_CLOCK 400e6
 
 #define OVERFLOWS                                                              \
-  "NXP's gc/load overflows, unless the core's clock is known to be 400 MHz "   \
-  "or "                                                                        \
-  "less"
+  "NXP's gc/load overflows, unless the core's clock is known to be "           \
+  "400 MHz or less"
 #define NO_COUNTER "the core has no cycle counter that gc/load can read"
 
 /* By slot: the 3D core, then the NPU of an i.MX 8M Plus, then any other. */
@@ -31,9 +31,9 @@ static bool is_release(const struct gc_version *version, uint64_t patch,
          version->patch == patch && version->has_patch_level == has_patch_level;
 }
 
-/* Why the figures are no good at any clock, or NULL. */
-static const char *objection(const struct galcore *galcore,
-                             const struct gc_version *version) {
+/* Why the figures are wrong whatever the clock is, or NULL. */
+static const char *why_unusable(const struct galcore *galcore,
+                                const struct gc_version *version) {
   if (galcore->lacks_cycle_counter || galcore->model == 0x600)
     return NO_COUNTER;
   if (galcore->in_sysfs)
@@ -43,7 +43,8 @@ static const char *objection(const struct galcore *galcore,
   return NULL;
 }
 
-/* Marks the cores that are too slow to overflow. With none, reports that. */
+/* Marks the cores that are too slow to overflow. If there is none, reports why
+ * the load is missing and returns false. */
 static bool find_slow_cores(struct reader_ctx *ctx,
                             const struct galcore *galcore, bool safe[SLOTS]) {
   const char *npu = galcore->sensors.clocks->npu;
@@ -100,7 +101,7 @@ bool galcore_emit_load(struct reader_ctx *ctx, struct galcore *galcore) {
     return false;
   }
 
-  const char *reason = objection(galcore, &version);
+  const char *reason = why_unusable(galcore, &version);
 
   if (reason) {
     withhold(ctx, M_CORE_LOAD, reason);

@@ -2,8 +2,9 @@
  * libPVRScopeServices.so.
  *
  * The library must be polled, or the driver's ring of events overflows. A
- * reading then holds each counter's mean since the last, in percent. One group
- * of counters is active at a time, and one client at a time may use them. */
+ * reading then holds each counter's mean since the previous reading, in
+ * percent. One group of counters is active at a time, and one client at a time
+ * may use them. */
 #include "sources/bridge/serve/serve.h"
 #include "sources/util/counter.h"
 
@@ -14,7 +15,7 @@
 
 enum {
   POLL_MS = 10,
-  FEWEST_POLLS = 5, /* for a reading to be a mean and not a glimpse */
+  FEWEST_POLLS = 5, /* fewer polls cover too little time to give a mean */
   NO_ID = -1,
 };
 
@@ -50,10 +51,10 @@ struct scope {
   struct SPVRScopeCounterDef *counter;
   unsigned counters;
   struct SPVRScopeCounterReading reading;
-  unsigned group; /* the one asked for */
-  unsigned polls; /* since the last reading */
-  bool settled;   /* that group has been seen active */
-  bool missed;    /* the last reading had no data */
+  unsigned group;  /* the group that we asked for */
+  unsigned polls;  /* since the last reading */
+  bool was_active; /* a reading has come from that group */
+  bool missed;     /* the last reading had no data */
 };
 
 /* Newer libraries put a folder first: "Shader/Processing load: pixel". */
@@ -90,13 +91,14 @@ static unsigned position_of(const struct scope *scope,
   return NOT_FOUND;
 }
 
-/* Each figure outweighs all that follow it. */
-static unsigned worth_of(const struct scope *scope, unsigned group) {
-  unsigned worth = 0;
+/* Scores a group by the figures that it has. The table is in order of
+ * importance: one figure counts for more than all those below it together. */
+static unsigned score_of(const struct scope *scope, unsigned group) {
+  unsigned score = 0;
 
   for (int i = 0; i < FIGURES; i++)
-    worth = 2 * worth + (position_of(scope, &figures[i], group) != NOT_FOUND);
-  return worth;
+    score = 2 * score + (position_of(scope, &figures[i], group) != NOT_FOUND);
+  return score;
 }
 
 static unsigned best_group(const struct scope *scope) {
@@ -105,7 +107,7 @@ static unsigned best_group(const struct scope *scope) {
   for (unsigned i = 0; i < scope->counters; i++) {
     unsigned group = scope->counter[i].nGroup;
 
-    if (group != EVERY_GROUP && worth_of(scope, group) > worth_of(scope, best))
+    if (group != EVERY_GROUP && score_of(scope, group) > score_of(scope, best))
       best = group;
   }
   return best;
@@ -170,12 +172,12 @@ static void answer(struct scope *scope) {
 
   if (!ours)
     PVRScopeSetGroup(scope->data, scope->group);
-  if (!ours && scope->settled)
+  if (!ours && scope->was_active)
     serve_complaint("another program, such as PVRTune, has switched the "
-                    "counters, and two clients spoil each other's figures");
+                    "counters, and with two clients the figures are wrong");
   else if (!spans_a_gap)
     serve_figures(scope);
-  scope->settled |= ours;
+  scope->was_active |= ours;
 }
 
 int main(int argc, char **argv) {
