@@ -25,7 +25,8 @@ static int put(struct node *root, const char *path, enum node_kind kind,
     return EISDIR;
   node->content.size = 0;
 
-  /* Links in sysfs are relative, and so work wherever a board is unpacked. */
+  /* Make the target relative, as it is in sysfs. The link then works in any
+   * directory into which the board is unpacked. */
   if (kind == NODE_LINK && starts_with(content, "/sys/")) {
     for (const struct node *up = node->parent; up->parent; up = up->parent)
       if (!buffer_append(&node->content, "../", 3))
@@ -50,7 +51,7 @@ static int put_link(struct node *root, const char *dir, const char *name,
              : ENAMETOOLONG;
 }
 
-/* The links that the driver core makes for a device. */
+/* Creates a device's directory, and the links that the kernel makes for it. */
 static int put_device(struct node *root, const struct statement *s) {
   const char *bus = s->content.data;
   const char *driver = bus + strlen(bus) + 1;
@@ -82,7 +83,7 @@ static int set_fault(struct node *root, const struct statement *s) {
   return 0;
 }
 
-static int take_away(struct node *root, const char *path) {
+static int remove_path(struct node *root, const char *path) {
   struct node *node;
   int error = tree_find(root, path, 0, &node);
 
@@ -114,7 +115,7 @@ static int play(struct node *root, const struct statement *s) {
   case VERB_MEND:
     return set_fault(root, s);
   case VERB_REMOVE:
-    return take_away(root, path);
+    return remove_path(root, path);
   default:
     return 0;
   }
@@ -144,7 +145,7 @@ static void play_frame(struct board *board) {
     play(board->root, &script->statement[board->next]);
 }
 
-static void unlock_changed(struct board *board) {
+static void unlock_and_wake(struct board *board) {
   pthread_cond_broadcast(&board->changed);
   pthread_mutex_unlock(&board->lock);
 }
@@ -155,7 +156,7 @@ bool board_step(struct board *board) {
   pthread_mutex_lock(&board->lock);
   board->time = board->script.statement[board->next++].number;
   play_frame(board);
-  unlock_changed(board);
+  unlock_and_wake(board);
   return true;
 }
 
@@ -173,7 +174,7 @@ bool board_change(struct board *board, const char *text,
 
   pthread_mutex_lock(&board->lock);
   valid = valid && play_all(board->root, &script, error_text);
-  unlock_changed(board);
+  unlock_and_wake(board);
   script_free(&script);
   free(copy);
   return valid;
@@ -230,15 +231,16 @@ static bool parse(struct board *board, char *text,
   if (!script_parse(&board->script, text, line + 1, error_text))
     return false;
   if (!*board_text(board, VERB_ORIGIN))
-    return refuse(error_text,
-                  "there is no origin line to say where it is from");
+    return refuse(
+        error_text,
+        "it has no origin line, which says where the board comes from");
 
   struct node *trial = tree_create();
-  bool plays = trial && play_all(trial, &board->script, error_text);
+  bool is_valid = trial && play_all(trial, &board->script, error_text);
 
   if (trial)
     tree_remove(trial);
-  return plays;
+  return is_valid;
 }
 
 struct board *board_parse(const char *text, size_t size,
@@ -288,7 +290,7 @@ struct board *board_load(const char *path, char error_text[ERROR_TEXT_SIZE]) {
 void board_release(struct board *board) {
   pthread_mutex_lock(&board->lock);
   board->closing = true;
-  unlock_changed(board);
+  unlock_and_wake(board);
 }
 
 void board_free(struct board *board) {

@@ -13,19 +13,19 @@ static bool append_count(struct buffer *out, double count, bool commas) {
   char digits[48];
   int length =
       snprintf(digits, sizeof digits, "%.0f", count < 1e30 ? count : 0);
-  bool fits = true;
+  bool appended = true;
 
   for (int i = 0; i < length; i++) {
     if (commas && i > 0 && (length - i) % 3 == 0)
-      fits &= buffer_append(out, ",", 1);
-    fits &= buffer_append(out, &digits[i], 1);
+      appended &= buffer_append(out, ",", 1);
+    appended &= buffer_append(out, &digits[i], 1);
   }
-  return fits;
+  return appended;
 }
 
 /* Replaces each {START+RATE} with START + RATE x time. */
 static bool expand_ramps(const char *text, double time, struct buffer *out) {
-  bool fits = true;
+  bool appended = true;
 
   while (*text) {
     const char *c = text + 1;
@@ -36,18 +36,19 @@ static bool expand_ramps(const char *text, double time, struct buffer *out) {
     bool commas = ramp && take_text(&c, ",");
 
     if (ramp && take_text(&c, "}")) {
-      fits &= append_count(out, start + rate * time, commas);
+      appended &= append_count(out, start + rate * time, commas);
       text = c;
     } else {
-      fits &= buffer_append(out, text++, 1);
+      appended &= buffer_append(out, text++, 1);
     }
   }
-  return fits;
+  return appended;
 }
 
-/* With the lock held. */
-static int reach(struct board *board, const char *path, unsigned flags,
-                 struct node **node) {
+/* Finds a node, and waits for as long as it is blocked. The caller holds the
+ * lock. */
+static int find_when_unblocked(struct board *board, const char *path,
+                               unsigned flags, struct node **node) {
   for (;;) {
     int error = tree_find(board->root, path, flags, node);
 
@@ -59,10 +60,11 @@ static int reach(struct board *board, const char *path, unsigned flags,
   }
 }
 
-typedef int copier(const struct node *node, double time, struct buffer *out);
+typedef int copy_function(const struct node *node, double time,
+                          struct buffer *out);
 
 static int copy_out(struct machine *m, const char *path, unsigned flags,
-                    copier *copy, struct buffer *out) {
+                    copy_function *copy, struct buffer *out) {
   struct board *board = (struct board *)m;
   struct node *node;
 
@@ -70,7 +72,7 @@ static int copy_out(struct machine *m, const char *path, unsigned flags,
     return ENOMEM;
   pthread_mutex_lock(&board->lock);
 
-  int error = reach(board, path, flags, &node);
+  int error = find_when_unblocked(board, path, flags, &node);
 
   if (!error)
     error = copy(node, board->time, out);

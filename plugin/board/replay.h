@@ -3,7 +3,8 @@
 
 #include "sources/core/machine.h"
 
-/* The machine that reads a struct board, whose first member it must be. */
+/* The functions that read a board. They find the board from their `struct
+ * machine`, so that must be the first member of `struct board`. */
 extern const struct machine replay_machine;
 
 #endif

@@ -10,8 +10,8 @@
 
 struct parser {
   struct script *script;
-  struct buffer dir; /* of relative paths */
-  double time;       /* of the last frame */
+  struct buffer dir; /* where relative paths start */
+  double time;       /* of the last `frame` statement */
   const char *cursor;
 };
 
@@ -116,7 +116,9 @@ static bool take_words(const char **cursor, struct buffer *to, size_t most) {
   return count > 0;
 }
 
-/* One line's worth of a file: hex, exact bytes in quotes, or a line of text. */
+/* Adds one line of the board to a file's content. The line holds hexadecimal
+ * bytes, exact bytes in quotes, or plain text. Returns NULL, or what is wrong.
+ */
 static const char *add_content(struct statement *s, const char *text) {
   if (s->verb == VERB_HEX) {
     for (char byte; !at_end(text);) {
@@ -177,7 +179,7 @@ static const char *parse_after_path(struct parser *parser,
   default:
     break;
   }
-  return at_end(*cursor) ? NULL : "there is too much on this line";
+  return at_end(*cursor) ? NULL : "unexpected text at the end of the line";
 }
 
 static const char *parse_arguments(struct parser *parser, struct statement *s) {
@@ -242,7 +244,8 @@ static const char *parse_line(struct parser *parser, unsigned line) {
   if (script_ignores(parser->cursor))
     return NULL;
 
-  /* It comes with text from a web page, and would pass for part of a path. */
+  /* Text copied from a web page has no-break spaces. One would be read as part
+   * of a path. */
   if (strstr(parser->cursor, "\xc2\xa0"))
     return "there is a no-break space; type a plain one";
   if (!take_text(&parser->cursor, "|"))

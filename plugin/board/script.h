@@ -31,7 +31,7 @@ struct statement {
   enum verb verb;
   unsigned line;
   struct buffer path;    /* absolute */
-  struct buffer content; /* bytes, a target, text, or words each with a NUL */
+  struct buffer content; /* bytes, text, or NUL-terminated words */
   double number;         /* a frame's time, or an errno */
 };
 
@@ -40,8 +40,8 @@ struct script {
   size_t count, capacity;
 };
 
-/* Appends the statements in `text`, which it cuts up. `first_line` numbers its
- * first line for a complaint. */
+/* Appends the statements in `text`, and changes `text` in place. `first_line`
+ * is the number of its first line, for error messages. */
 bool script_parse(struct script *script, char *text, unsigned first_line,
                   char error_text[ERROR_TEXT_SIZE]);
 
@@ -50,7 +50,8 @@ bool script_ignores(const char *line);
 
 void script_free(struct script *script);
 
-/* The name of an errno as `error` takes it; EIO for one that it does not. */
+/* Returns the name of an errno for an `error` statement, or "EIO" if the format
+ * has no name for it. */
 const char *script_error_name(int error);
 
 #endif

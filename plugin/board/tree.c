@@ -101,7 +101,8 @@ void tree_remove(struct node *node) {
   if (link)
     *link = node->sibling;
 
-  /* Depth first, each child unhooked on the way down. */
+  /* Free depth first, without recursion. Each child is taken off its parent's
+   * list before it is entered. */
   for (node->parent = NULL; node;) {
     struct node *next = node->child ? node->child : node->parent;
 

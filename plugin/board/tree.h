@@ -9,7 +9,7 @@ enum node_kind { NODE_DIR, NODE_FILE, NODE_RAMP, NODE_LINK };
 struct node {
   enum node_kind kind;
   struct buffer content; /* a file's bytes, or a link's target */
-  int error;             /* what a read of it, or of anything in it, gives */
+  int error;             /* the errno for reads of it, or of anything in it */
   bool blocks;
   struct node *parent, *child, *sibling;
   char name[];
@@ -19,12 +19,13 @@ enum { TREE_FOLLOW = 1, TREE_CREATE = 2 };
 
 struct node *tree_create(void);
 
-/* Resolves a path as the kernel would; a link at its end only with TREE_FOLLOW.
- * TREE_CREATE makes what is missing, as directories. Returns 0 or an errno. */
+/* Resolves a path as the kernel would. A link at the end of the path is
+ * followed only with TREE_FOLLOW. With TREE_CREATE, missing parts of the path
+ * are created as directories. Returns 0 or an errno. */
 int tree_find(struct node *root, const char *path, unsigned flags,
               struct node **found);
 
-/* Frees a node and all that is in it. */
+/* Frees a node and everything below it. */
 void tree_remove(struct node *node);
 
 #endif

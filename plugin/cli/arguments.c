@@ -20,7 +20,7 @@ static const char usage[] =
     "\n"
     "Options:\n"
     "  --root DIR      read the sys/ and proc/ under DIR\n"
-    "  --board FILE    play a board instead of reading this machine\n"
+    "  --board FILE    read a board (a capture) instead of this machine\n"
     "  --watch         show again at every interval\n"
     "  --json          print each report as one line of JSON\n"
     "  --interval S    seconds between reports (1)\n"
@@ -65,12 +65,13 @@ static void add_option(struct arguments *a, char *text) {
          OPTION_VALUES_MAX);
 }
 
-static double number_in(const char *option, double least, double most) {
+static double number_in_range(const char *option, double minimum,
+                              double maximum) {
   double number = parse_number(optarg);
 
-  if (!(number >= least && number <= most))
+  if (!(number >= minimum && number <= maximum))
     fail(EXIT_USAGE, "%s %s: expected a number from %g to %g", option, optarg,
-         least, most);
+         minimum, maximum);
   return number;
 }
 
@@ -89,10 +90,10 @@ static void take_option(struct arguments *a, int option, const char *typed) {
     a->json = true;
     break;
   case 'i':
-    a->interval = number_in("--interval", 0.1, 3600);
+    a->interval = number_in_range("--interval", 0.1, 3600);
     break;
   case 'f':
-    a->frames = (unsigned)number_in("--frames", 2, 1000);
+    a->frames = (unsigned)number_in_range("--frames", 2, 1000);
     if (a->frames != parse_number(optarg))
       fail(EXIT_USAGE, "--frames %s: expected a whole number", optarg);
     break;

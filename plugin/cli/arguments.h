@@ -14,7 +14,7 @@ struct setting {
 
 struct arguments {
   enum command command;
-  const char *file; /* to capture into */
+  const char *file; /* where `capture` writes */
   const char *root, *board;
   bool watch, json;
   double interval;
@@ -23,7 +23,7 @@ struct arguments {
   size_t settings;
 };
 
-/* Exits after --help or --version, and on anything wrong. */
+/* Exits after --help or --version, and if an argument is wrong. */
 void arguments_parse(struct arguments *arguments, int argc, char **argv);
 
 /* Prints one line, with only printable text in it, and exits with `status`. */

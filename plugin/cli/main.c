@@ -15,7 +15,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* One report to start bridges, one for counters' baselines, one to print. */
+/* `show` prints its third report. The first starts the bridges, and the second
+ * gives each counter a starting value. */
 enum { REPORTS_TO_SHOW = 3, FRAMES_TO_CAPTURE = 5 };
 
 /* Static, since a worker that is stuck in the kernel may outlive main(). */
@@ -26,15 +27,15 @@ static struct board *board;
 static struct recorder recorder;
 static struct view view;
 
-static void set(const char *const *word, size_t words) {
+static void set_option(const char *const *word, size_t words) {
   char error_text[MESSAGE_SIZE];
 
   if (!options_set(&options, word[0], word + 1, words - 1, error_text))
     fail(EXIT_USAGE, "%s", error_text);
 }
 
-/* In a build directory, the bridges lie beside the command. */
-static void prefer_bridges_beside_us(void) {
+/* In a build directory, the bridges are next to the command. */
+static void prefer_bridges_next_to_command(void) {
   char path[PATH_SIZE] = "";
 
   if (readlink("/proc/self/exe", path, PATH_SIZE - 2 * NAME_SIZE) <= 0)
@@ -62,7 +63,7 @@ static struct machine *configure(void) {
   if (!registry_check(error_text))
     fail(EXIT_FAILURE, "%s", error_text);
   options_init(&options);
-  prefer_bridges_beside_us();
+  prefer_bridges_next_to_command();
   if (arguments.root)
     set_root(arguments.root);
   if (arguments.board) {
@@ -71,7 +72,7 @@ static struct machine *configure(void) {
       fail(EXIT_FAILURE, "%s: %s", arguments.board, error_text);
   }
   for (size_t i = 0; i < arguments.settings; i++)
-    set(arguments.setting[i].word, arguments.setting[i].words);
+    set_option(arguments.setting[i].word, arguments.setting[i].words);
 
   /* A board does not change between its frames, so one sample is enough. */
   if (board || arguments.command == COMMAND_CAPTURE)
@@ -130,8 +131,9 @@ static void sleep_for(double seconds) {
   nanosleep(&time, NULL);
 }
 
-/* Waits for the next report's time, in seconds from the first. */
-static double advance(double time, double start) {
+/* Waits until the next report is due. Returns its time, in seconds since the
+ * first report. */
+static double wait_for_next_report(double time, double start) {
   if (!board) {
     sleep_for(start + time + arguments.interval - monotonic_seconds());
     return monotonic_seconds() - start;
@@ -176,7 +178,7 @@ static void run(struct machine *machine) {
     reports -= !view.printing;
     collector_wait_for_slow(collector);
 
-    double next = advance(time, start);
+    double next = wait_for_next_report(time, start);
 
     if (arguments.file)
       next = recorder_next_frame(&recorder, next);
@@ -203,7 +205,7 @@ static void capture(struct machine *machine) {
     fail(EXIT_FAILURE, "%s: could not be written in full", arguments.file);
   fprintf(stderr,
           "Wrote %s. Serial numbers and process names are replaced; it is "
-          "text, so look it over before you send it.\n",
+          "text, so check it for private data before you send it.\n",
           arguments.file);
 }
 

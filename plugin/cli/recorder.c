@@ -22,7 +22,8 @@ struct access {
   struct access *next;
 };
 
-/* A statement being written, which then goes to both the file and the copy. */
+/* A statement that is being written. commit() plays it on the copy and writes
+ * it to the capture. */
 struct draft {
   FILE *file;
   char *text;
@@ -41,7 +42,7 @@ static void commit(struct recorder *r, struct draft *draft) {
 
   if (fclose(draft->file) != 0 ||
       !board_change(r->copy, draft->text, error_text))
-    r->lossy = true;
+    r->incomplete = true;
   else if (r->out)
     fputs(draft->text, r->out);
   free(draft->text);
@@ -80,26 +81,28 @@ static bool has_name(const struct buffer *names, const char *name) {
   return false;
 }
 
-/* Writes a `verb` statement for each name in `these` that is not in `those`. */
+/* Writes a `verb` statement for each name in `names` that is not in `others`.
+ */
 static void write_difference(struct recorder *r, const char *verb,
-                             const char *dir, const struct buffer *these,
-                             const struct buffer *those) {
+                             const char *dir, const struct buffer *names,
+                             const struct buffer *others) {
   char path[PATH_SIZE];
 
-  for (size_t at = 0; at < these->size; at += strlen(these->data + at) + 1)
-    if (!has_name(those, these->data + at) &&
-        path_join(path, dir, these->data + at))
+  for (size_t at = 0; at < names->size; at += strlen(names->data + at) + 1)
+    if (!has_name(others, names->data + at) &&
+        path_join(path, dir, names->data + at))
       write_statement(r, verb, path, NULL);
 }
 
 /* An entry that is listed but never read is recorded as an empty directory. */
 static void write_content(struct recorder *r, const struct access *a,
-                          const struct buffer *now, const struct buffer *was) {
+                          const struct buffer *now,
+                          const struct buffer *before) {
   struct draft draft;
 
   if (a->kind == LIST) {
-    write_difference(r, "remove", a->path, was, now);
-    write_difference(r, "dir", a->path, now, was);
+    write_difference(r, "remove", a->path, before, now);
+    write_difference(r, "dir", a->path, now, before);
   } else if (a->kind == READ_LINK) {
     write_statement(r, "link", a->path, now->data);
   } else {
@@ -110,8 +113,8 @@ static void write_content(struct recorder *r, const struct access *a,
 
 static void record_result(struct recorder *r, const struct access *a, int error,
                           const struct buffer *now) {
-  struct buffer was = {0};
-  int old_error = perform(&r->copy->machine, a, &was);
+  struct buffer before = {0};
+  int old_error = perform(&r->copy->machine, a, &before);
   bool absent = error == ENOENT || error == ENOTDIR || error == ESRCH;
 
   if (absent) {
@@ -123,20 +126,21 @@ static void record_result(struct recorder *r, const struct access *a, int error,
   } else if (error) {
     if (error != old_error)
       write_statement(r, "error", a->path, script_error_name(error));
-  } else if (old_error || was.size != now->size ||
-             memcmp(was.data, now->data, now->size) != 0) {
+  } else if (old_error || before.size != now->size ||
+             memcmp(before.data, now->data, now->size) != 0) {
     if (old_error && a->kind == LIST) {
       write_statement(r, "dir", a->path, NULL);
-      perform(&r->copy->machine, a, &was);
+      perform(&r->copy->machine, a, &before);
     }
-    write_content(r, a, now, &was);
+    write_content(r, a, now, &before);
   }
-  buffer_free(&was);
+  buffer_free(&before);
 }
 
 static int compare_keys(const void *a, const void *b) { return strcmp(a, b); }
 
-/* With the lock held: is this the first such access in the frame? */
+/* Is this the first access of this kind to this path in the frame? The caller
+ * holds the lock. */
 static bool is_first(struct recorder *r, const struct access *a, bool mark) {
   char key[PATH_SIZE + 1];
 
@@ -151,7 +155,8 @@ static bool is_first(struct recorder *r, const struct access *a, bool mark) {
   return true;
 }
 
-/* The source is asked without the lock, since it may never answer. */
+/* Records an access, unless this frame has it already. The lock is released
+ * while the source is read, because that read may hang. */
 static void copy_once(struct recorder *r, struct access *a) {
   struct buffer result = {0};
 
@@ -279,8 +284,9 @@ bool recorder_init(struct recorder *recorder, struct machine *source,
   return recorder->copy != NULL;
 }
 
-/* With the lock held. A read that has not returned is written to the file as
- * `block`. The copy gets an error instead, because it must still answer. */
+/* The caller holds the lock. A read that has not returned is written to the
+ * file as `block`. The copy gets an error instead, because reads of the copy
+ * must not hang. */
 static void end_frame(struct recorder *r) {
   for (const struct access *a = r->pending; a; a = a->next) {
     write_statement(r, "error", a->path, "ETIMEDOUT");
@@ -310,8 +316,8 @@ bool recorder_end(struct recorder *recorder) {
   end_frame(recorder);
   recorder->out = NULL;
 
-  bool whole = !recorder->lossy;
+  bool complete = !recorder->incomplete;
 
   pthread_mutex_unlock(&recorder->lock);
-  return whole;
+  return complete;
 }

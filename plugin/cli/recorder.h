@@ -20,16 +20,17 @@ struct recorder {
   pthread_mutex_t lock;   /* protects the members below */
   FILE *out;              /* NULL once the capture has ended */
   void *seen;             /* a search tree of this frame's accesses */
-  struct access *pending; /* those that the source has not answered */
+  struct access *pending; /* accesses that have not returned yet */
   struct scrubber scrubber;
-  bool lossy; /* something could not be recorded */
+  bool incomplete; /* something could not be recorded */
 };
 
 /* The caller has written the board's first lines. False if out of memory. */
 bool recorder_init(struct recorder *recorder, struct machine *source,
                    FILE *out);
 
-/* Ends a frame and starts one at `time`; returns that time as it is written. */
+/* Ends a frame and starts the next at `time`. Returns that time, rounded as it
+ * is in the capture. */
 double recorder_next_frame(struct recorder *recorder, double time);
 
 /* Ends the last frame. False if anything is missing from the capture. */

@@ -12,7 +12,7 @@ static const struct capture_rule *rules[RULES_MAX];
 static size_t rule_count;
 
 void capture_rule_register(const struct capture_rule *rule) {
-  /* To go on without a rule would put private text into a capture. */
+  /* If a rule were dropped, private text could get into a capture. */
   if (rule_count == RULES_MAX)
     abort();
   rules[rule_count++] = rule;
@@ -31,7 +31,8 @@ static size_t number_of(struct scrubber *scrubber, const char *name) {
   return number;
 }
 
-/* Letters and not digits, which could be mistaken for the process's PID. */
+/* The new name has no digits, because digits could be mistaken for the
+ * process's PID. */
 const char *capture_rename(struct capture_file *file, char name[NAME_SIZE]) {
   if (!name[0])
     return name;
@@ -96,9 +97,9 @@ bool scrub(struct scrubber *scrubber, const char *path, bool is_link,
   rule->rewrite(&(struct capture_file){path, content->data, out, scrubber});
   content->size = 0;
 
-  bool whole = fclose(out) == 0 && !scrubber->short_of_memory &&
-               buffer_append(content, clean, size);
+  bool complete = fclose(out) == 0 && !scrubber->short_of_memory &&
+                  buffer_append(content, clean, size);
 
   free(clean);
-  return whole;
+  return complete;
 }

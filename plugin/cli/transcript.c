@@ -50,12 +50,12 @@ static void transcribe_line(FILE *out, const char *line, size_t size,
 }
 
 static bool is_binary(const struct buffer *content) {
-  size_t odd = 0;
+  size_t unprintable = 0;
 
   for (size_t i = 0; i < content->size; i++)
-    odd += !is_printable(content->data[i]) && content->data[i] != '\n' &&
-           content->data[i] != '\t';
-  return odd > content->size / 4;
+    unprintable += !is_printable(content->data[i]) &&
+                   content->data[i] != '\n' && content->data[i] != '\t';
+  return unprintable > content->size / 4;
 }
 
 void transcribe_file(FILE *out, const char *path,

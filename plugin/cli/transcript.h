@@ -1,4 +1,4 @@
-/* Writes board statements, in the form that a person would. */
+/* Writes board statements in a form that is easy to read. */
 #ifndef GPU_TRANSCRIPT_H
 #define GPU_TRANSCRIPT_H
 
@@ -6,10 +6,10 @@
 
 #include <stdio.h>
 
-/* A space and then the text, in quotes if it needs them. */
+/* Writes a space and then the text, in quotes if it needs them. */
 void transcribe_word(FILE *out, const char *text);
 
-/* A `file` or `hex` statement, with its last newline. */
+/* Writes a `file` or `hex` statement, including the newline at its end. */
 void transcribe_file(FILE *out, const char *path, const struct buffer *content);
 
 #endif

@@ -13,8 +13,8 @@
 
 struct plugin_option {
   const char *key;
-  size_t values; /* that `set` takes at a time */
-  bool repeats;  /* a line may hold several such sets */
+  size_t values; /* how many values one call of `set` takes */
+  bool repeats;  /* a line may have values for several calls */
   bool (*set)(struct options *o, const char *const *value);
   const char *expected;
 };

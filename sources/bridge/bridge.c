@@ -5,7 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
-/* Leaves the collector time to take the rest of the reader's values. */
+/* Wait for only this part of Timeout, so that the reader's other values still
+ * reach the collector in time. */
 #define SHARE_OF_TIMEOUT 0.75
 
 /* Emits NAN, with the present cause, for the unlabelled metrics that the answer
@@ -39,7 +40,7 @@ static bool emit_line(struct reader_ctx *ctx, const struct bridge_type *type,
 static void emit_answer(struct reader_ctx *ctx, struct bridge *bridge,
                         const struct bridge_type *type) {
   char *text = untracked_content(ctx)->data;
-  bool garbled = false;
+  bool has_bad_line = false;
 
   bridge->error_text[0] = '\0';
   for (const char *line; (line = next_line(&text));) {
@@ -47,10 +48,10 @@ static void emit_answer(struct reader_ctx *ctx, struct bridge *bridge,
       text_copy(bridge->error_text, sizeof bridge->error_text, line);
       reader_log(ctx, LEVEL_WARNING, "%s: %s", type->name, bridge->error_text);
     } else if (*line && !emit_line(ctx, type, line)) {
-      garbled = true;
+      has_bad_line = true;
     }
   }
-  if (garbled)
+  if (has_bad_line)
     file_reject(ctx, FAULT_MALFORMED, "it printed a line that is not a value");
 }
 

@@ -9,7 +9,8 @@
  *   ! TEXT               why values are missing, for the log
  *
  * and then an empty line. A bridge exits at the end of its input, and may exit
- * after an answer to be started afresh. serve/serve.h is the other side. */
+ * after an answer if it wants to be restarted. serve/serve.h has the bridge's
+ * side of this protocol. */
 #ifndef GPU_BRIDGE_BRIDGE_H
 #define GPU_BRIDGE_BRIDGE_H
 
@@ -27,11 +28,11 @@ struct bridge {
 struct bridge_type {
   const char *name;
   const enum metric *metrics; /* any other name in an answer is refused */
-  bool slow; /* answers take seconds; its reader must be slow too */
+  bool slow; /* answers take seconds, so its reader must set `slow` too */
 };
 
-/* Makes one request and emits the answer, starting the program if need be. The
- * argument may be NULL. A zeroed `bridge` is ready for use. */
+/* Makes one request and emits the answer, starting the program if necessary.
+ * The argument may be NULL. A zeroed `bridge` is ready for use. */
 void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
                  const struct bridge_type *type, const char *argument,
                  const char *request);

@@ -16,8 +16,8 @@
 enum {
   BACK_OFF_FIRST = 1, /* seconds; doubles with each failure */
   BACK_OFF_MAX = 300,
-  STEADY_SECONDS = 60, /* of running, after which the back-off starts anew */
-  EXIT_GRACE_MS = 300, /* for a library to let go of the hardware */
+  STEADY_SECONDS = 60, /* a run this long resets the back-off */
+  EXIT_GRACE_MS = 300, /* time for a library to release the hardware */
   REAP_MS = 200,
   FDS_TO_CLOSE = 4096,
 };
@@ -71,7 +71,8 @@ static int start(struct bridge_process *process,
   return 0;
 }
 
-/* collectd's exec plugin reaps every child, so ECHILD means gone as well. */
+/* collectd's exec plugin reaps every child, so ECHILD also means that the
+ * process has ended. */
 static bool reaped(pid_t pid, int milliseconds) {
   enum { STEP_MS = 5 };
 
@@ -90,7 +91,7 @@ static bool is_our_child(pid_t pid) {
   return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-static void end(struct bridge_process *process, int grace_ms) {
+static void terminate(struct bridge_process *process, int grace_ms) {
   if (process->pid) {
     struct pollfd hang_up = {.fd = process->socket};
 
@@ -179,7 +180,7 @@ static void back_off(struct bridge_process *process, int failure) {
   double now = monotonic_seconds();
   bool was_steady = process->pid && now - process->started >= STEADY_SECONDS;
 
-  end(process, 0);
+  terminate(process, 0);
   if (was_steady || process->back_off == 0)
     process->back_off = BACK_OFF_FIRST;
   else if (2 * process->back_off < BACK_OFF_MAX)
@@ -193,7 +194,8 @@ static void back_off(struct bridge_process *process, int failure) {
 int bridge_process_ask(struct bridge_process *process,
                        const struct bridge_command *command,
                        const char *request, struct buffer *answer) {
-  /* While the old process is stuck in the kernel, a new one would stick too. */
+  /* While the old process is stuck in the kernel, a new one would get stuck
+   * too. */
   if (process->unreaped && !reaped(process->unreaped, 0))
     return ETIMEDOUT;
   process->unreaped = 0;
@@ -212,5 +214,5 @@ int bridge_process_ask(struct bridge_process *process,
 }
 
 void bridge_process_stop(struct bridge_process *process) {
-  end(process, EXIT_GRACE_MS);
+  terminate(process, EXIT_GRACE_MS);
 }

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 enum {
-  BRIDGE_HANG_SECONDS = 10, /* without an answer, before it is killed */
+  BRIDGE_HANG_SECONDS = 10, /* it is killed after this long with no answer */
 };
 
 struct bridge_command {
@@ -15,7 +15,7 @@ struct bridge_command {
   const char *program;
   const char *address;
   const char *argument; /* or NULL */
-  double wait_seconds;  /* seconds to wait for this answer */
+  double wait_seconds;  /* how long to wait for this answer */
 };
 
 struct bridge_process {
@@ -24,9 +24,9 @@ struct bridge_process {
   int socket;     /* its standard input and output */
   bool pending;   /* the request made at `asked` has no answer yet */
   double asked, started;
-  struct buffer received; /* the part of that answer that has come */
+  struct buffer received; /* what has arrived of that answer */
 
-  int failure; /* the errno that ended it, repeated until `retry` */
+  int failure; /* why it ended; this errno is returned until `retry` */
   double back_off, retry;
 };
 

@@ -12,7 +12,8 @@ const char *capture_rename_client(struct capture_file *file,
   return capture_rename(file, row->name);
 }
 
-/* The new name of the process whose file in /proc this is, or NULL. */
+/* Reads a process's name from its comm or cgroup file. Returns the replacement
+ * for that name, or NULL if the file holds no name. */
 static const char *rename_process(struct capture_file *file, bool by_cgroup,
                                   struct client_row *row) {
   const char *path = file->path;

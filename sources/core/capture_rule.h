@@ -16,7 +16,7 @@
 struct capture_file {
   const char *path;
   char *text; /* as it was read; a rule may change it in place */
-  FILE *out;  /* what the capture gets in its place */
+  FILE *out;  /* the text that goes into the capture instead */
   struct scrubber *scrubber;
 };
 

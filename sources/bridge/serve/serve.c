@@ -26,7 +26,7 @@ const char *serve_begin(int argc, char **argv) {
     perror(argv[0]);
     exit(1);
   }
-  /* Unbuffered, so that poll() knows of every request. */
+  /* Unbuffered, because poll() cannot see a request that is in a buffer. */
   setvbuf(stdin, NULL, _IONBF, 0);
   return argv[1];
 }
@@ -51,7 +51,7 @@ void serve_value(const char *identifier, double number) {
     fprintf(answer, "%s\n", identifier);
 }
 
-static void complain(const char *format, va_list arguments) {
+static void write_complaint(const char *format, va_list arguments) {
   char text[240];
 
   vsnprintf(text, sizeof text, format, arguments);
@@ -62,7 +62,7 @@ void serve_complaint(const char *format, ...) {
   va_list arguments;
 
   va_start(arguments, format);
-  complain(format, arguments);
+  write_complaint(format, arguments);
   va_end(arguments);
 }
 
@@ -78,7 +78,7 @@ void serve_fail(const char *format, ...) {
   if (!asked)
     serve_wait(FOREVER);
   va_start(arguments, format);
-  complain(format, arguments);
+  write_complaint(format, arguments);
   va_end(arguments);
   serve_done();
   _exit(1);

@@ -19,7 +19,8 @@ enum request { REQUEST_NONE, REQUEST_SAMPLE, REQUEST_READ, REQUEST_END };
  * standard output cannot be mistaken for an answer. */
 const char *serve_begin(int argc, char **argv);
 
-/* Waits for a request on the standard input; REQUEST_NONE if none came. */
+/* Waits for a request on the standard input. Returns REQUEST_NONE if none came
+ * in time. */
 enum request serve_wait(int milliseconds);
 
 /* Adds a value to the answer. NAN says that it is not known. */
@@ -31,8 +32,9 @@ void serve_complaint(const char *format, ...)
 
 void serve_done(void);
 
-/* Answers the request in hand, or else the next, with a complaint, and exits
- * with no clean-up. The plugin starts the bridge again after a while. */
+/* Answers the current request with the reason for a failure, and exits without
+ * clean-up. If there is no current request, it waits for the next one. The
+ * plugin starts the bridge again after a while. */
 _Noreturn void serve_fail(const char *format, ...)
     __attribute__((format(printf, 1, 2)));
 

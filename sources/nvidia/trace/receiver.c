@@ -18,11 +18,11 @@
 enum {
   SOCKET_MODE = 0660,
   DIRECTORY_MODE = 0755,
-  MESSAGES_PER_TURN = 64, /* so that a flood cannot hold up an answer */
+  MESSAGES_PER_TURN = 64, /* so that many messages cannot delay an answer */
 };
 
 static struct timeline timeline;
-static bool refused; /* a message was malformed in this interval */
+static bool saw_malformed; /* a message was malformed in this interval */
 
 static struct sockaddr_un socket_name(const char *path, const char *address) {
   struct sockaddr_un name = {.sun_family = AF_UNIX};
@@ -35,7 +35,7 @@ static struct sockaddr_un socket_name(const char *path, const char *address) {
   return name;
 }
 
-/* Was it left behind by a receiver that was killed? */
+/* Was this socket left behind by a receiver that was killed? */
 static bool is_stale(const struct sockaddr_un *name) {
   int caller = socket(AF_UNIX, SOCK_DGRAM, 0);
   struct stat status;
@@ -80,7 +80,7 @@ static void receive(int fd) {
     if (trace_parse(bytes, (size_t)size, now, &message, &kernels))
       timeline_add(&timeline, &message, kernels, now);
     else
-      refused = true;
+      saw_malformed = true;
   }
 }
 
@@ -90,12 +90,12 @@ static void answer(void) {
   serve_value("percent-shader_active_estimate", estimate.active);
   serve_value("percent-shader_occupancy_estimate", estimate.occupancy);
   serve_value("percent-busy_traced", estimate.traced);
-  if (refused)
+  if (saw_malformed)
     serve_complaint("ignored a malformed message on the socket");
   if (estimate.trouble)
     serve_complaint("%s", estimate.trouble);
   serve_done();
-  refused = false;
+  saw_malformed = false;
 }
 
 int main(int argc, char **argv) {
