@@ -4,9 +4,9 @@
  *   hwmon's freq1_input, freq2_input                       Hz
  *   pp_dpm_sclk, pp_dpm_mclk, pp_dpm_vclk, pp_dpm_dclk     levels in MHz
  *
- * These text files come first, since the driver has scaled them for the chip.
- * gpu_metrics stands in for one that the chip lacks, and a starred level, which
- * is no measurement, only where both are lacking.
+ * The first two rows are preferred, because the driver has scaled them for the
+ * chip. If one of those files is missing, gpu_metrics is used. The level that
+ * has a star in pp_dpm_* is the last choice, because it is not a measurement.
  */
 #include "sources/amd/amd.h"
 #include "sources/amd/formats.h"
@@ -18,26 +18,27 @@ static double sample_file(struct reader_ctx *ctx, enum presence *presence,
 
   double number = file_number(ctx, dir, name);
 
-  *presence = file_fault(ctx) == FAULT_ABSENT ? LACKING : PRESENT;
+  *presence = file_fault(ctx) == FAULT_ABSENT ? MISSING : PRESENT;
   return number;
 }
 
-/* What is emitted asleep becomes 0, which would invent a missing sensor. */
-static bool is_due(const struct reader_ctx *ctx, enum metric metric,
-                   enum presence presence) {
-  return wanted(ctx, metric) && !(touch_refusal(ctx) && presence == LACKING);
+/* A value that is emitted during sleep becomes 0. That must not happen for a
+ * sensor that the chip does not have. */
+static bool should_sample(const struct reader_ctx *ctx, enum metric metric,
+                          enum presence presence) {
+  return wanted(ctx, metric) && !(touch_refusal(ctx) && presence == MISSING);
 }
 
 void activity_sample(struct reader_ctx *ctx) {
   struct amd *amd = ctx->state;
   const char *dir = ctx->gpu->dir;
 
-  if (is_due(ctx, M_BUSY, amd->busy))
+  if (should_sample(ctx, M_BUSY, amd->busy))
     emit(ctx, M_BUSY, sample_file(ctx, &amd->busy, dir, "gpu_busy_percent"));
-  if (is_due(ctx, M_MEMORY_BUSY, amd->memory_busy))
+  if (should_sample(ctx, M_MEMORY_BUSY, amd->memory_busy))
     emit(ctx, M_MEMORY_BUSY,
          sample_file(ctx, &amd->memory_busy, dir, "mem_busy_percent"));
-  if (is_due(ctx, M_CLOCK_CORE, amd->core_clock))
+  if (should_sample(ctx, M_CLOCK_CORE, amd->core_clock))
     emit(ctx, M_CLOCK_CORE,
          sample_file(ctx, &amd->core_clock, amd->hwmon, "freq1_input"));
   /* Few chips have this one. */
@@ -50,11 +51,11 @@ void activity_sample(struct reader_ctx *ctx) {
 static void read_loads(struct reader_ctx *ctx, const struct amd *amd) {
   const struct gpu_metrics *t = &amd->table;
 
-  if (amd->busy == LACKING && table_has(t, F_GFX_LOAD))
+  if (amd->busy == MISSING && table_has(t, F_GFX_LOAD))
     emit(ctx, M_BUSY, from_table(ctx, table_busy(t)));
-  if (amd->memory_busy == LACKING && table_has(t, F_UMC_LOAD))
+  if (amd->memory_busy == MISSING && table_has(t, F_UMC_LOAD))
     emit(ctx, M_MEMORY_BUSY, from_table(ctx, table_number(t, F_UMC_LOAD)));
-  if (amd->video_busy == LACKING && table_has(t, F_MM_LOAD))
+  if (amd->video_busy == MISSING && table_has(t, F_MM_LOAD))
     emit_labelled(ctx, M_ENGINE, "vcn", from_table(ctx, table_video_busy(t)));
   emit_list(ctx, M_ENGINE, "vcn", F_VCN_LOAD, 1);
   emit_list(ctx, M_ENGINE_JPEG, "", F_JPEG_LOAD, 1);
@@ -75,12 +76,12 @@ static double read_top_clock(struct reader_ctx *ctx, const char *name) {
 
 static void read_core_clock(struct reader_ctx *ctx, const struct amd *amd) {
   const struct gpu_metrics *t = &amd->table;
-  bool lacking = amd->core_clock == LACKING;
+  bool missing = amd->core_clock == MISSING;
 
-  /* Van Gogh's freq1_input is known to stick. */
-  if (table_has(t, F_GFXCLK) && (lacking || table_is_van_gogh(t)))
+  /* On Van Gogh, freq1_input can get stuck at one value. */
+  if (table_has(t, F_GFXCLK) && (missing || table_is_van_gogh(t)))
     emit(ctx, M_CLOCK_CORE, from_table(ctx, table_core_clock(t)));
-  else if (lacking && has_no_table(ctx))
+  else if (missing && has_no_table(ctx))
     emit(ctx, M_CLOCK_CORE, read_levels(ctx, "pp_dpm_sclk").current);
 }
 
@@ -111,8 +112,8 @@ void activity_read(struct reader_ctx *ctx) {
   if (wanted(ctx, M_CLOCK_CORE)) {
     read_core_clock(ctx, amd);
     read_memory_clock(ctx, amd);
-    emit_fixed(ctx, M_CLOCK_MAX, &amd->top_clock, read_top_clock,
-               "pp_dpm_sclk");
+    emit_cached(ctx, M_CLOCK_MAX, &amd->top_clock, read_top_clock,
+                "pp_dpm_sclk");
   }
   if (wanted(ctx, M_ENGINE_CLOCK))
     read_video_clocks(ctx);

@@ -1,15 +1,15 @@
-/* AMD GPUs on amdgpu, and the little that the older radeon driver offers.
+/* AMD GPUs on amdgpu, and the few values that the older radeon driver offers.
  * Written from pm/amdgpu_pm.c in Linux 6.1, 6.12 and 7.2.
  *
- * Every sensor wakes a sleeping card, or fails, and restarts its idle timer.
- * The files read here do neither:
+ * On a sleeping card, a read of any sensor wakes the card or fails. On an awake
+ * card, it restarts the idle timer. These files have no such effect:
  *
  *   mem_info_{vram,vis_vram,gtt}_{total,used}   bytes
  *   device, uevent                              the PCI id
  *   product_name                                on Instinct cards
  *
- * An Instinct card's partitions are platform devices with no sensors, so going
- * by the PCI bus counts it once.
+ * An Instinct card's partitions are platform devices with no sensors. Only the
+ * PCI bus is searched, so such a card is counted once.
  */
 #include "sources/amd/amd.h"
 #include "sources/source.h"
@@ -22,7 +22,8 @@ static bool is_missing(const struct reader_ctx *ctx) {
   return file_fault(ctx) == FAULT_ABSENT || file_fault(ctx) == FAULT_VANISHED;
 }
 
-/* Also true, with an id of 0, in a copy of sysfs that has neither file. */
+/* Returns false if the id should be tried again later. A copy of sysfs may have
+ * neither file: the result is then true, with an id of 0. */
 static bool take_device_id(struct reader_ctx *ctx, uint64_t *id) {
   static const char key[] = "PCI_ID=1002:";
   const char *text = file_line(ctx, ctx->gpu->dir, "device");
@@ -42,7 +43,8 @@ static bool take_device_id(struct reader_ctx *ctx, uint64_t *id) {
   return text && take_text(&text, key) && take_hex(&text, id);
 }
 
-/* Only APUs have in1, the north bridge's rail. MI300A is the one without. */
+/* Only APUs have in1, the north bridge's voltage. MI300A is the only APU that
+ * lacks it. */
 static void identify(struct reader_ctx *ctx, struct amd_chip *chip,
                      const char *hwmon) {
   if (!chip->sensors_seen) {
@@ -88,7 +90,7 @@ static bool scan(struct reader_ctx *ctx) {
   return true;
 }
 
-static const struct pool {
+static const struct memory_pool {
   const char *total_file, *used_file;
   enum metric total, used, free;
 } pools[POOLS] = {{"mem_info_vram_total", "mem_info_vram_used", M_MEMORY_TOTAL,
@@ -102,10 +104,10 @@ static double read_bytes(struct reader_ctx *ctx, const char *file) {
   return file_number(ctx, ctx->gpu->dir, file);
 }
 
-static void read_pool(struct reader_ctx *ctx, const struct pool *pool,
-                      struct fixed *size) {
+static void read_pool(struct reader_ctx *ctx, const struct memory_pool *pool,
+                      struct cached_value *size) {
   double total =
-      emit_fixed(ctx, pool->total, size, read_bytes, pool->total_file);
+      emit_cached(ctx, pool->total, size, read_bytes, pool->total_file);
   double used = read_bytes(ctx, pool->used_file);
 
   if (used > total) {

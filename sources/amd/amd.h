@@ -1,12 +1,13 @@
-/* What the parts of an AMD GPU's own reader have in common. */
+/* The state and functions that the files of the amdgpu reader share. */
 #ifndef GPU_AMD_H
 #define GPU_AMD_H
 
 #include "sources/amd/gpu_metrics.h"
 #include "sources/linux/runtime_pm.h"
 
-/* A figure that all but never changes: it is read once after each scan. */
-struct fixed {
+/* A value that almost never changes, and so is read only once after each scan.
+ */
+struct cached_value {
   bool known;
   double number;
   struct cause cause;
@@ -14,16 +15,16 @@ struct fixed {
 
 enum { POOLS = 3 };
 
-enum presence { UNTRIED, PRESENT, LACKING };
+enum presence { NOT_TRIED, PRESENT, MISSING };
 
-/* What is learnt about the chip is never unlearnt, so no failed read can move
- * a value to another name. */
+/* Once a fact about the chip is known, it is kept. So a failed read cannot give
+ * a value another name, such as power-gpu for power-shared. */
 struct amd_chip {
-  uint64_t id; /* on the PCI bus, or 0 */
+  uint64_t id; /* the PCI device id, or 0 */
   bool apu;
   bool id_seen;      /* its PCI id has been checked */
   bool sensors_seen; /* hwmon has been listed */
-  bool has_hotspot;  /* as cards do from Vega on */
+  bool has_hotspot;  /* true for cards from Vega on */
 };
 
 struct amd {
@@ -31,13 +32,14 @@ struct amd {
   struct amd_chip chip;
   bool has_model;
   struct runtime_pm pm;
-  struct fixed top_clock, top_link_speed, pool_size[POOLS];
+  struct cached_value top_clock, top_link_speed, pool_size[POOLS];
 
-  /* Of the files that are sampled. */
+  /* Whether each of the sampled files exists. */
   enum presence busy, memory_busy, video_busy, core_clock;
 
-  /* The last good table. While it is stale it tells what the chip has, and
-   * from_table() keeps its numbers from being sent. */
+  /* The last table that was decoded. If a later read fails, it still shows
+   * which fields the chip has, but from_table() does not pass its numbers on.
+   */
   struct gpu_metrics table;
   struct cause table_cause; /* its origin, or why it is stale */
   double table_fresh_until;
@@ -45,37 +47,40 @@ struct amd {
   struct counter ticks[FIELD_COUNT - F_TICKS];
 };
 
-/* Both are false until it is certain which it is. */
+/* Both are false until the kind of GPU is known for certain. */
 static inline bool is_apu(const struct amd *amd) { return amd->chip.apu; }
 static inline bool is_card(const struct amd *amd) {
   return !amd->chip.apu && amd->chip.id_seen &&
          (amd->chip.sensors_seen || amd->table.format == 1);
 }
 
-/* Reads gpu_metrics, unless that has only just been done. */
+/* Reads gpu_metrics, unless it was read a moment ago. */
 void table_read(struct reader_ctx *ctx);
 
-/* True if the chip was asked for one, and has never given one that we know. */
+/* True if gpu_metrics has been tried, and has never held a table that we can
+ * decode. */
 bool has_no_table(const struct reader_ctx *ctx);
 
-/* Passes a number out of the table on to emit(): NAN if the table is stale. */
+/* Wrap each number from the table in this before emit(). It names the table as
+ * the cause, and returns NAN if the last read of the table failed. */
 double from_table(struct reader_ctx *ctx, double number);
 
-/* Emits the elements of a list that the chip has, labelled PREFIX0 and on. */
+/* Emits each known element of a list, labelled PREFIX0, PREFIX1 and so on. */
 void emit_list(struct reader_ctx *ctx, enum metric metric, const char *prefix,
                enum field field, double factor);
 
 /* Is the metric wanted, and not known yet? */
-bool lacks(const struct reader_ctx *ctx, enum metric metric);
+bool still_needed(const struct reader_ctx *ctx, enum metric metric);
 
-/* A text file that wakes the GPU; NULL if it failed or must be left alone. */
+/* Reads a text file that wakes the GPU. Returns NULL if the read fails, or is
+ * not allowed now. */
 char *waking_text(struct reader_ctx *ctx, const char *name);
 
-/* Emits and returns the figure, with `read` of that file if it is not known. */
-double emit_fixed(struct reader_ctx *ctx, enum metric metric,
-                  struct fixed *fixed,
-                  double (*read)(struct reader_ctx *ctx, const char *file),
-                  const char *file);
+/* Emits and returns the cached value. If there is none, calls `read` first. */
+double emit_cached(struct reader_ctx *ctx, enum metric metric,
+                   struct cached_value *cached,
+                   double (*read)(struct reader_ctx *ctx, const char *file),
+                   const char *file);
 
 void activity_sample(struct reader_ctx *ctx);
 void activity_read(struct reader_ctx *ctx);

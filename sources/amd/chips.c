@@ -1,20 +1,21 @@
-/* What gpu_metrics means on each chip: its revision alone fixes neither the
- * units nor which fields are true. Written from each chip's get_gpu_metrics in
- * pm/swsmu/ of Linux 6.1, 6.12 and 7.2.
+/* What gpu_metrics means on each chip. Chips with the same revision of the
+ * table differ in their units, and in which fields can be trusted. Written from
+ * each chip's get_gpu_metrics in pm/swsmu/ of Linux 6.1, 6.12 and 7.2.
  */
 #include "sources/amd/gpu_metrics.h"
 
 #include <math.h>
 
-/* No running package draws fewer milliwatts than this, or more watts. */
+/* A running APU draws more than 400 mW and less than 400 W. So a smaller number
+ * is in watts, and a larger one is in milliwatts. */
 enum { PACKAGE_BOUND = 400 };
 
-/* 0 stands for a missing sensor too. */
+/* Like all ones, 0 can mean that there is no sensor. */
 static double nonzero(double number) { return number > 0 ? number : NAN; }
 
 bool table_is_apu(const struct gpu_metrics *t) { return t->format > 1; }
 
-/* Its table has no load, and powers that wrap above 65.5 W. */
+/* This chip's table has no load, and its power fields overflow above 65.5 W. */
 static bool is_cyan_skillfish(const struct gpu_metrics *t) {
   return t->format == 2 && t->content == 2 && !table_has(t, F_GFX_LOAD);
 }
@@ -29,12 +30,14 @@ bool table_is_van_gogh(const struct gpu_metrics *t) {
          !is_cyan_skillfish(t);
 }
 
-/* Before revision 1.4 only MI200 does, and only it has HBM temperatures. */
+/* Before revision 1.4, only MI200 counts energy in a known unit. It is also the
+ * only chip there with HBM temperatures. */
 bool table_counts_joules(const struct gpu_metrics *t) {
-  return t->format == 1 && (t->content >= 4 || table_has(t, F_HBM_HEAT));
+  return t->format == 1 && (t->content >= 4 || table_has(t, F_HBM_TEMP));
 }
 
-/* These give percent, or with early firmware hundredths like other APUs. */
+/* These chips give loads in percent. With early firmware they give hundredths
+ * of a percent, as other APUs do. */
 static bool scale_varies(const struct gpu_metrics *t) {
   return t->format == 3 || table_is_van_gogh(t);
 }
@@ -50,7 +53,7 @@ double table_busy(const struct gpu_metrics *t) {
 double table_video_busy(const struct gpu_metrics *t) {
   double load = table_number(t, F_MM_LOAD);
 
-  if (scale_varies(t)) /* only these read the same on both scales */
+  if (scale_varies(t)) /* a number from 1 to 100 could be in either unit */
     return load == 0 || load > 100 ? load / 100 : NAN;
   return table_is_apu(t) ? load / 100 : load;
 }
@@ -90,14 +93,15 @@ double table_socket_watts(const struct gpu_metrics *t) {
              : power / 1000;
 }
 
-/* In revision 2.1 this rail feeds the CPU as well. */
+/* Revision 2.1 has this field too, but there the rail also supplies the CPU. */
 double table_graphics_watts(const struct gpu_metrics *t) {
   return t->format == 3 || table_is_van_gogh(t)
              ? table_number(t, F_GFX_POWER) / 1000
              : NAN;
 }
 
-/* An Instinct card in extended speed mode gives a register's bits instead. */
+/* In extended speed mode, an Instinct card gives a register's raw bits instead
+ * of a speed. */
 double table_link_speed(const struct gpu_metrics *t) {
   double tenths = table_number(t, F_PCIE_SPEED);
 

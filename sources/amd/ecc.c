@@ -3,8 +3,8 @@
  *
  *   ras/BLOCK_err_count, or ras/aca_BLOCK   errors since the driver loaded
  *
- * Each read queries the hardware without waking it, so none is made while it
- * sleeps. The driver keeps the sums: readers do not disturb each other.
+ * Each read queries the hardware without waking it, so nothing is read while
+ * the GPU sleeps. The driver keeps the sums: readers do not disturb each other.
  */
 #include "sources/amd/formats.h"
 #include "sources/linux/runtime_pm.h"
@@ -18,14 +18,15 @@ enum { BLOCKS_MAX = 40 }; /* the driver knows of 20 */
 struct ras_block {
   char file[NAME_SIZE];
   char label[LABEL_SIZE];
-  bool defers; /* it is known to count deferred errors */
+  bool counts_deferred; /* it is known to count deferred errors */
 };
 
-/* A block stays until the GPU goes, or losing its file would shrink a total. */
+/* A block is remembered until the GPU is removed. Otherwise the totals would
+ * decrease when a block's file disappeared. */
 struct ecc {
   char dir[PATH_SIZE];
   size_t count;
-  bool clipped;
+  bool truncated;
   struct ras_block block[BLOCKS_MAX];
 };
 
@@ -40,10 +41,10 @@ static bool name_block(struct ras_block *block, const char *file) {
   size_t length = strlen(file);
   char name[NAME_SIZE];
 
-  block->defers = starts_with(file, "aca_");
+  block->counts_deferred = starts_with(file, "aca_");
   if (!text_copy(block->file, sizeof block->file, file))
     return false;
-  if (block->defers)
+  if (block->counts_deferred)
     text_copy(name, sizeof name, file + strlen("aca_"));
   else if (length > strlen(suffix) &&
            strcmp(file + length - strlen(suffix), suffix) == 0)
@@ -61,9 +62,10 @@ static void add_block(struct reader_ctx *ctx, struct ecc *ecc,
       text_copy(ecc->block[i].file, NAME_SIZE, block->file);
       return;
     }
-  ecc->clipped = ecc->count == BLOCKS_MAX;
-  if (ecc->clipped)
-    reader_log(ctx, LEVEL_WARNING, "ras: no totals, with more than %d blocks",
+  ecc->truncated = ecc->count == BLOCKS_MAX;
+  if (ecc->truncated)
+    reader_log(ctx, LEVEL_WARNING,
+               "ras: there are more than %d blocks, so no totals are sent",
                BLOCKS_MAX);
   else
     ecc->block[ecc->count++] = *block;
@@ -93,7 +95,7 @@ static void read_block(struct reader_ctx *ctx, const char *dir,
     file_reject(ctx, FAULT_BUSY, "the driver cannot query this block");
   else if (text && !parse_ras(text, counts))
     file_reject(ctx, FAULT_MALFORMED, "it does not hold both error counts");
-  block->defers |= !isnan(counts[DEFERRED]);
+  block->counts_deferred |= !isnan(counts[DEFERRED]);
 }
 
 static void read_counts(struct reader_ctx *ctx) {
@@ -108,9 +110,10 @@ static void read_counts(struct reader_ctx *ctx) {
 
     read_block(ctx, ecc->dir, block, counts);
 
-    if (block->defers)
+    if (block->counts_deferred)
       kinds = ERROR_KINDS;
-    for (int kind = 0; kind < (block->defers ? ERROR_KINDS : DEFERRED); kind++)
+    for (int kind = 0; kind < (block->counts_deferred ? ERROR_KINDS : DEFERRED);
+         kind++)
       sum[kind] += emit_labelled(ctx, parts[kind], block->label, counts[kind]);
     if (isnan(counts[CORRECTABLE]))
       cause = take_cause(ctx);
@@ -118,7 +121,7 @@ static void read_counts(struct reader_ctx *ctx) {
   with_cause(ctx, cause, NAN);
   /* A block that failed may be one that counts deferred errors. */
   for (int kind = 0; kind < kinds; kind++)
-    emit(ctx, totals[kind], cause.fault || ecc->clipped ? NAN : sum[kind]);
+    emit(ctx, totals[kind], cause.fault || ecc->truncated ? NAN : sum[kind]);
 }
 
 READER(ras, .name = "ras", .priority = PRIORITY_DRIVER,

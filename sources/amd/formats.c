@@ -21,8 +21,9 @@ static bool take_megahertz(const char **cursor, uint64_t *megahertz) {
          (take_text(cursor, "Mhz") || take_text(cursor, "MHz"));
 }
 
-/* The top comes last. A chip with a continuous range has the present clock in
- * the middle, and it may exceed the top. Starred levels are close together. */
+/* The last line is the top clock. A chip with a continuous range prints its
+ * present clock on the middle line, and that can be above the top clock. If
+ * several levels have a star, they are close together, so the first is used. */
 bool parse_dpm_clock(char *text, struct dpm_clock *clock) {
   struct dpm_clock found = {NAN, NAN};
 
@@ -45,7 +46,8 @@ bool parse_dpm_clock(char *text, struct dpm_clock *clock) {
   return true;
 }
 
-/* Several levels may have the star, which counts if they agree. */
+/* Several levels may have a star. A speed or a width is known only if they all
+ * agree on it. */
 bool parse_dpm_link(char *text, struct dpm_link *link) {
   struct dpm_link found = {NAN, NAN};
   bool starred = false;
@@ -126,7 +128,7 @@ bool take_pmu_term(const char **cursor, struct pmu_term *term) {
   return true;
 }
 
-bool place_pmu_term(const char *format, uint64_t value, uint64_t *config) {
+bool encode_pmu_term(const char *format, uint64_t value, uint64_t *config) {
   uint64_t low;
 
   if (!take_text(&format, "config:") || !take_u64(&format, &low))

@@ -1,19 +1,20 @@
-/* Parsers of amdgpu's text files. Those that take `char *` cut it up. Each
- * returns false for text that is not in its format. */
+/* Parsers of amdgpu's text files. Those that take `char *` modify the text.
+ * Each returns false for text that is not in its format. */
 #ifndef GPU_AMD_FORMATS_H
 #define GPU_AMD_FORMATS_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* pp_dpm_sclk and its kin: lines of "1: 500Mhz *". NAN where they do not say.
+/* pp_dpm_sclk and similar files: lines such as "1: 500Mhz *". A value that the
+ * file does not give is NAN.
  */
 struct dpm_clock {
   double current, top; /* Hz */
 };
 bool parse_dpm_clock(char *text, struct dpm_clock *clock);
 
-/* pp_dpm_pcie: lines of "1: 16.0GT/s, x16 619Mhz *". NAN likewise. */
+/* pp_dpm_pcie: lines of "1: 16.0GT/s, x16 619Mhz *". Missing values are NAN. */
 struct dpm_link {
   double speed, lanes;
 };
@@ -25,7 +26,8 @@ struct pcie_bw {
 };
 bool parse_pcie_bw(const char *text, struct pcie_bw *bw);
 
-/* A block's file in ras/: "ue: 0", "ce: 3" and perhaps "de: 1"; else NAN. */
+/* A block's file in ras/: "ue: 0", "ce: 3" and perhaps "de: 1". A missing count
+ * is NAN. */
 enum { CORRECTABLE, UNCORRECTABLE, DEFERRED, ERROR_KINDS };
 bool parse_ras(char *text, double counts[ERROR_KINDS]);
 
@@ -36,7 +38,8 @@ struct pmu_term {
 };
 bool take_pmu_term(const char **cursor, struct pmu_term *term);
 
-/* Adds a term's value to `config` where its format, "config:8-15", says. */
-bool place_pmu_term(const char *format, uint64_t value, uint64_t *config);
+/* Puts a term's value into the bits of `config` that its format names, as in
+ * "config:8-15". */
+bool encode_pmu_term(const char *format, uint64_t value, uint64_t *config);
 
 #endif

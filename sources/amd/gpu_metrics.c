@@ -1,8 +1,8 @@
 /* The decoder of gpu_metrics, revisions 1.0 to 1.9, 2.0 to 2.4 and 3.0. Written
  * from include/kgd_pp_interface.h in Linux 6.1, 6.12 and 7.2.
  *
- * It goes by offsets, not structs, whose padding differs on 32-bit machines.
- * Numbers are in the host's byte order, and all ones where there is none.
+ * It uses offsets, because the padding of structs differs on 32-bit machines.
+ * Numbers are in the host's byte order. All ones means that there is no value.
  */
 #include "sources/amd/gpu_metrics.h"
 
@@ -13,21 +13,22 @@
 
 enum { HEADER_SIZE = 4, COLUMNS = 9, PARTITIONS_MAX = 8 };
 
-/* A field's offset in each revision, or 0. A second row continues its list. */
+/* A field's offset in each revision, or 0 if the revision lacks it. A second
+ * row for the same field adds to its list. */
 struct field_layout {
   uint8_t field, width, count;
   uint16_t offset[COLUMNS];
 };
 
 /* Where a table has both an average and a current clock, these rows take the
- * one that its chips fill in truly. */
+ * one that is correct on that revision's chips. */
 /* clang-format off */
 static const struct field_layout card_layouts[] = {
     /*                               1.0  1.1  1.2  1.3  1.4  1.5  1.6  1.7  1.8 */
     {F_EDGE,               2,  1, {  16,   4,   4,   4}},
     {F_HOTSPOT,            2,  1, {  18,   6,   6,   6,   4,   4,   4,   4,   4}},
-    {F_MEMORY_HEAT,        2,  1, {  20,   8,   8,   8,   6,   6,   6,   6,   6}},
-    {F_HBM_HEAT,           2,  4, {   0,  88,  88,  88}},
+    {F_MEMORY_TEMP,        2,  1, {  20,   8,   8,   8,   6,   6,   6,   6,   6}},
+    {F_HBM_TEMP,           2,  4, {   0,  88,  88,  88}},
     {F_GFX_LOAD,           2,  1, {  28,  16,  16,  16,  12,  12,  12,  12,  12}},
     {F_UMC_LOAD,           2,  1, {  30,  18,  18,  18,  14,  14,  14,  14,  14}},
     {F_MM_LOAD,            2,  1, {  32,  20,  20,  20}},
@@ -67,12 +68,12 @@ static const struct field_layout card_layouts[] = {
     {F_TICKS,              4,  1, {   0,   0,   0,   0,   0,   0,  32,  40,  40}},
     {F_PROCHOT_TICKS,      4,  1, {   0,   0,   0,   0,   0,   0,  36,  44,  44}},
     {F_PPT_TICKS,          4,  1, {   0,   0,   0,   0,   0,   0,  40,  48,  48}},
-    {F_SOCKET_HEAT_TICKS,  4,  1, {   0,   0,   0,   0,   0,   0,  44,  52,  52}},
-    {F_VR_HEAT_TICKS,      4,  1, {   0,   0,   0,   0,   0,   0,  48,  56,  56}},
-    {F_HBM_HEAT_TICKS,     4,  1, {   0,   0,   0,   0,   0,   0,  52,  60,  60}},
+    {F_SOCKET_TEMP_TICKS,  4,  1, {   0,   0,   0,   0,   0,   0,  44,  52,  52}},
+    {F_VR_TEMP_TICKS,      4,  1, {   0,   0,   0,   0,   0,   0,  48,  56,  56}},
+    {F_HBM_TEMP_TICKS,     4,  1, {   0,   0,   0,   0,   0,   0,  52,  60,  60}},
     {0}};
 
-/* In the first partition's record. */
+/* These offsets are those of the first partition's record. */
 static const struct field_layout partition_layouts[] = {
     {F_JPEG_LOAD,          2, 32, {   0,   0,   0,   0,   0,   0, 344, 376}},
     {F_JPEG_LOAD,          2, 40, {   0,   0,   0,   0,   0,   0,   0,   0, 376}},
@@ -101,9 +102,9 @@ static const struct field_layout apu_layouts[] = {
     {F_SPL_TICKS,          4,  1, {   0,   0,   0,   0,   0, 232}},
     {F_FPPT_TICKS,         4,  1, {   0,   0,   0,   0,   0, 236}},
     {F_SPPT_TICKS,         4,  1, {   0,   0,   0,   0,   0, 240}},
-    {F_CPU_HEAT_TICKS,     4,  1, {   0,   0,   0,   0,   0, 244}},
-    {F_GFX_HEAT_TICKS,     4,  1, {   0,   0,   0,   0,   0, 248}},
-    {F_SOC_HEAT_TICKS,     4,  1, {   0,   0,   0,   0,   0, 252}},
+    {F_CPU_TEMP_TICKS,     4,  1, {   0,   0,   0,   0,   0, 244}},
+    {F_GFX_TEMP_TICKS,     4,  1, {   0,   0,   0,   0,   0, 248}},
+    {F_SOC_TEMP_TICKS,     4,  1, {   0,   0,   0,   0,   0, 252}},
     {0}};
 
 static const struct revision {
@@ -117,18 +118,18 @@ static const struct revision {
     {2, 0, 0, 120}, {2, 1, 1, 120}, {2, 2, 2, 128}, {2, 3, 3, 152},
     {2, 4, 4, 168}, {3, 0, 5, 264}};
 
-/* Revision 1.9 has no offsets, but a number for each field. */
+/* Revision 1.9 has no fixed offsets. It marks each field with an id. */
 static const struct { uint8_t id, field; } tagged[] = {
-    {0, F_HOTSPOT},          {1, F_MEMORY_HEAT},      {3, F_SOCKET_POWER},
+    {0, F_HOTSPOT},          {1, F_MEMORY_TEMP},      {3, F_SOCKET_POWER},
     {4, F_GFX_LOAD},         {5, F_UMC_LOAD},         {7, F_ENERGY},
     {9, F_TICKS},            {10, F_PROCHOT_TICKS},   {11, F_PPT_TICKS},
-    {12, F_SOCKET_HEAT_TICKS}, {13, F_VR_HEAT_TICKS}, {14, F_HBM_HEAT_TICKS},
+    {12, F_SOCKET_TEMP_TICKS}, {13, F_VR_TEMP_TICKS}, {14, F_HBM_TEMP_TICKS},
     {16, F_PCIE_WIDTH},      {17, F_PCIE_SPEED},      {23, F_PCIE_BANDWIDTH},
     {24, F_PCIE_RECOVERIES}, {25, F_PCIE_REPLAYS},    {26, F_PCIE_ROLLOVERS},
     {27, F_PCIE_NAKS_SENT},  {28, F_PCIE_NAKS_RECEIVED},
     {29, F_XGMI_READ},       {30, F_XGMI_WRITTEN},    {33, F_GFXCLK},
     {35, F_VCLK},            {36, F_DCLK},            {37, F_UCLK},
-    {41, F_JPEG_LOAD},       {42, F_VCN_LOAD},        {48, F_HBM_HEAT}};
+    {41, F_JPEG_LOAD},       {42, F_VCN_LOAD},        {48, F_HBM_TEMP}};
 /* clang-format on */
 
 static uint64_t load(const uint8_t *at, size_t width) {
@@ -146,7 +147,7 @@ static uint64_t load(const uint8_t *at, size_t width) {
                       : number.u64;
 }
 
-/* No field has a use for a negative number. */
+/* A negative number counts as missing, since no field can be negative. */
 static uint64_t element(const uint8_t *at, size_t width, bool is_signed) {
   uint64_t ones = UINT64_MAX >> (64 - 8 * width);
   uint64_t number = load(at, width);
@@ -159,10 +160,11 @@ static void append(struct gpu_metrics *t, size_t field, uint64_t number) {
   if (t->count[field] < ELEMENTS_MAX)
     t->value[field][t->count[field]++] = number;
   else
-    t->clipped = true;
+    t->truncated = true;
 }
 
-/* `packed` closes the gaps, so that the next record's engines number on. */
+/* With `packed`, missing elements are left out of the list. The engines of the
+ * next partition then get the next numbers. */
 static void decode_fields(struct gpu_metrics *t, const uint8_t *bytes,
                           const struct field_layout *layouts, size_t column,
                           bool packed) {
@@ -177,8 +179,9 @@ static void decode_fields(struct gpu_metrics *t, const uint8_t *bytes,
     }
 }
 
-/* Where partitions outnumber the video engines, neighbours share one and each
- * lists it (aqua_vanjaram.c). Every engine has a clock, which counts them. */
+/* If there are more partitions than video engines, neighbouring partitions
+ * share an engine and each of them lists it (aqua_vanjaram.c). Every engine has
+ * a clock, so the number of clocks is the number of engines. */
 static void decode_partitions(struct gpu_metrics *t, const uint8_t *bytes,
                               const struct revision *revision) {
   uint64_t partitions = t->value[F_PARTITIONS][0];
@@ -197,7 +200,8 @@ static void decode_partitions(struct gpu_metrics *t, const uint8_t *bytes,
                   revision->column, true);
 }
 
-/* A count, then records with no alignment: a tag and the values it describes.
+/* Revision 1.9: a count, and then that many records, with no alignment. Each
+ * record is a tag followed by its values.
  */
 static void decode_records(struct gpu_metrics *t, const uint8_t *bytes,
                            size_t size) {
@@ -247,7 +251,7 @@ enum decoding gpu_metrics_decode(const void *bytes, size_t size,
     return TABLE_SHORT;
   table->format = r->format;
   table->content = r->content;
-  table->clipped = false;
+  table->truncated = false;
   memset(table->count, 0, sizeof table->count);
   if (r->format == 1 && r->content == 9)
     decode_records(table, bytes, stated);
@@ -256,7 +260,7 @@ enum decoding gpu_metrics_decode(const void *bytes, size_t size,
                   r->column, false);
   if (r->partition_size)
     decode_partitions(table, bytes, r);
-  drop_zeros(table, F_HBM_HEAT, 0);
+  drop_zeros(table, F_HBM_TEMP, 0);
   if (r->format == 1 && r->content <= 3) {
     drop_zeros(table, F_VCLK, 1);
     drop_zeros(table, F_DCLK, 1);

@@ -8,13 +8,13 @@
 
 enum { ELEMENTS_MAX = 64 }; /* the longest list, of JPEG engines, has 40 */
 
-/* Units are those of format 1, for cards. Where formats 2 and 3, for APUs,
- * differ, the functions at the end know how. */
+/* Units are those of format 1, for cards. Formats 2 and 3, for APUs, have other
+ * units, which the functions at the end convert. */
 enum field {
   F_EDGE, /* °C */
   F_HOTSPOT,
-  F_MEMORY_HEAT,
-  F_HBM_HEAT,
+  F_MEMORY_TEMP,
+  F_HBM_TEMP,
   F_GFX_LOAD, /* % */
   F_UMC_LOAD,
   F_MM_LOAD,
@@ -43,20 +43,20 @@ enum field {
   F_XGMI_READ, /* KB */
   F_XGMI_WRITTEN,
   F_PARTITIONS,
-  F_THROTTLE_BITS, /* the same on every chip */
-  F_CHIP_BITS,     /* not so */
-  F_TICKS, /* of the firmware; those below count the ones spent throttled */
+  F_THROTTLE_BITS, /* they mean the same on every chip */
+  F_CHIP_BITS,     /* their meaning depends on the chip */
+  F_TICKS, /* all firmware ticks; the fields below count throttled ticks */
   F_PROCHOT_TICKS,
   F_PPT_TICKS,
-  F_SOCKET_HEAT_TICKS,
-  F_VR_HEAT_TICKS,
-  F_HBM_HEAT_TICKS,
+  F_SOCKET_TEMP_TICKS,
+  F_VR_TEMP_TICKS,
+  F_HBM_TEMP_TICKS,
   F_SPL_TICKS,
   F_FPPT_TICKS,
   F_SPPT_TICKS,
-  F_CPU_HEAT_TICKS,
-  F_GFX_HEAT_TICKS,
-  F_SOC_HEAT_TICKS,
+  F_CPU_TEMP_TICKS,
+  F_GFX_TEMP_TICKS,
+  F_SOC_TEMP_TICKS,
   FIELD_COUNT
 };
 
@@ -64,7 +64,7 @@ enum field {
 
 struct gpu_metrics {
   unsigned format, content; /* the revision; 0.0 before the first table */
-  bool clipped;             /* a list had more than ELEMENTS_MAX */
+  bool truncated;           /* a list had more than ELEMENTS_MAX */
   uint8_t count[FIELD_COUNT];
   uint64_t value[FIELD_COUNT][ELEMENTS_MAX];
 };

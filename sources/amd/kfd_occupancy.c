@@ -1,9 +1,9 @@
 /* The waves of ROCm processes. Written from amdkfd/kfd_process.c.
  *
- *   proc/PID/stats_ID/cu_occupancy   the process's waves on one node just now,
- *                                    in whole compute units' worth, rounded up;
- *                                    it can bring the GPU out of GFXOFF
- *   gpu_busy_percent                 0 spares the GPU those reads
+ *   proc/PID/stats_ID/cu_occupancy   how many compute units the process's waves
+ *                                    on one node would fill, rounded up. A read
+ *                                    can bring the GPU out of GFXOFF
+ *   gpu_busy_percent                 if 0, those files are not read
  *
  * That is occupancy, not cores in use: 8 waves on 8 compute units read 1. Only
  * chips whose waves the driver can count have the file.
@@ -20,9 +20,10 @@
 enum {
   PROCESSES_MAX = 1024,
 
-  /* Percent busy at which a total of no waves cannot be the whole truth. */
+  /* If the GPU is at least this busy and no wave was counted, then it has work
+     that KFD cannot see. */
   BUSY_WITHOUT_PROCESSES = 5,
-  BUSY_WITH_PROCESSES = 50, /* too much for every sample to have missed */
+  BUSY_WITH_PROCESSES = 50, /* some sample would have seen such a load */
 };
 
 /* The origin of a sample that found a process on the GPU. */
@@ -32,9 +33,9 @@ struct kfd {
   struct kfd_topology topology;
   double compute_units;
   struct buffer pids;
-  bool has_processes;      /* on this GPU, when they were last read */
-  char culprit[PATH_SIZE]; /* the file that failed last */
-  bool told; /* of a failure: the next process would only repeat it */
+  bool has_processes;          /* on this GPU, when they were last read */
+  char failed_path[PATH_SIZE]; /* the file that failed last */
+  bool failure_logged; /* other processes would only repeat the message */
 };
 
 static bool scan(struct reader_ctx *ctx) {
@@ -51,12 +52,12 @@ static double unknown(struct reader_ctx *ctx, const char *path,
                       enum fault fault, const char *reason) {
   struct kfd *kfd = ctx->state;
 
-  if (!kfd->told || strcmp(path, PROCESSES) == 0)
+  if (!kfd->failure_logged || strcmp(path, PROCESSES) == 0)
     reader_log(ctx, fault == FAULT_ABSENT ? LEVEL_INFO : LEVEL_WARNING,
                "%s: %s", path, reason);
-  kfd->told = true;
-  text_copy(kfd->culprit, sizeof kfd->culprit, path);
-  return with_cause(ctx, (struct cause){fault, kfd->culprit, reason}, NAN);
+  kfd->failure_logged = true;
+  text_copy(kfd->failed_path, sizeof kfd->failed_path, path);
+  return with_cause(ctx, (struct cause){fault, kfd->failed_path, reason}, NAN);
 }
 
 /* A process that ends between open() and read() gives ENODEV. */
@@ -77,7 +78,7 @@ static double units_held(struct reader_ctx *ctx, const char *pid,
   char path[PATH_SIZE], sibling[PATH_SIZE];
   int error = read_stat(ctx, path, pid, node, "cu_occupancy");
 
-  /* With no statistics at all, it has ended or may not use the node. */
+  /* A process with no statistics at all has ended, or may not use this node. */
   if (is_gone(error) &&
       is_gone(read_stat(ctx, sibling, pid, node, "evicted_ms")))
     return 0;
@@ -98,7 +99,8 @@ static double units_held(struct reader_ctx *ctx, const char *pid,
   return units;
 }
 
-/* Rounding up, and reading one process after another, can overfill a node. */
+/* The sum can exceed the node's size, because each count is rounded up and the
+ * processes are read one after another. */
 static double node_occupancy(struct reader_ctx *ctx, const struct buffer *pids,
                              const struct kfd_node *node) {
   double units = 0;
@@ -127,7 +129,7 @@ static double occupancy(struct reader_ctx *ctx, struct kfd *kfd) {
   for (size_t i = 0; i < kfd->topology.count && !isnan(units); i++)
     units += node_occupancy(ctx, &kfd->pids, &kfd->topology.node[i]);
   if (!isnan(units) && kfd->has_processes)
-    kfd->told = false;
+    kfd->failure_logged = false;
   return 100 * units / kfd->compute_units;
 }
 

@@ -58,7 +58,8 @@ bool kfd_node_is_at(uint64_t domain, uint64_t location_id,
          location_id == (bus << 8 | device << 3 | function);
 }
 
-/* False if there is no telling whose node it is, or it is ours and unusable. */
+/* Adds the node if it belongs to this GPU. Returns false if its owner cannot be
+ * found out, or if it is this GPU's and cannot be used. */
 static bool consider_node(struct reader_ctx *ctx, struct kfd_topology *topology,
                           const char *name) {
   struct kfd_properties properties;
@@ -71,7 +72,8 @@ static bool consider_node(struct reader_ctx *ctx, struct kfd_topology *topology,
   if (!text)
     return false;
   if (!parse_properties(text, &properties)) {
-    file_reject(ctx, FAULT_MALFORMED, "it lacks the node's size or place");
+    file_reject(ctx, FAULT_MALFORMED,
+                "it lacks the node's size or PCI address");
     return false;
   }
   if (properties.compute_units == 0 ||

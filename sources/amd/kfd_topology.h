@@ -19,7 +19,7 @@ struct kfd_topology {
   struct kfd_node node[KFD_NODES_MAX];
 };
 
-/* For `scan`. Finds all the nodes of p->gpu, or else none. */
+/* For `scan`. Finds all the nodes of ctx->gpu, or else none. */
 bool kfd_topology_scan(struct reader_ctx *ctx, struct kfd_topology *topology);
 
 /* Is this the PCI device at `address`, or one of its partitions? */

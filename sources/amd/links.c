@@ -11,11 +11,12 @@
 #include "sources/amd/formats.h"
 #include "sources/source.h"
 
-/* AMD says only "KB". */
+/* AMD gives the unit as "KB", without saying whether that is 1000 or 1024. */
 #define XGMI_UNIT 1024
 
-/* Mb/s, as AMD's tools and its MxGPU host driver (mi300_powerplay.c) have this
- * field. The kernel's header says GB/s, which an idle card's 18 cannot be. */
+/* AMD's tools and its MxGPU host driver (mi300_powerplay.c) read this field as
+ * Mb/s. The kernel's header says GB/s, but an idle card shows 18, which is far
+ * too much for GB/s. */
 #define PCIE_UNIT (1e6 / 8)
 
 static double read_speed(struct reader_ctx *ctx, const char *name) {
@@ -29,7 +30,8 @@ static double read_speed(struct reader_ctx *ctx, const char *name) {
              : file_reject(ctx, FAULT_MALFORMED, "it is not a link speed");
 }
 
-/* A link that is down has 0 lanes, and a card that is gone all ones. */
+/* A link that is down has 0 lanes, and a card that has left the bus reads as
+ * all ones. */
 static double real_lanes(double lanes) {
   return lanes >= 1 && lanes <= 32 ? lanes : NAN;
 }
@@ -51,18 +53,19 @@ static void read_state(struct reader_ctx *ctx, const struct amd *amd) {
   emit(ctx, M_PCIE_SPEED, from_table(ctx, table_link_speed(t)));
   emit(ctx, M_PCIE_WIDTH,
        from_table(ctx, real_lanes(table_number(t, F_PCIE_WIDTH))));
-  if (lacks(ctx, M_PCIE_SPEED) || lacks(ctx, M_PCIE_WIDTH))
+  if (still_needed(ctx, M_PCIE_SPEED) || still_needed(ctx, M_PCIE_WIDTH))
     read_levels(ctx);
   if (!is_card(amd) || amd->chip.has_hotspot || t->format)
     return;
-  if (lacks(ctx, M_PCIE_SPEED))
+  if (still_needed(ctx, M_PCIE_SPEED))
     emit(ctx, M_PCIE_SPEED, read_speed(ctx, "current_link_speed"));
-  if (lacks(ctx, M_PCIE_WIDTH))
+  if (still_needed(ctx, M_PCIE_WIDTH))
     emit(ctx, M_PCIE_WIDTH,
          real_lanes(waking_number(ctx, ctx->gpu->dir, "current_link_width")));
 }
 
-/* Up to Vega, MI100 and MI200. Elsewhere the file is a stub that says 0. */
+/* True for chips up to Vega, and for MI100 and MI200. On other chips the file
+ * always says 0. */
 static bool file_counts_replays(uint64_t id) {
   enum { FIRST_NAVI = 0x7310 };
 
@@ -100,7 +103,8 @@ static void read_xgmi(struct reader_ctx *ctx, const struct gpu_metrics *t,
     emit_list(ctx, metric, "", field, XGMI_UNIT);
 }
 
-/* An APU's PCIe link, MI300A's too, is inside the package. */
+/* No PCIe values are sent for an APU, including MI300A, because its link is
+ * inside the package. */
 void links_read(struct reader_ctx *ctx) {
   struct amd *amd = ctx->state;
 
@@ -111,8 +115,8 @@ void links_read(struct reader_ctx *ctx) {
   read_state(ctx, amd);
   read_counts(ctx, amd);
   if (is_card(amd))
-    emit_fixed(ctx, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_speed,
-               "max_link_speed");
+    emit_cached(ctx, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_speed,
+                "max_link_speed");
 }
 
 static bool has_traffic_file(struct reader_ctx *ctx) {

@@ -7,10 +7,11 @@
  *   events/NAME   terms, as in "event=0x7,instance=0x46"
  *   format/TERM   where a term goes in the event's config
  *
- * Six or ten events share four counters. The kernel would rotate them, but the
- * driver then clears a counter and not its last reading, and so keeps only the
- * latest turn's count. So the events take turns here, a sample each, and a rate
- * is over the time that its event had a counter. They do not wake the card.
+ * Six or ten events share four counters. The kernel can rotate events, but this
+ * driver then loses counts: it clears the counter without clearing its last
+ * reading. So this reader rotates them itself, at each sample. An event's rate
+ * covers only the time during which it had a counter. Counting does not wake
+ * the card.
  */
 #include "sources/amd/formats.h"
 #include "sources/linux/perf_event.h"
@@ -18,7 +19,6 @@
 #include "sources/source.h"
 
 #include <errno.h>
-
 #include <string.h>
 
 enum { BEAT_BYTES = 32, COUNTERS = 4, COUNTER_BITS = 48 };
@@ -26,7 +26,7 @@ enum { PMU_XGMI, PMU_FABRIC, PMU_COUNT };
 
 static const char *const pmu_names[PMU_COUNT] = {"amdgpu", "amdgpu_df"};
 
-static const struct event {
+static const struct xgmi_event {
   int pmu;
   const char *name;
   enum metric metric;
@@ -50,9 +50,9 @@ static const struct event {
 
 struct event_counter {
   bool described, running;
-  int refusal; /* the errno of the last start */
+  int start_error; /* the errno of the last start */
   struct perf_event event;
-  double count, seconds; /* of the turns in this interval */
+  double count, seconds; /* sums over this interval's turns */
 };
 
 struct pmu {
@@ -80,7 +80,7 @@ static bool encode(struct reader_ctx *ctx, const char *dir, const char *event,
 
     if (parsed && !(line = file_line(ctx, path, term.name)))
       return false;
-    if (!parsed || !place_pmu_term(line, term.value, config)) {
+    if (!parsed || !encode_pmu_term(line, term.value, config)) {
       file_reject(ctx, FAULT_MALFORMED, "it does not describe a perf event");
       return false;
     }
@@ -146,14 +146,14 @@ static void take_turns(struct reader_ctx *ctx) {
     pmu->next = (pmu->next + 1) % COUNT_OF(events);
     if (!counter->described)
       continue;
-    counter->refusal = perf_event_start(ctx, &counter->event);
-    counter->running = counter->refusal == 0;
+    counter->start_error = perf_event_start(ctx, &counter->event);
+    counter->running = counter->start_error == 0;
     unused--;
   }
 }
 
-static struct cause explain_refusal(struct reader_ctx *ctx, const char *dir,
-                                    int error) {
+static struct cause explain_start_error(struct reader_ctx *ctx, const char *dir,
+                                        int error) {
   /* ENOENT comes from a board that has no perf events. */
   if (error == ENXIO || error == ENOENT) {
     reader_log(ctx, LEVEL_INFO,
@@ -173,8 +173,8 @@ static struct cause explain_refusal(struct reader_ctx *ctx, const char *dir,
 static double take_rate(struct reader_ctx *ctx, struct event_counter *counter,
                         const char *dir) {
   double rate = counter->seconds > 0 ? counter->count / counter->seconds : NAN;
-  struct cause cause = counter->refusal
-                           ? explain_refusal(ctx, dir, counter->refusal)
+  struct cause cause = counter->start_error
+                           ? explain_start_error(ctx, dir, counter->start_error)
                            : (struct cause){.origin = dir};
 
   counter->count = counter->seconds = 0;
@@ -193,7 +193,7 @@ static void read_events(struct reader_ctx *ctx) {
   struct pmu *pmu = ctx->state;
 
   for (size_t i = 0; i < COUNT_OF(events); i++) {
-    const struct event *event = &events[i];
+    const struct xgmi_event *event = &events[i];
 
     if (pmu->counter[i].described)
       emit_labelled(ctx, event->metric, event->link,

@@ -31,7 +31,7 @@ static struct cause read_vram(struct reader_ctx *ctx,
     int error = proc_read(ctx, path);
     const char *text = untracked_content(ctx)->data;
 
-    /* The process has ended, or its cgroup keeps it from this node. */
+    /* The process has ended, or its cgroup does not allow it this node. */
     if (error == ENOENT || (error && proc_is_gone(ctx, pid)))
       continue;
     if (error)

@@ -1,6 +1,6 @@
-/* AMD's hardware counters, from the rocprofiler bridge. It is told the GPU's
- * nodes by gpu_id, since ROCm's order of devices is its own. Starting the ROCm
- * runtime wakes the GPU.
+/* AMD's hardware counters, from the rocprofiler bridge. The bridge is given the
+ * gpu_id of each of the GPU's nodes, because ROCm has its own order of devices.
+ * Starting the ROCm runtime wakes the GPU.
  */
 #include "sources/amd/kfd_topology.h"
 #include "sources/bridge/bridge.h"
@@ -45,7 +45,8 @@ static bool scan(struct reader_ctx *ctx) {
   for (size_t i = 0, length = 0; i < topology.count; i++)
     length += (size_t)snprintf(ids + length, sizeof ids - length, "%s%u",
                                i ? "," : "", topology.node[i].gpu_id);
-  /* Partitioning anew changes them, and a bridge keeps its argument. */
+  /* The ids change when the GPU is partitioned again. A running bridge still
+   * has the old ones, so restart it. */
   if (strcmp(ids, profiler->gpu_ids) != 0)
     bridge_stop(&profiler->bridge);
   text_copy(profiler->gpu_ids, sizeof profiler->gpu_ids, ids);

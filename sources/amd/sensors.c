@@ -1,5 +1,5 @@
-/* Temperatures, power, voltages and the fan: from hwmon, and from gpu_metrics
- * where that gives none. Every read here wakes the GPU.
+/* Temperatures, power, voltages and the fan. They come from hwmon, or from
+ * gpu_metrics where hwmon has no value. Every read here wakes the GPU.
  *
  *   temp1_input, temp2_input, temp3_input      0.001 °C: edge, junction, memory
  *   power1_average, power1_input, power1_cap   uW
@@ -8,18 +8,19 @@
  */
 #include "sources/amd/amd.h"
 
-/* Raphael and Granite Ridge report watts, which the driver takes for mW. */
-#define LEAST_PACKAGE_WATTS 0.4
+/* The firmware of Raphael and Granite Ridge gives watts, which the driver
+ * treats as milliwatts. The result is below this limit. */
+#define PACKAGE_WATTS_MIN 0.4
 
 static void read_temperature(struct reader_ctx *ctx, const struct amd *amd,
                              enum metric metric, const char *name,
                              enum field field) {
   double celsius = waking_number(ctx, amd->hwmon, name) / 1e3;
 
-  /* A card without the memory sensor has the file all the same, and prints 0.
+  /* A card with no memory sensor still has the file, which says 0.
    */
-  emit(ctx, metric, field == F_MEMORY_HEAT && celsius == 0 ? NAN : celsius);
-  if (lacks(ctx, metric))
+  emit(ctx, metric, field == F_MEMORY_TEMP && celsius == 0 ? NAN : celsius);
+  if (still_needed(ctx, metric))
     emit(ctx, metric, from_table(ctx, table_celsius(&amd->table, field)));
 }
 
@@ -27,8 +28,8 @@ static void read_temperatures(struct reader_ctx *ctx, const struct amd *amd) {
   read_temperature(ctx, amd, M_TEMPERATURE_CORE, "temp1_input", F_EDGE);
   read_temperature(ctx, amd, M_TEMPERATURE_JUNCTION, "temp2_input", F_HOTSPOT);
   read_temperature(ctx, amd, M_TEMPERATURE_MEMORY, "temp3_input",
-                   F_MEMORY_HEAT);
-  emit_list(ctx, M_TEMPERATURE_HBM, "", F_HBM_HEAT, 1);
+                   F_MEMORY_TEMP);
+  emit_list(ctx, M_TEMPERATURE_HBM, "", F_HBM_TEMP, 1);
 }
 
 static double hwmon_power(struct reader_ctx *ctx, const struct amd *amd) {
@@ -41,7 +42,7 @@ static double hwmon_power(struct reader_ctx *ctx, const struct amd *amd) {
 
 static void read_card_power(struct reader_ctx *ctx, const struct amd *amd) {
   emit(ctx, M_POWER_GPU, hwmon_power(ctx, amd));
-  if (lacks(ctx, M_POWER_GPU))
+  if (still_needed(ctx, M_POWER_GPU))
     emit(ctx, M_POWER_GPU, from_table(ctx, table_socket_watts(&amd->table)));
 }
 
@@ -49,12 +50,12 @@ static void read_card_power(struct reader_ctx *ctx, const struct amd *amd) {
 static void read_apu_power(struct reader_ctx *ctx, const struct amd *amd) {
   emit(ctx, M_POWER_GPU, from_table(ctx, table_graphics_watts(&amd->table)));
   emit(ctx, M_POWER_SHARED, from_table(ctx, table_socket_watts(&amd->table)));
-  if (!lacks(ctx, M_POWER_SHARED))
+  if (!still_needed(ctx, M_POWER_SHARED))
     return;
 
   double watts = hwmon_power(ctx, amd);
 
-  if (watts < LEAST_PACKAGE_WATTS)
+  if (watts < PACKAGE_WATTS_MIN)
     withhold(ctx, M_POWER_SHARED,
              "the driver's figure is too small for a running package");
   else
@@ -72,7 +73,8 @@ static void read_energy(struct reader_ctx *ctx, const struct amd *amd,
     emit(ctx, metric, count > 0 ? count * 0x1p-16 : NAN);
 }
 
-/* A card's graphics rail can be off, but an APU's 0 is a driver's stub. */
+/* A card's graphics rail can really be off. On an APU, 0 means that the driver
+ * does not measure the voltage. */
 static void read_voltage(struct reader_ctx *ctx, const struct amd *amd,
                          enum metric metric, const char *name,
                          enum field field) {
@@ -112,7 +114,7 @@ static void read_fan(struct reader_ctx *ctx, const struct amd *amd) {
   double rpm = table_number(&amd->table, F_FAN);
 
   emit_attributes(ctx, amd->hwmon, rows);
-  if (lacks(ctx, M_FAN_SPEED) && rpm > 0)
+  if (still_needed(ctx, M_FAN_SPEED) && rpm > 0)
     emit(ctx, M_FAN_SPEED, from_table(ctx, rpm));
 }
 

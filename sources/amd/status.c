@@ -1,10 +1,10 @@
 /* The busy share of each block of an amdgpu GPU, from the amdgpu-status bridge.
  *
  *   drm/renderD*       the node that the bridge opens
- *   gpu_busy_percent   0 spares the GPU a burst; wakes it, like every sensor
+ *   gpu_busy_percent   if 0, no register is read. It wakes the GPU
  *
- * A register read brings the graphics block out of GFXOFF for 100 ms, so an
- * idle sample counts as 0 without one.
+ * A register read brings the graphics block out of GFXOFF for 100 ms. So while
+ * the GPU is idle, the sample counts as 0 and the bridge is not asked.
  */
 #include "sources/bridge/bridge.h"
 #include "sources/linux/runtime_pm.h"
@@ -21,13 +21,13 @@ static const enum metric blocks[] = {
 
 static const struct bridge_type status_bridge = {"amdgpu-status", blocks};
 
-struct status {
+struct status_reader {
   char node[NAME_SIZE];
   struct bridge bridge;
 };
 
 static bool scan(struct reader_ctx *ctx) {
-  struct status *status = ctx->state;
+  struct status_reader *status = ctx->state;
   char path[PATH_SIZE];
 
   return file_first(ctx, path, ctx->gpu->dir, "drm", "renderD") &&
@@ -35,7 +35,7 @@ static bool scan(struct reader_ctx *ctx) {
 }
 
 static void sample(struct reader_ctx *ctx) {
-  struct status *status = ctx->state;
+  struct status_reader *status = ctx->state;
 
   if (waking_number(ctx, ctx->gpu->dir, "gpu_busy_percent") == 0)
     for (const enum metric *block = blocks; *block; block++)
@@ -46,13 +46,13 @@ static void sample(struct reader_ctx *ctx) {
 }
 
 static void close_status(struct reader_ctx *ctx) {
-  bridge_stop(&((struct status *)ctx->state)->bridge);
+  bridge_stop(&((struct status_reader *)ctx->state)->bridge);
 }
 
 /* Only a GPU with work gets a burst of register reads, so only its samples can
  * fail. */
 READER(amdgpu_status, .name = "amdgpu-status", .priority = PRIORITY_LIBRARY,
        .drivers = NAMES("amdgpu"), .group = G_AMD_BLOCKS, .metrics = blocks,
-       .state_size = sizeof(struct status), .scan = scan,
+       .state_size = sizeof(struct status_reader), .scan = scan,
        .power = runtime_pm_gpu, .sample = sample, .needs_every_sample = true,
        .close = close_status);

@@ -1,36 +1,39 @@
-/* Reading gpu_metrics and the fixed figures, and passing them on. */
+/* Reads gpu_metrics and the cached values, and helps to emit them. */
 #include "sources/amd/amd.h"
 
 #include <stdio.h>
 
-/* Van Gogh can answer a read that follows another at once with zeros. */
+/* If the table is read twice in quick succession, Van Gogh can return zeros. */
 #define FRESH_SECONDS 0.05
 
 static void decode(struct reader_ctx *ctx, struct amd *amd) {
   size_t size;
   const char *bytes = file_bytes(ctx, ctx->gpu->dir, "gpu_metrics", &size);
 
-  /* Some chips have the file and no table that we know, but none loses one. */
-  enum fault lack = amd->table.format ? FAULT_MALFORMED : FAULT_NOT_GIVEN;
+  /* On some chips the file never holds a table that we know, which is normal.
+   * But after a good table, a bad one is a fault. */
+  enum fault fault = amd->table.format ? FAULT_MALFORMED : FAULT_NOT_GIVEN;
 
   if (!bytes)
     return;
   if (size == 0) {
-    file_reject(ctx, lack, "it is empty");
+    file_reject(ctx, fault, "it is empty");
     return;
   }
   switch (gpu_metrics_decode(bytes, size, &amd->table)) {
   case TABLE_DECODED:
     amd->chip.apu |= table_is_apu(&amd->table);
-    if (amd->table.clipped)
-      reader_log(ctx, LEVEL_WARNING,
-                 "gpu_metrics: a list is cut at the limit of %d", ELEMENTS_MAX);
+    if (amd->table.truncated)
+      reader_log(
+          ctx, LEVEL_WARNING,
+          "gpu_metrics: a list is too long; only its first %d values are used",
+          ELEMENTS_MAX);
     break;
   case TABLE_UNKNOWN:
     reader_log(ctx, LEVEL_INFO,
                "gpu_metrics: revision %u.%u is unknown, and ignored",
                (uint8_t)bytes[2], (uint8_t)bytes[3]);
-    file_reject(ctx, lack, "its revision is unknown");
+    file_reject(ctx, fault, "its revision is unknown");
     break;
   case TABLE_SHORT:
     file_reject(ctx, FAULT_MALFORMED, "it is shorter than its revision");
@@ -80,7 +83,7 @@ void emit_list(struct reader_ctx *ctx, enum metric metric, const char *prefix,
   }
 }
 
-bool lacks(const struct reader_ctx *ctx, enum metric metric) {
+bool still_needed(const struct reader_ctx *ctx, enum metric metric) {
   return wanted(ctx, metric) && isnan(emitted(ctx, metric));
 }
 
@@ -88,16 +91,16 @@ char *waking_text(struct reader_ctx *ctx, const char *name) {
   return may_touch(ctx) ? file_attribute(ctx, ctx->gpu->dir, name) : NULL;
 }
 
-double emit_fixed(struct reader_ctx *ctx, enum metric metric,
-                  struct fixed *fixed,
-                  double (*read)(struct reader_ctx *ctx, const char *file),
-                  const char *file) {
+double emit_cached(struct reader_ctx *ctx, enum metric metric,
+                   struct cached_value *cached,
+                   double (*read)(struct reader_ctx *ctx, const char *file),
+                   const char *file) {
   if (!wanted(ctx, metric))
     return NAN;
-  if (fixed->known)
-    return emit(ctx, metric, with_cause(ctx, fixed->cause, fixed->number));
-  fixed->number = emit(ctx, metric, read(ctx, file));
-  fixed->cause = take_cause(ctx);
-  fixed->known = !isnan(fixed->number);
-  return fixed->number;
+  if (cached->known)
+    return emit(ctx, metric, with_cause(ctx, cached->cause, cached->number));
+  cached->number = emit(ctx, metric, read(ctx, file));
+  cached->cause = take_cause(ctx);
+  cached->known = !isnan(cached->number);
+  return cached->number;
 }

@@ -1,6 +1,6 @@
-/* Why the GPU is held back, all from gpu_metrics: counts of firmware ticks on
- * MI300 and Strix, and status bits on older chips. Written from amdgpu_smu.h
- * and each chip's smu*_driver_if*.h in Linux 6.12. */
+/* Whether the GPU is throttled, and why, from gpu_metrics. MI300 and Strix
+ * count firmware ticks for each reason. Other chips have status bits. Written
+ * from amdgpu_smu.h and each chip's smu*_driver_if*.h in Linux 6.12. */
 #include "sources/amd/amd.h"
 
 #define BIT(n) (UINT64_C(1) << (n))
@@ -10,16 +10,17 @@
 #define HOTSPOT_BIT BIT(36)
 #define HOTSPOT_LEAST_CELSIUS 90
 
-/* The firmware counts in 32 bits. A fall that would mean more ticks than this
- * is a reset. */
+/* The firmware counts in 32 bits. A decrease is taken as a wrap if that means
+ * at most TICKS_GROWTH_MAX new ticks, and otherwise as a reset. */
 #define TICKS_MODULUS 0x1p32
-#define TICKS_MOST 0x1p24
+#define TICKS_GROWTH_MAX 0x1p24
 
 enum { REASONS = 4 };
 static const char *const reasons[REASONS] = {"power", "current", "thermal",
                                              "other"};
 
-/* Each reason's bits, less the two limits that slow only an APU's CPU. */
+/* The bits of each reason. Two limits that slow only an APU's CPU are left out.
+ */
 static const uint64_t common_bits[REASONS] = {
     BITS(0, 7), BITS(16, 20) | BITS(22, 23), BIT(32) | BITS(34, 47),
     BITS(56, 57)};
@@ -30,7 +31,8 @@ static const uint64_t vega12_bits[REASONS] = {BIT(11), BITS(9, 10), BITS(1, 8),
 static const uint64_t vega20_bits[REASONS] = {BIT(13), BITS(11, 12),
                                               BITS(1, 10), BITS(14, 15)};
 
-/* NULL if they are not known. */
+/* For a table that has only the chip's own bits. NULL if their meaning is not
+ * known. */
 static const uint64_t *chip_bits(const struct amd *amd) {
   if (table_is_apu(&amd->table))
     return apu_bits;
@@ -44,7 +46,8 @@ static const uint64_t *chip_bits(const struct amd *amd) {
   }
 }
 
-/* Each reason's bits on this chip, or NULL; and in `bits` those now set. */
+/* Returns each reason's mask on this chip, or NULL. Sets `bits` to the status.
+ */
 static const uint64_t *status(const struct amd *amd, uint64_t *bits) {
   const struct gpu_metrics *t = &amd->table;
   bool common = table_has(t, F_THROTTLE_BITS);
@@ -57,7 +60,7 @@ static const uint64_t *status(const struct amd *amd, uint64_t *bits) {
   return table_has(t, F_CHIP_BITS) ? chip_bits(amd) : NULL;
 }
 
-/* Status bits tell of an instant, so a share of time has to be sampled. */
+/* Status bits describe one moment, so the share of time comes from samples. */
 void throttling_sample(struct reader_ctx *ctx) {
   const struct amd *amd = ctx->state;
   uint64_t bits;
@@ -88,23 +91,24 @@ static void read_reasons(struct reader_ctx *ctx, const struct amd *amd) {
 
 static double growth(struct amd *amd, enum field field, double total) {
   return counter_growth_wrapping(&amd->ticks[field - F_TICKS], total,
-                                 TICKS_MODULUS, TICKS_MOST);
+                                 TICKS_MODULUS, TICKS_GROWTH_MAX);
 }
 
-/* Reasons overlap, so the longest is all that is sure of their union. */
+/* Reasons overlap in time, so their shares cannot be added. The largest share
+ * is a lower bound for the time throttled. */
 static void read_residencies(struct reader_ctx *ctx, struct amd *amd) {
   static const char *const labels[FIELD_COUNT] = {
       [F_PROCHOT_TICKS] = "prochot",
       [F_PPT_TICKS] = "power",
-      [F_SOCKET_HEAT_TICKS] = "socket_thermal",
-      [F_VR_HEAT_TICKS] = "vr_thermal",
-      [F_HBM_HEAT_TICKS] = "hbm_thermal",
+      [F_SOCKET_TEMP_TICKS] = "socket_thermal",
+      [F_VR_TEMP_TICKS] = "vr_thermal",
+      [F_HBM_TEMP_TICKS] = "hbm_thermal",
       [F_SPL_TICKS] = "sustained_power",
       [F_FPPT_TICKS] = "fast_power",
       [F_SPPT_TICKS] = "slow_power",
-      [F_CPU_HEAT_TICKS] = "cpu_thermal",
-      [F_GFX_HEAT_TICKS] = "core_thermal",
-      [F_SOC_HEAT_TICKS] = "soc_thermal"};
+      [F_CPU_TEMP_TICKS] = "cpu_thermal",
+      [F_GFX_TEMP_TICKS] = "core_thermal",
+      [F_SOC_TEMP_TICKS] = "soc_thermal"};
   const struct gpu_metrics *t = &amd->table;
   double total =
       emit(ctx, M_FIRMWARE_TICKS, from_table(ctx, table_number(t, F_TICKS)));
@@ -130,7 +134,8 @@ static void read_residencies(struct reader_ctx *ctx, struct amd *amd) {
   if (longest != -1)
     emit(ctx, M_THROTTLED, from_table(ctx, longest));
   else if (table_has(t, F_SPL_TICKS))
-    withhold(ctx, M_THROTTLED, "this chip counts only the ticks held back");
+    withhold(ctx, M_THROTTLED,
+             "this chip counts the ticks spent throttled, but not all ticks");
 }
 
 void throttling_read(struct reader_ctx *ctx) {

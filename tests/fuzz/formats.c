@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   decode(data, size);
   while (*cursor && take_pmu_term(&cursor, &term))
     assert(strlen(term.name) < sizeof term.name);
-  if (place_pmu_term(text, 1, &config))
+  if (encode_pmu_term(text, 1, &config))
     assert(__builtin_popcountll(config) == 1);
   if (parse_pva_stats(text, &window))
     assert(window.percent >= 0);

@@ -30,7 +30,7 @@ enum generation { GFX6, GFX7_TO_10_1, GFX10_3_TO_12, NEWER, GENERATIONS };
 
 enum { NONE = -1 };
 
-static const struct block {
+static const struct status_block {
   const char *identifier;
   int word;
   int bit[GENERATIONS];
@@ -56,7 +56,8 @@ struct burst {
 };
 
 static enum generation generation_of(const struct amdgpu_gpu_info *chip) {
-  /* The Navi family holds both: Navi 1x, Navi 2x, then Cyan Skillfish. */
+  /* The Navi family has chips of two generations. In order of revision they are
+   * Navi 1x (10.1), Navi 2x (10.3) and Cyan Skillfish (10.1). */
   enum { NAVI21 = 0x28, CYAN_SKILLFISH = 0x80 };
   enum { FAMILY_NV = 143, FAMILY_GFX12 = 152 }; /* not in older headers */
 
@@ -104,7 +105,7 @@ static void read_registers(amdgpu_device_handle device, struct burst *burst,
     int error =
         amdgpu_read_mm_registers(device, offsets[i], 1, any_engine, 0, &word);
 
-    if (error == -EFAULT && i > STATUS) /* not on the driver's list */
+    if (error == -EFAULT && i > STATUS) /* the driver does not allow it */
       burst->registers = i;
     else if (error)
       serve_fail("cannot read the status registers: %s", strerror(abs(error)));
@@ -114,7 +115,8 @@ static void read_registers(amdgpu_device_handle device, struct burst *burst,
   }
 }
 
-/* Even gaps would lock on to a load that repeats at their rate. */
+/* The gaps are random. Equal gaps would give a false result for a load that
+ * repeats at the same rate. */
 static void take_burst(amdgpu_device_handle device, struct burst *burst) {
   burst->registers = REGISTERS;
   for (int turn = 0; turn < READS; turn++) {

@@ -11,24 +11,25 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A share of cycles that the profiler's own packets cannot account for. */
+/* The profiler's own commands keep the GPU busy for less than this share of its
+ * cycles. */
 #define SURELY_BUSY 0.05
 
 enum form {
-  CLOCK,            /* cycles, which every die counts: a rate, of the largest */
-  EVENTS,           /* a count for each instance: a rate, of their sum */
+  CLOCK,            /* each die counts cycles; the largest becomes a rate */
+  EVENTS,           /* each instance has a count; their sum becomes a rate */
   OF_ALL_CYCLES,    /* a ratio over elapsed cycles */
   OF_BUSY_CYCLES,   /* over the cycles in which the GPU had work */
   OF_ACTIVE_CYCLES, /* waves, over the cycles in which a core held any */
-  BUSY_TO_ELAPSED,  /* over busy cycles, to be turned into one over all */
+  BUSY_TO_ELAPSED,  /* over busy cycles, but sent as a ratio over all cycles */
 };
 
 enum { GUI_ACTIVE = COMMON_FIGURES };
 
-static const struct figure {
+static const struct profiler_figure {
   const char *counter;
   enum form form;
-  const char *identifier; /* or NULL, to go by the counter's name */
+  const char *identifier; /* or NULL, to use the counter's name */
   double scale;           /* or 0, for 1 */
 } figures[] = {
     [CYCLES] = {"GRBM_COUNT", CLOCK},
@@ -87,7 +88,7 @@ static const struct figure {
     {"CPF_CPF_TCIU_STALL", EVENTS},
 };
 
-_Static_assert(sizeof figures / sizeof *figures == FIGURES, "count them anew");
+_Static_assert(sizeof figures / sizeof *figures == FIGURES, "update FIGURES");
 
 const char *figure_counter(size_t figure) { return figures[figure].counter; }
 
@@ -95,10 +96,10 @@ static bool is_from_grbm(size_t figure) {
   return figures[figure].form == CLOCK || figure == GUI_ACTIVE;
 }
 
-void window_add(struct window *window, size_t figure, double value) {
+void window_add(struct counting_window *window, size_t figure, double value) {
   double *total = &window->value[figure];
 
-  /* RDNA's registers have 32 bits, and stick at the top. */
+  /* RDNA's registers have 32 bits, and stop at their maximum. */
   window->saturated |= value == UINT32_MAX;
   window->has[figure] = true;
   if (figures[figure].form != CLOCK)
@@ -107,13 +108,13 @@ void window_add(struct window *window, size_t figure, double value) {
     *total = value;
 }
 
-static double value_in(const struct window *window, size_t figure) {
+static double value_in(const struct counting_window *window, size_t figure) {
   return window->has[figure] ? window->value[figure] : NAN;
 }
 
 /* Undoes the library's division, so that windows can be added up. */
-static struct ratio share_of(const struct window *window, size_t figure,
-                             size_t nodes) {
+static struct fraction share_of(const struct counting_window *window,
+                                size_t figure, size_t nodes) {
   double value = value_in(window, figure);
   double cycles = value_in(window, CYCLES);
   double busy = value_in(window, BUSY_CYCLES);
@@ -121,44 +122,46 @@ static struct ratio share_of(const struct window *window, size_t figure,
 
   switch (figures[figure].form) {
   case CLOCK:
-    return (struct ratio){value, window->seconds};
+    return (struct fraction){value, window->seconds};
   case EVENTS:
-    return (struct ratio){value, window->seconds / (double)nodes};
+    return (struct fraction){value, window->seconds / (double)nodes};
   case OF_ALL_CYCLES:
-    return (struct ratio){value * cycles, cycles};
+    return (struct fraction){value * cycles, cycles};
   case OF_BUSY_CYCLES:
-    return (struct ratio){value * busy, busy};
-  case OF_ACTIVE_CYCLES: /* the library makes 0 of a division by 0 */
-    return value == 0 ? (struct ratio){0}
-                      : (struct ratio){waves, waves / value};
+    return (struct fraction){value * busy, busy};
+  case OF_ACTIVE_CYCLES: /* the library gives 0 for a division by 0 */
+    return value == 0 ? (struct fraction){0}
+                      : (struct fraction){waves, waves / value};
   default:
-    return (struct ratio){value * busy, cycles};
+    return (struct fraction){value * busy, cycles};
   }
 }
 
-/* It is the busiest windows that saturate, so the others alone would read low:
- * one such window spoils its figures. */
-void totals_add(struct totals *totals, const struct window *window) {
+/* Only the busiest windows saturate, so the mean of the others would be too
+ * low. One saturated window therefore makes its figures unknown. */
+void totals_add(struct totals *totals, const struct counting_window *window) {
   totals->saturated |= window->saturated;
   for (size_t i = 0; i < FIGURES; i++) {
     if (!window->has[i])
       continue;
 
-    struct ratio share = share_of(window, i, totals->nodes);
+    struct fraction share = share_of(window, i, totals->nodes);
 
     if (window->saturated && !is_from_grbm(i))
-      share.above = NAN;
+      share.numerator = NAN;
     totals->counted[i] = true;
-    totals->ratio[i].above += share.above;
-    totals->ratio[i].below += share.below;
+    totals->ratio[i].numerator += share.numerator;
+    totals->ratio[i].denominator += share.denominator;
   }
 }
 
 static double number_of(const struct totals *totals, size_t figure) {
-  const struct figure *row = &figures[figure];
-  const struct ratio *ratio = &totals->ratio[figure];
+  const struct profiler_figure *row = &figures[figure];
+  const struct fraction *ratio = &totals->ratio[figure];
   double scale = row->scale == 0 ? 1 : row->scale;
-  double number = ratio->below > 0 ? scale * ratio->above / ratio->below : NAN;
+  double number = ratio->denominator > 0
+                      ? scale * ratio->numerator / ratio->denominator
+                      : NAN;
 
   if (row->identifier && strstr(row->identifier, "percent-"))
     return percent_of(number, 100);
@@ -167,11 +170,11 @@ static double number_of(const struct totals *totals, size_t figure) {
 
 /* Without rights or a stable power level, counters read 0, with no error. */
 static bool shaders_are_hidden(const struct totals *totals) {
-  const struct ratio *ratio = totals->ratio;
+  const struct fraction *ratio = totals->ratio;
 
-  return totals->counted[WAVE_CYCLES] && ratio[WAVE_CYCLES].above == 0 &&
-         (ratio[WAVES].above > 0 ||
-          ratio[BUSY_CYCLES].above > SURELY_BUSY * ratio[CYCLES].above);
+  return totals->counted[WAVE_CYCLES] && ratio[WAVE_CYCLES].numerator == 0 &&
+         (ratio[WAVES].numerator > 0 ||
+          ratio[BUSY_CYCLES].numerator > SURELY_BUSY * ratio[CYCLES].numerator);
 }
 
 static void serve_figure(size_t figure, double number) {
@@ -188,11 +191,12 @@ static void serve_figure(size_t figure, double number) {
   serve_value(identifier, number);
 }
 
-/* A value left out is put down to the complaint; one the chip lacks is not. */
+/* The plugin gives the complaint as the reason for any value that is left out.
+ * So a figure that the chip lacks is not left out, but served as NAN. */
 void totals_serve(const struct totals *totals) {
   bool hidden = shaders_are_hidden(totals);
 
-  if (!(totals->ratio[CYCLES].above > 0))
+  if (!(totals->ratio[CYCLES].numerator > 0))
     serve_fail("not even the clock is counted; counting needs CAP_PERFMON and "
                "no other profiler");
   for (size_t i = 0; i < FIGURES; i++) {

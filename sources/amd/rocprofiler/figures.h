@@ -7,11 +7,12 @@
 
 enum { FIGURES = 53 };
 
-/* The first figures' counters are in every window: the rest depend on them. */
+/* These counters are read in every window, because the other figures depend on
+ * them. */
 enum { CYCLES, BUSY_CYCLES, WAVES, WAVE_CYCLES, COMMON_FIGURES };
 
 /* What the counters of one node gave between a start and a stop. */
-struct window {
+struct counting_window {
   double seconds;
   bool saturated;
   bool has[FIGURES];
@@ -23,18 +24,18 @@ struct totals {
   size_t nodes;
   bool saturated;
   bool counted[FIGURES];
-  struct ratio {
-    double above, below;
+  struct fraction {
+    double numerator, denominator;
   } ratio[FIGURES];
 };
 
-/* The SDK's name for what the figure is made from. */
+/* The SDK's name for the counter that the figure comes from. */
 const char *figure_counter(size_t figure);
 
-/* Takes in the record of one hardware instance. */
-void window_add(struct window *window, size_t figure, double value);
+/* Adds the record of one hardware instance. */
+void window_add(struct counting_window *window, size_t figure, double value);
 
-void totals_add(struct totals *totals, const struct window *window);
+void totals_add(struct totals *totals, const struct counting_window *window);
 
 /* Adds the values, and the reason for any that are withheld, to the answer. */
 void totals_serve(const struct totals *totals);

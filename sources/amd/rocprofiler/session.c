@@ -25,8 +25,8 @@
 
 enum {
   NODES_MAX = 8,
-  RECORDS_MAX = 1 << 14, /* of a window: a record for each counter's instance */
-  WINDOW_LEAST_NS = 10000000,
+  RECORDS_MAX = 1 << 14, /* in a window; each counter instance has one */
+  WINDOW_MIN_NS = 10000000,
   WINDOW_SPREAD_NS = 15000000, /* RDNA's counters can fill up in 34 ms */
 };
 
@@ -52,14 +52,14 @@ struct profiled_node {
 /* The library's first callback takes no pointer of ours. */
 static struct profiled_node nodes[NODES_MAX];
 static size_t node_count;
-static struct findings *findings;
+static struct session_result *result;
 
 __attribute__((format(printf, 1, 2))) static _Noreturn void
 fail(const char *format, ...) {
   va_list arguments;
 
   va_start(arguments, format);
-  vsnprintf(findings->failure, sizeof findings->failure, format, arguments);
+  vsnprintf(result->failure, sizeof result->failure, format, arguments);
   va_end(arguments);
   _exit(1);
 }
@@ -71,9 +71,9 @@ static void check(const char *function, int status) {
 
 #define CALL(function, ...) check(#function, (int)function(__VA_ARGS__))
 
-static rocprofiler_status_t see_agents(rocprofiler_agent_version_t version,
-                                       const void **agents, size_t count,
-                                       void *unused) {
+static rocprofiler_status_t find_agents(rocprofiler_agent_version_t version,
+                                        const void **agents, size_t count,
+                                        void *unused) {
   (void)version, (void)unused;
   for (size_t i = 0; i < count; i++) {
     const rocprofiler_agent_v0_t *agent = agents[i];
@@ -88,9 +88,9 @@ static rocprofiler_status_t see_agents(rocprofiler_agent_version_t version,
   return ROCPROFILER_STATUS_SUCCESS;
 }
 
-static rocprofiler_status_t see_counters(rocprofiler_agent_id_t agent,
-                                         rocprofiler_counter_id_t *counters,
-                                         size_t count, void *data) {
+static rocprofiler_status_t find_counters(rocprofiler_agent_id_t agent,
+                                          rocprofiler_counter_id_t *counters,
+                                          size_t count, void *data) {
   struct profiled_node *node = data;
   rocprofiler_counter_info_v0_t info;
 
@@ -117,13 +117,13 @@ static void choose_pass(rocprofiler_context_id_t context,
   CALL(set_config, context, node->current->config);
 }
 
-/* Contexts can be made only in here. */
+/* The library allows contexts to be created only in this callback. */
 static int initialize(rocprofiler_client_finalize_t finalize, void *unused) {
   const rocprofiler_buffer_id_t no_buffer = {0};
 
   (void)finalize, (void)unused;
   CALL(rocprofiler_query_available_agents, ROCPROFILER_AGENT_INFO_VERSION_0,
-       see_agents, sizeof(rocprofiler_agent_v0_t), NULL);
+       find_agents, sizeof(rocprofiler_agent_v0_t), NULL);
   for (struct profiled_node *node = nodes; node < nodes + node_count; node++) {
     if (!node->found)
       fail("ROCm has no GPU with gpu_id %llu",
@@ -146,7 +146,8 @@ configure(uint32_t version, const char *runtime, uint32_t priority,
   return &tool;
 }
 
-/* A refused lock is told only in the library's log, and the calls succeed. */
+/* If the lock is refused, the calls still succeed. Only the library's log shows
+ * it. */
 static void check_lock(void) {
   static char log[64 << 10];
   ssize_t size = pread(STDERR_FILENO, log, sizeof log - 1, 0);
@@ -172,9 +173,9 @@ static void start_runtime(void) {
          (unsigned)status);
 }
 
-/* Adds a figure to a pass, if the hardware has registers enough. */
-static bool pass_take(const struct profiled_node *node, struct pass *pass,
-                      size_t figure) {
+/* Adds a figure to a pass, if the hardware has enough registers. */
+static bool add_to_pass(const struct profiled_node *node, struct pass *pass,
+                        size_t figure) {
   rocprofiler_counter_id_t counters[FIGURES];
   rocprofiler_counter_config_id_t config = {0};
   size_t count = 0;
@@ -192,20 +193,21 @@ static bool pass_take(const struct profiled_node *node, struct pass *pass,
 
 /* Each figure joins the first pass with room, or is left out. */
 static void plan(struct profiled_node *node) {
-  CALL(rocprofiler_iterate_agent_supported_counters, node->agent, see_counters,
+  CALL(rocprofiler_iterate_agent_supported_counters, node->agent, find_counters,
        node);
-  if (!node->has[CYCLES] || !pass_take(node, &node->pass[0], CYCLES))
+  if (!node->has[CYCLES] || !add_to_pass(node, &node->pass[0], CYCLES))
     fail("rocprofiler-sdk has no counters for this chip");
   node->passes = 1;
   for (size_t figure = COMMON_FIGURES; figure < FIGURES; figure++)
     for (size_t i = 0; node->has[figure] && i <= node->passes; i++)
-      if (pass_take(node, &node->pass[i], figure)) {
+      if (add_to_pass(node, &node->pass[i], figure)) {
         node->passes += i == node->passes;
         break;
       }
 }
 
-static void take_record(const struct profiled_node *node, struct window *window,
+static void take_record(const struct profiled_node *node,
+                        struct counting_window *window,
                         const rocprofiler_counter_record_t *record) {
   rocprofiler_counter_id_t counter;
 
@@ -228,7 +230,7 @@ static void count_window(struct profiled_node *node, long nanoseconds) {
   nanosleep(&(struct timespec){0, nanoseconds}, NULL);
 
   /* The read goes to the GPU first; the rest of the call is arithmetic. */
-  struct window window = {.seconds = monotonic_seconds() - start};
+  struct counting_window window = {.seconds = monotonic_seconds() - start};
   rocprofiler_status_t status = rocprofiler_sample_device_counting_service(
       node->context, none, ROCPROFILER_COUNTER_FLAG_NONE, records, &count);
 
@@ -238,12 +240,13 @@ static void count_window(struct profiled_node *node, long nanoseconds) {
   check("rocprofiler_sample_device_counting_service", (int)status);
   for (size_t i = 0; i < count; i++)
     take_record(node, &window, &records[i]);
-  totals_add(&findings->totals, &window);
+  totals_add(&result->totals, &window);
 }
 
-/* Rounds of one length would lock on to a load that repeats at their rate. */
+/* The length is random. Equal rounds would give a false result for a load that
+ * repeats at the same rate. */
 static void count_round(void) {
-  long nanoseconds = WINDOW_LEAST_NS + lrand48() % WINDOW_SPREAD_NS;
+  long nanoseconds = WINDOW_MIN_NS + lrand48() % WINDOW_SPREAD_NS;
 
   for (struct profiled_node *node = nodes; node < nodes + node_count; node++)
     for (size_t i = 0; i < node->passes; i++) {
@@ -252,7 +255,7 @@ static void count_round(void) {
     }
 }
 
-static void name_nodes(const char *gpu_ids) {
+static void parse_gpu_ids(const char *gpu_ids) {
   char *end;
 
   do {
@@ -261,13 +264,13 @@ static void name_nodes(const char *gpu_ids) {
   } while (*end == ',' && node_count < NODES_MAX);
   if (*end)
     fail("expected up to %d gpu_ids, with commas between", NODES_MAX);
-  findings->totals.nodes = node_count;
+  result->totals.nodes = node_count;
 }
 
-void session_run(const char *gpu_ids, struct findings *shared) {
-  findings = shared;
+void session_run(const char *gpu_ids, struct session_result *shared) {
+  result = shared;
   srand48(getpid());
-  name_nodes(gpu_ids);
+  parse_gpu_ids(gpu_ids);
   start_runtime();
   for (struct profiled_node *node = nodes; node < nodes + node_count; node++)
     plan(node);
@@ -278,7 +281,7 @@ void session_run(const char *gpu_ids, struct findings *shared) {
     count_round();
   while (monotonic_seconds() - start < COUNTING_SECONDS);
   check_lock();
-  findings->complete = true;
+  result->complete = true;
   hsa_shut_down();
   _exit(0);
 }
