@@ -37,6 +37,7 @@ struct ddk {
   double minor;      /* the number of this GPU's DRM node */
   bool window_begun; /* the last read gave a load, so it began a new window */
   double window_start;
+  bool ray_has_worked;
 };
 
 /* `status` names a GPU by the number of its render node, or else of its card.
@@ -118,10 +119,18 @@ static const char *why_ambiguous(const struct ddk *ddk,
   return NULL;
 }
 
+/* Only the driver's watchdog clears NOT RESPONDING, and it sleeps for an hour
+ * or more while the GPU is off. Powering down needs the firmware's answer, so
+ * on a sleeping GPU that state is out of date. */
+static bool is_down(const struct pvr_device *device, enum power power) {
+  return device->health == PVR_DOWN ||
+         (device->health == PVR_NOT_RESPONDING && power != POWER_ASLEEP);
+}
+
 static void check_health(struct reader_ctx *ctx,
                          const struct pvr_status *status,
-                         const struct pvr_device *device) {
-  bool firmware_down = device && device->health == PVR_DOWN;
+                         const struct pvr_device *device, enum power power) {
+  bool firmware_down = device && is_down(device, power);
 
   if (firmware_down)
     reader_log(ctx, LEVEL_WARNING, "Firmware Status: %s", device->firmware);
@@ -145,6 +154,11 @@ static bool read_utilisation(struct reader_ctx *ctx,
   return text && file_accept(ctx, pvr_parse_utilisation(text, load));
 }
 
+static void withhold_load(struct reader_ctx *ctx, const char *reason) {
+  withhold(ctx, M_BUSY, reason);
+  withhold(ctx, M_ENGINE, reason);
+}
+
 /* Do not read utilisation_stats unless the firmware runs. The read would fail,
  * and the driver would log an error and add it to its count of errors. */
 static bool find_load(struct reader_ctx *ctx, const struct pvr_device *device,
@@ -154,17 +168,14 @@ static bool find_load(struct reader_ctx *ctx, const struct pvr_device *device,
     explain_no_load(ctx, "the firmware's state is not OK");
   else if (load->listed)
     return true;
-  else if (!device->booted || device->index < 0)
-    explain_no_load(
-        ctx, "no program has used the GPU yet, or this is a virtual machine");
-  else
+  else if (device->booted && device->index >= 0)
     return read_utilisation(ctx, device, load);
+  else if (device->is_host)
+    explain_no_load(ctx, "the firmware has not started, because no program has "
+                         "opened the GPU yet");
+  else
+    withhold_load(ctx, "the driver reports no load in a virtual machine");
   return false;
-}
-
-static void withhold_load(struct reader_ctx *ctx, const char *reason) {
-  withhold(ctx, M_BUSY, reason);
-  withhold(ctx, M_ENGINE, reason);
 }
 
 /* `elapsed` is the time since our previous read. It is NAN if that read failed,
@@ -197,6 +208,25 @@ static bool has_figure(const struct pvr_load *load) {
   return !isnan(load->busy) || load->masters > 0;
 }
 
+/* The driver prints every row up to the last queue that the core may have. So
+ * a RAY row before GEOM2 is printed on cores without ray tracing too, and is
+ * always 0 there. It is sent once it has shown some work. */
+static void emit_engines(struct reader_ctx *ctx, const struct pvr_load *load) {
+  struct ddk *ddk = ctx->state;
+
+  for (size_t i = 0; i < load->masters; i++) {
+    const struct pvr_master *master = &load->master[i];
+    double busy = plausible(master->busy);
+
+    if (strcmp(master->name, "RAY") == 0 && i + 1 < load->masters) {
+      ddk->ray_has_worked |= busy > 0;
+      if (!ddk->ray_has_worked)
+        continue;
+    }
+    emit_labelled(ctx, M_ENGINE, master->name, busy);
+  }
+}
+
 static void emit_load(struct reader_ctx *ctx, const struct pvr_device *device,
                       double now) {
   struct ddk *ddk = ctx->state;
@@ -212,9 +242,7 @@ static void emit_load(struct reader_ctx *ctx, const struct pvr_device *device,
     return;
   }
   emit(ctx, M_BUSY, plausible(load.busy));
-  for (size_t i = 0; i < load.masters; i++)
-    emit_labelled(ctx, M_ENGINE, load.master[i].name,
-                  plausible(load.master[i].busy));
+  emit_engines(ctx, &load);
 }
 
 static void emit_memory(struct reader_ctx *ctx,
@@ -236,6 +264,12 @@ static void read_gpu(struct reader_ctx *ctx) {
   const struct ddk *ddk = ctx->state;
   struct shared_status *shared = ctx->shared;
 
+  /* This reader has no `power` callback, because the collector would then work
+   * out percent-awake from this single sample. */
+  enum power power = runtime_pm_gpu(ctx);
+
+  emit(ctx, M_AWAKE,
+       power == POWER_UNKNOWN ? NAN : (double)(power == POWER_AWAKE));
   if (ctx->first)
     read_status(ctx, shared, ddk->dir);
   with_cause(ctx, shared->cause, NAN);
@@ -243,7 +277,7 @@ static void read_gpu(struct reader_ctx *ctx) {
   const struct pvr_device *device = find_device(ctx, &shared->status);
   const char *ambiguity = device ? NULL : why_ambiguous(ddk, &shared->status);
 
-  check_health(ctx, &shared->status, device);
+  check_health(ctx, &shared->status, device, power);
   if (ambiguity)
     withhold_load(ctx, ambiguity);
   for (size_t i = 0; i < PVR_COUNTS; i++)
@@ -257,13 +291,6 @@ static void read_gpu(struct reader_ctx *ctx) {
   }
   if (wanted(ctx, M_MEMORY_USED))
     emit_memory(ctx, &shared->status);
-
-  /* This reader has no `power` callback, because the collector would then work
-   * out percent-awake from this single sample. */
-  enum power power = runtime_pm_gpu(ctx);
-
-  emit(ctx, M_AWAKE,
-       power == POWER_UNKNOWN ? NAN : (double)(power == POWER_AWAKE));
 }
 
 READER(pvr_ddk, .name = "pvr_ddk", .priority = PRIORITY_DRIVER,

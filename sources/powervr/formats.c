@@ -114,8 +114,9 @@ static const char *parse_firmware(const char *line, struct pvr_device *device) {
   text_copy(device->firmware, sizeof device->firmware, line);
   if (starts_with(line, "OK"))
     device->health = PVR_HEALTHY;
-  else if (starts_with(line, "DEAD") || starts_with(line, "FAULT") ||
-           starts_with(line, "NOT RESPONDING"))
+  else if (starts_with(line, "NOT RESPONDING"))
+    device->health = PVR_NOT_RESPONDING;
+  else if (starts_with(line, "DEAD") || starts_with(line, "FAULT"))
     device->health = PVR_DOWN;
   return NULL;
 }
@@ -130,6 +131,7 @@ static const char *parse_device_line(const char *line,
     if (take_text(&line, pvr_counts[i].key)) {
       device->count[i] = parse_unsigned(line);
       device->booted |= pvr_counts[i].metric == M_PVR_FIRMWARE_FAULTS;
+      device->is_host |= pvr_counts[i].metric == M_PVR_POWER_DOWNS;
       return NULL;
     }
   return parse_load_line(line, &device->load);

@@ -33,13 +33,19 @@ struct pvr_load {
   } master[PVR_MASTERS_MAX];
 };
 
-enum pvr_health { PVR_HEALTH_UNKNOWN, PVR_HEALTHY, PVR_DOWN };
+enum pvr_health {
+  PVR_HEALTH_UNKNOWN,
+  PVR_HEALTHY,
+  PVR_NOT_RESPONDING,
+  PVR_DOWN
+};
 
 struct pvr_device {
   int index, minor; /* of gpuNN/ and of its DRM node; -1 before DDK 1.17 */
   enum pvr_health health;
   char firmware[64]; /* its state in the driver's words; printable ASCII */
   bool booted;       /* this kernel has started the firmware */
+  bool is_host;      /* the driver is not a guest in a virtual machine */
   double count[PVR_COUNTS];
   struct pvr_load load;
 };

@@ -93,7 +93,7 @@ def test_files_that_lack_a_figure(file, text, up, loads, unpacked, collectd):
 
 
 IDLE = {f"percent-{name}": 0 for name in (
-    "busy", "engine_2d", "engine_geom", "engine_3d", "engine_cdm", "engine_ray", "engine_geom2")}
+    "busy", "engine_2d", "engine_geom", "engine_3d", "engine_cdm", "engine_geom2")}
 
 
 @pytest.mark.parametrize("status, loads, others", [

@@ -143,6 +143,44 @@ TEST(firmware_that_is_down_has_totals_and_no_load) {
   }
 }
 
+TEST(only_not_responding_is_out_of_date_on_a_sleeping_gpu) {
+  start("am62-ddk23.3");
+  rig_change("file /sys/bus/platform/drivers/pvrsrvkm/fd00000.gpu/power/"
+             "runtime_status suspended");
+  read_status("NOT RESPONDING (KCCB stalled)", "");
+  assert_value(UP, 1);
+  assert_absent(BUSY);
+  read_status("DEAD (Asserted)", "");
+  assert_value(UP, 0);
+}
+
+TEST(a_guest_in_a_virtual_machine_is_up_and_never_has_a_load) {
+  start("am62-utilisation-stats");
+  read_status("OK", "WGP Error Count: 0\\nTRP Error Count: 0\\n");
+  assert_value(UP, 1);
+  assert_int_equal(rig_fault(BUSY), FAULT_WITHHELD);
+  assert_int_equal(rig_logged("virtual machine"), 1);
+  assert_int_equal(rig_opened("utilisation_stats"), 0);
+}
+
+TEST(a_ray_row_is_sent_if_it_is_last_or_has_shown_work) {
+  static const struct {
+    const char *status;
+    double ray;
+  } reads[] = {
+      {"GPU Utilisation: 9%\\nRAY: 0%\\n", 0},
+      {"GPU Utilisation: 9%\\nRAY: 0%\\nGEOM2: 9%\\n", NAN},
+      {"GPU Utilisation: 9%\\nRAY: 7%\\nGEOM2: 9%\\n", 7},
+      {"GPU Utilisation: 9%\\nRAY: 0%\\nGEOM2: 9%\\n", 0},
+  };
+
+  start("am62-ddk23.3");
+  for (size_t i = 0; i < COUNT_OF(reads); i++) {
+    read_status("OK", reads[i].status);
+    assert_value(ENGINE "ray", reads[i].ray);
+  }
+}
+
 TEST(a_bad_driver_is_down_and_an_undefined_firmware_is_not) {
   start("am62-ddk23.3");
   read_status("UNDEFINED", "");
@@ -348,6 +386,9 @@ int main(void) {
       RIG_TEST(the_window_after_a_failed_read_is_discarded),
       RIG_TEST(an_interval_that_overflows_the_driver_gives_no_load),
       RIG_TEST(firmware_that_is_down_has_totals_and_no_load),
+      RIG_TEST(only_not_responding_is_out_of_date_on_a_sleeping_gpu),
+      RIG_TEST(a_guest_in_a_virtual_machine_is_up_and_never_has_a_load),
+      RIG_TEST(a_ray_row_is_sent_if_it_is_last_or_has_shown_work),
       RIG_TEST(a_bad_driver_is_down_and_an_undefined_firmware_is_not),
       RIG_TEST(
           a_gpu_that_no_program_has_used_is_up_and_is_not_asked_for_a_load),
