@@ -8,7 +8,7 @@
 #
 # `deps` installs the Debian packages that the other goals on the line need.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 PYTHON ?= /usr/bin/python3
 

@@ -79,6 +79,11 @@ struct reader {
    * this many bytes of ctx->shared in common. Such a reader cannot sample. */
   size_t shared_size;
 
+  /* Returns why the reader can never work on this GPU, or NULL. `explain` then
+   * says that, and does not advise switching the group on. It runs on
+   * collectd's thread, so it must not read a file. */
+  const char *(*unsupported)(const struct gpu *gpu, const char *model);
+
   /* Looks for files. It is called before the first read and again after each
    * discovery, with the state as it was. Returns false if there is nothing to
    * read for now. */

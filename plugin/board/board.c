@@ -260,6 +260,8 @@ struct board *board_parse(const char *text, size_t size,
                             .changed = PTHREAD_COND_INITIALIZER,
                             .root = tree_create()};
     if (copy && board->root && parse(board, copy, error_text)) {
+      board->machine.omits_unread_files = starts_with(
+          board_text(board, VERB_ORIGIN), "captured by collectd-gpu 0.1.0");
       play_frame(board);
     } else {
       board_free(board);

@@ -90,7 +90,7 @@ static void take_option(struct arguments *a, int option, const char *typed) {
     a->json = true;
     break;
   case 'i':
-    a->interval = number_in_range("--interval", 0.1, 3600);
+    a->interval = number_in_range("--interval", INTERVAL_MIN, 3600);
     break;
   case 'f':
     a->frames = (unsigned)number_in_range("--frames", 2, 1000);

@@ -4,6 +4,8 @@
 
 #include "plugin/collector/options.h"
 
+#define INTERVAL_MIN 0.1 /* seconds */
+
 enum command { COMMAND_SHOW, COMMAND_EXPLAIN, COMMAND_CAPTURE };
 
 /* An option of the plugin, as KEY and its values. */

@@ -182,7 +182,7 @@ static void run(struct machine *machine) {
 
     if (arguments.file)
       next = recorder_next_frame(&recorder, next);
-    interval = next - time;
+    interval = next - time > INTERVAL_MIN ? next - time : INTERVAL_MIN;
     time = next;
   }
   if (arguments.file && !recorder_end(&recorder))

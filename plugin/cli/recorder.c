@@ -276,7 +276,7 @@ bool recorder_init(struct recorder *recorder, struct machine *source,
 
   *recorder = (struct recorder){
       .machine = {record_read, record_list, record_read_link, record_ask,
-                  frame_time},
+                  frame_time, source->omits_unread_files},
       .source = source,
       .copy = board_parse(empty, sizeof empty - 1, error_text),
       .lock = PTHREAD_MUTEX_INITIALIZER,

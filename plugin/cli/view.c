@@ -18,6 +18,8 @@ static const struct {
     [FAULT_DENIED] = {"denied", "run as root"},
     [FAULT_BUSY] = {"busy", NULL},
     [FAULT_IO] = {"error", "look in the kernel's log"},
+    [FAULT_SHORTAGE] = {"error",
+                        "raise collectd's limit on open files or memory"},
     [FAULT_MALFORMED] = {"malformed", "report it, with a capture"},
     [FAULT_TOO_LARGE] = {"too-large", "report it, with a capture"},
     [FAULT_RANGE] = {"out-of-range", "report it, with a capture"},

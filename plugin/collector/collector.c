@@ -12,6 +12,11 @@
 #define DISCOVERY_GAP_MAX 60.0
 #define DISCOVERY_GAP_FACTOR 0.25
 
+/* After a step of the clock or a pause, collectd reads twice within a few ms. A
+ * load over so short a time is noise, so a read within this share of an
+ * interval of the last one reads nothing. */
+#define SHORTEST_WINDOW 0.25
+
 #define SHUTDOWN_SECONDS 0.7
 
 struct collector {
@@ -22,9 +27,11 @@ struct collector {
   struct worker *discovery_worker;
   bool discovery_pending, discovery_overdue;
   struct discovery discovery;
+  char passed_over[MESSAGE_SIZE]; /* a copy, since discovery may be running */
   unsigned discoveries;
   double discovered, changed; /* the times of the last of each */
 
+  double last_read;
   struct inventory inventory;
   struct reader_thread *threads;
   struct values scratch;
@@ -41,7 +48,7 @@ struct collector *collector_create(const struct options *options,
   c->machine = machine;
   c->sink = sink;
   c->discovery.context.machine = machine;
-  c->discovered = -INFINITY;
+  c->discovered = c->last_read = -INFINITY;
   c->changed = machine->now(machine);
   return c;
 }
@@ -94,6 +101,7 @@ static void discover(struct collector *c, double now, double deadline) {
     c->changed = now;
   if (c->inventory.overflowed)
     c->discovery.bound_hash = 0;
+  text_copy(c->passed_over, MESSAGE_SIZE, c->discovery.passed_over);
   c->discovered = now;
   c->discoveries++;
 }
@@ -190,7 +198,7 @@ static void notice_departure(struct device *device) {
 }
 
 static void report_host(struct collector *c) {
-  struct value gpus = {.metric = M_GPUS};
+  struct value gpus = {.metric = M_GPUS, .cause.reason = c->passed_over};
   struct values values = {&gpus, 1, 1};
 
   for (size_t i = 0; i < c->inventory.count; i++)
@@ -199,6 +207,21 @@ static void report_host(struct collector *c) {
   if (!c->inventory.started)
     gpus.number = NAN;
   c->sink->report(c->sink, &(struct report){HOST_INSTANCE, NULL, "", &values});
+}
+
+static void report_health_only(struct collector *c) {
+  for (size_t i = 0; i < c->inventory.count; i++) {
+    const struct device *device = c->inventory.device[i];
+    struct value up = {.metric = M_UP,
+                       .number = !device->down_reason,
+                       .cause.reason = device->down_reason};
+    struct values values = {&up, 1, 1};
+
+    if (device->reported && device->selected)
+      c->sink->report(c->sink, &(struct report){device->instance, &device->gpu,
+                                                device->model, &values});
+  }
+  report_host(c);
 }
 
 static void ask(struct collector *c, bool slow) {
@@ -214,6 +237,11 @@ void collector_read(struct collector *c, double interval) {
   double start = monotonic_seconds();
   double now = c->machine->now(c->machine);
 
+  if (now - c->last_read < SHORTEST_WINDOW * interval) {
+    report_health_only(c);
+    return;
+  }
+  c->last_read = now;
   discover(c, now, start + timeout / 2);
   for (struct reader_thread *thread = c->threads; thread; thread = thread->next)
     reader_thread_collect(thread);

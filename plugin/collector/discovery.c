@@ -1,5 +1,7 @@
 #include "plugin/collector/discovery.h"
 
+#include "plugin/collector/passed_over.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,11 +104,14 @@ static void find_bound(struct discovery *d, const struct driver *driver) {
   listing_free(&names);
 }
 
+/* Both of these return the driver that would take a device, or NULL. They set
+ * `is_gpu_like` if it is a display or accelerator device of any kind. */
 static const struct driver *pci_driver_for(struct reader_ctx *ctx,
-                                           const char *dir) {
+                                           const char *dir, bool *is_gpu_like) {
   uint64_t class = peek_hex(ctx, dir, "class") >> 16;
 
-  if (class != PCI_CLASS_DISPLAY && class != PCI_CLASS_ACCELERATOR)
+  *is_gpu_like = class == PCI_CLASS_DISPLAY || class == PCI_CLASS_ACCELERATOR;
+  if (!*is_gpu_like)
     return NULL;
 
   uint64_t vendor = peek_hex(ctx, dir, "vendor");
@@ -120,9 +125,16 @@ static const struct driver *pci_driver_for(struct reader_ctx *ctx,
   return NULL;
 }
 
-/* `compatible` is a list of strings, each ended by a NUL. */
 static const struct driver *platform_driver_for(struct reader_ctx *ctx,
-                                                const char *dir) {
+                                                const char *dir,
+                                                bool *is_gpu_like) {
+  /* A device is named after its node in the device tree, as in 57000000.gpu. */
+  const char *node = strrchr(dir, '.');
+
+  *is_gpu_like = node && name_index(NAMES(".gpu", ".npu"), node) >= 0;
+
+  /* This is a list of strings, each ended by a NUL. */
+
   const char *list = peek(ctx, dir, "of_node/compatible");
   const struct driver *driver;
 
@@ -134,19 +146,30 @@ static const struct driver *platform_driver_for(struct reader_ctx *ctx,
   return NULL;
 }
 
+static bool is_bound(const struct discovery *d, const char *address) {
+  for (size_t i = 0; i < d->count; i++)
+    if (d->gpu[i].dir[0] && strcmp(d->gpu[i].address, address) == 0)
+      return true;
+  return false;
+}
+
 static void find_unbound(struct discovery *d, const char *devices,
                          const struct driver *(*driver_for)(struct reader_ctx *,
-                                                            const char *)) {
+                                                            const char *,
+                                                            bool *)) {
   struct listing names;
 
   list(d, devices, &names);
   for (size_t i = 0; i < names.count; i++) {
     struct gpu gpu = {0};
     char dir[PATH_SIZE];
+    bool is_gpu_like = false;
 
     if (text_copy(gpu.address, sizeof gpu.address, names.name[i]) &&
         path_join(dir, devices, gpu.address))
-      gpu.driver = driver_for(&d->context.reader, dir);
+      gpu.driver = driver_for(&d->context.reader, dir, &is_gpu_like);
+    if ((gpu.driver || is_gpu_like) && !is_bound(d, gpu.address))
+      passed_over_add(&d->context.reader, d->passed_over, dir, gpu.address);
     if (gpu.driver)
       add(d, &gpu);
   }
@@ -175,8 +198,12 @@ void discovery_run(struct discovery *d) {
   uint64_t bound = hash_gpus(d);
 
   if (bound != d->bound_hash) {
+    d->passed_over[0] = '\0';
     find_unbound(d, "/sys/bus/pci/devices", pci_driver_for);
     find_unbound(d, "/sys/bus/platform/devices", platform_driver_for);
+    passed_over_add_nodes(ctx, d->passed_over);
+    if (d->passed_over[0])
+      reader_log(ctx, LEVEL_INFO, "%s", d->passed_over);
   }
 
   /* If one GPU were left out, the others would get the wrong numbers. */

@@ -16,6 +16,8 @@ struct discovery {
    * the set of bound GPUs has changed. This is a hash of that set, or 0. */
   uint64_t bound_hash;
 
+  char passed_over[MESSAGE_SIZE]; /* see passed_over.h; "" if there are none */
+
   /* By family, then by bus address. One with no driver yet has an empty dir. */
   struct gpu *gpu;
   size_t count, capacity;

@@ -8,8 +8,10 @@
 struct mean {
   struct value value; /* its number is the sum */
   double highest;
-  unsigned samples;
+  unsigned samples;  /* that were known */
+  unsigned attempts; /* all samples */
   bool measured;     /* some sample was really read, and not assumed in sleep */
+  struct cause gap;  /* why the last unknown sample was unknown */
   struct cause miss; /* why a sample failed while the GPU was awake */
 };
 
@@ -44,7 +46,10 @@ void means_add(struct means *means, const struct values *sample) {
       if (value->number > mean->highest)
         mean->highest = value->number;
     }
-    if (!isnan(value->number))
+    mean->attempts++;
+    if (isnan(value->number))
+      mean->gap = value->cause;
+    else
       mean->samples++;
     if (value->cause.fault == FAULT_ASLEEP ||
         value->cause.fault == FAULT_PAUSED)
@@ -56,17 +61,31 @@ void means_add(struct means *means, const struct values *sample) {
   }
 }
 
+/* Why the mean would be misleading, if it would. */
+static struct cause why_unsound(const struct means *means,
+                                const struct mean *mean) {
+  /* If only the zeros of sleep are left, their mean says nothing. */
+  if (mean->miss.fault && (!mean->measured || means->needs_every_sample))
+    return mean->miss;
+
+  /* A GPU can do anything while its reads pause or fail. */
+  if (2 * mean->samples < mean->attempts)
+    return mean->gap;
+  return (struct cause){0};
+}
+
 void means_take(struct means *means, struct values *values, bool peak) {
   for (size_t i = 0; i < means->count; i++) {
     struct mean *mean = &means->item[i];
+    struct cause unsound = why_unsound(means, mean);
 
-    if (mean->samples)
-      mean->value.number /= mean->samples;
-
-    /* If only the zeros of sleep are left, their mean says nothing. */
-    if (mean->miss.fault && (!mean->measured || means->needs_every_sample)) {
+    if (unsound.fault) {
       mean->value.number = mean->highest = NAN;
-      mean->value.cause = mean->miss;
+      mean->value.cause = unsound;
+    } else if (catalogue[mean->value.metric].flags & HIGHEST) {
+      mean->value.number = mean->highest;
+    } else if (mean->samples) {
+      mean->value.number /= mean->samples;
     }
     values_put(values, &mean->value);
     if (peak && mean->value.metric == M_BUSY) {

@@ -13,7 +13,8 @@ struct means {
 void means_add(struct means *means, const struct values *sample);
 
 /* Puts the mean of each metric's known samples among `values`, and the highest
- * sample of busy if `peak`. Then starts a new interval. */
+ * sample of busy if `peak`. Then starts a new interval. A mean is unknown
+ * unless at least half of its samples are known. */
 void means_take(struct means *means, struct values *values, bool peak);
 
 void means_free(struct means *means);

@@ -49,9 +49,7 @@ static const char *why_down(const struct device *device,
     return "there is not enough memory, or no thread, to read it";
   if (!primary->fresh)
     return "a read has not returned in time";
-  if (!primary->task->result.healthy)
-    return "its firmware is dead, or every sensor fails";
-  return NULL;
+  return primary->task->result.down_reason;
 }
 
 static void report_health(struct device *device,
@@ -163,6 +161,12 @@ static struct cause why_not_emitted(const struct reader *reader,
                                     const struct device *device,
                                     const struct settings *settings,
                                     bool asleep) {
+  const char *never = reader->unsupported
+                          ? reader->unsupported(&device->gpu, device->model)
+                          : NULL;
+
+  if (never)
+    return (struct cause){FAULT_ABSENT, NULL, never};
   if (!is_on(settings, reader->group))
     return (struct cause){FAULT_SWITCHED_OFF, NULL, groups[reader->group].name};
   for (size_t i = 0; i < device->readers; i++)

@@ -1,5 +1,7 @@
 #include "plugin/collector/task.h"
 
+#include "plugin/collector/unreadable.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,39 +54,59 @@ static void publish_pause(struct task *task, bool was_paused) {
     atomic_store(task->gpu_paused, task->pause.paused);
 }
 
+static struct cause find_refusal(const struct task *task, enum power power) {
+  const struct context *c = &task->context;
+  bool was_asleep = c->refusal.fault && c->refusal.fault != FAULT_PAUSED;
+  const char *origin = power ? c->found.origin : c->failed.origin;
+
+  if (power == POWER_ASLEEP)
+    return (struct cause){FAULT_ASLEEP, origin};
+  if (power == POWER_RESUMING)
+    return (struct cause){FAULT_BUSY, origin, "the GPU is waking up"};
+
+  /* It was asleep and its state is now unreadable: do not wake it, and report
+   * unknown values, not 0. */
+  if (power == POWER_UNKNOWN && was_asleep && c->failed.fault)
+    return c->failed;
+  if (atomic_load(task->gpu_paused))
+    return (struct cause){FAULT_PAUSED, origin};
+  return (struct cause){0};
+}
+
 /* Finds out whether the GPU may be touched, and starts a new task->sample. */
 static void check_power(struct task *task) {
   struct reader_ctx *ctx = begin(task, &task->sample);
-  struct context *c = &task->context;
-  bool was_asleep = c->refusal && c->refusal != FAULT_PAUSED;
   bool was_paused = task->pause.paused;
 
   task->sample.count = 0;
   if (!task->reader->power)
     return;
-  ctx->power = task->reader->power(ctx);
-  c->power_origin = ctx->power ? c->found.origin : c->failed.origin;
-  pause_see_power(&task->pause, reader_now(ctx), ctx->power == POWER_ASLEEP);
+
+  enum power power = task->reader->power(ctx);
+
+  pause_see_power(&task->pause, reader_now(ctx), power == POWER_ASLEEP);
   publish_pause(task, was_paused);
-
-  /* If it was asleep and its state is now unreadable, do not wake it, and
-   * report unknown values, not 0. */
-  if (ctx->power == POWER_ASLEEP)
-    c->refusal = FAULT_ASLEEP;
-  else if (ctx->power == POWER_UNKNOWN && was_asleep && c->failed.fault)
-    c->refusal = c->failed.fault;
-  else
-    c->refusal = atomic_load(task->gpu_paused) ? FAULT_PAUSED : FAULT_NONE;
-
+  task->context.refusal = find_refusal(task, power);
+  ctx->power = power == POWER_RESUMING ? POWER_AWAKE : power;
   if (task->reader->primary)
     emit(ctx, M_AWAKE_SHARE,
-         ctx->power == POWER_UNKNOWN ? NAN
-                                     : 100.0 * (ctx->power == POWER_AWAKE));
+         power == POWER_UNKNOWN ? NAN : 100.0 * (power != POWER_ASLEEP));
+}
+
+static void check_zeros(const struct task *task, struct values *history,
+                        struct values *values) {
+  enum fault refusal = task->context.refusal.fault;
+
+  if (refusal == FAULT_NONE)
+    unreadable_learn(history, values);
+  else if (refusal == FAULT_ASLEEP)
+    unreadable_drop_zeros(history, values);
 }
 
 static void take_sample(struct task *task) {
   if (task->reader->sample)
     task->reader->sample(begin(task, &task->sample));
+  check_zeros(task, &task->sample_history, &task->sample);
   means_add(&task->means, &task->sample);
   task->samples++;
 }
@@ -94,7 +116,7 @@ static void consider_pause(struct task *task, const struct values *values) {
   const struct context *c = &task->context;
   double gap = task->slots.length > 0 ? task->slots.length : c->reader.interval;
 
-  if (c->refusal)
+  if (c->refusal.fault)
     return;
   pause_see_sample(&task->pause, now_of(task),
                    !(values_number(values, M_BUSY) > 0), gap, c->idle_timer);
@@ -123,7 +145,8 @@ void task_close(struct task *task) {
   memset(ctx->state, 0, task->reader->state_size);
   ctx->power = POWER_UNKNOWN;
   task->context.idle_timer = 0;
-  task->context.refusal = FAULT_NONE;
+  task->context.refusal = (struct cause){0};
+  task->sample_history.count = task->read_history.count = 0;
   if (task->pause.paused)
     atomic_store(task->gpu_paused, false);
   task->pause = (struct idle_pause){0};
@@ -178,9 +201,22 @@ static bool every_sensor_fails(const struct values *values) {
       continue;
     if (!isnan(value->number))
       return false;
+    if (value->cause.fault == FAULT_SHORTAGE)
+      return false;
     failing |= fault_is_failure(value->cause.fault);
   }
   return failing;
+}
+
+static const char *why_down(struct task *task, const struct values *values) {
+  if (task->context.dead)
+    return "its driver says that the firmware is dead";
+  if (task->context.refusal.fault || !every_sensor_fails(values))
+    return NULL;
+
+  /* The GPU may have begun to suspend or resume during the reads. */
+  check_power(task);
+  return task->context.refusal.fault ? NULL : "every sensor fails";
 }
 
 static void read_values(struct task *task, struct values *values) {
@@ -201,12 +237,12 @@ static void read_values(struct task *task, struct values *values) {
   c->dead = false;
   if (reader->read)
     reader->read(begin(task, values));
+  check_zeros(task, &task->read_history, values);
   means_take(&task->means, values, reader_sends(reader, M_BUSY_PEAK));
   task->samples = 0;
   if (sample_now)
     consider_pause(task, values);
-  task->result.healthy =
-      !c->dead && (c->refusal || !every_sensor_fails(values));
+  task->result.down_reason = why_down(task, values);
 }
 
 void task_read(struct task *task) {
@@ -215,7 +251,7 @@ void task_read(struct task *task) {
 
   result->values.count = 0;
   result->files_changed = false;
-  result->healthy = task->request.present;
+  result->down_reason = NULL;
   apply_request(task);
   if (task->active)
     read_values(task, &result->values);
@@ -243,6 +279,8 @@ void task_destroy(struct task *task) {
   free(task->context.reader.state);
   context_free(&task->context);
   values_free(&task->sample);
+  values_free(&task->sample_history);
+  values_free(&task->read_history);
   means_free(&task->means);
   values_free(&task->result.values);
   buffer_free(&task->result.log);

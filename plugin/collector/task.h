@@ -26,7 +26,7 @@ struct read_result {
   bool files_changed;  /* so discovery should run again soon */
   bool inactive;       /* nothing to read before the next discovery */
   bool gone;           /* the GPU's driver has been unbound */
-  bool healthy;
+  const char *down_reason; /* NULL if the GPU works */
   char model[NAME_SIZE];
 };
 
@@ -44,6 +44,7 @@ struct task {
   unsigned samples; /* in this interval */
   struct context context;
   struct values sample;
+  struct values sample_history, read_history; /* see unreadable.h */
   struct means means;
   struct slots slots;
   struct idle_pause pause;

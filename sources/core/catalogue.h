@@ -31,6 +31,7 @@ enum {
 enum metric_flag {
   SENSOR = 1,      /* a reading of it shows that the GPU answers */
   ZERO_ASLEEP = 2, /* known to be 0 while the GPU is powered down */
+  HIGHEST = 4,     /* the highest of its samples is sent, not their mean */
 };
 
 struct value_kind {

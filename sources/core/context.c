@@ -34,6 +34,10 @@ bool wanted(const struct reader_ctx *ctx, enum metric metric) {
   return ctx->settings->groups & group_bit(catalogue[metric].group);
 }
 
+bool needs_load(const struct reader_ctx *ctx) {
+  return wanted(ctx, M_BUSY) || context_of(ctx)->idle_timer > 0;
+}
+
 /* The first failure explains a missing value, unless it is only a missing file:
  * readers try several files, and most machines have just one of them. */
 double with_cause(struct reader_ctx *ctx, struct cause cause, double number) {
@@ -59,15 +63,15 @@ struct cause take_cause(struct reader_ctx *ctx) {
 }
 
 enum fault touch_refusal(const struct reader_ctx *ctx) {
-  return context_of(ctx)->refusal;
+  return context_of(ctx)->refusal.fault;
 }
 
 bool may_touch(struct reader_ctx *ctx) {
   const struct context *c = context_of(ctx);
 
-  if (c->refusal)
-    with_cause(ctx, (struct cause){c->refusal, c->power_origin}, NAN);
-  return !c->refusal;
+  if (c->refusal.fault)
+    with_cause(ctx, c->refusal, NAN);
+  return !c->refusal.fault;
 }
 
 static struct cause why_missing(const struct context *c) {

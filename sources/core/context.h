@@ -19,7 +19,15 @@
 
 enum { FAMILY_OPTIONS_MAX = 8 };
 
-enum power { POWER_UNKNOWN, POWER_ASLEEP, POWER_AWAKE };
+enum power {
+  POWER_UNKNOWN,
+  POWER_ASLEEP,
+  POWER_AWAKE,
+
+  /* Only a reader's `power` returns this. ctx->power is then POWER_AWAKE, but
+   * may_touch() is false, because the GPU's sensors do not answer yet. */
+  POWER_RESUMING,
+};
 
 struct gpu {
   const struct driver *driver;
@@ -57,9 +65,13 @@ double reader_now(struct reader_ctx *ctx);
 /* Is this metric's group on? It does no harm to emit one that is off. */
 bool wanted(const struct reader_ctx *ctx, enum metric metric);
 
+/* wanted() for the load. It is also true if this reader has set an idle timer,
+ * because only the load tells whether reads may pause. */
+bool needs_load(const struct reader_ctx *ctx);
+
 /* Call this before each read that wakes the GPU or restarts its idle timer. If
  * it returns false, do not read, and emit NAN. The NAN becomes 0 for a metric
- * that is known to be 0 while the GPU sleeps. */
+ * that is known to be 0 while the GPU sleeps. For a file, use may_read(). */
 bool may_touch(struct reader_ctx *ctx);
 
 /* Why may_touch() would return false, such as FAULT_ASLEEP or FAULT_PAUSED, or

@@ -17,8 +17,7 @@ struct context {
   double idle_timer;
 
   /* Why the GPU must not be touched, and the file that says so. */
-  enum fault refusal;
-  const char *power_origin;
+  struct cause refusal;
 
   /* The reads since the last emit: the last that succeeded, the failure that
    * explains most, and the last of all. They stay until the next read, so that

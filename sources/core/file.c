@@ -108,6 +108,10 @@ static struct cause diagnose(struct reader_ctx *ctx,
   case EINVAL:
   case ENODATA:
     return (struct cause){.fault = FAULT_BUSY, .reason = strerror(error)};
+  case ENOMEM:
+  case EMFILE:
+  case ENFILE:
+    return (struct cause){.fault = FAULT_SHORTAGE, .reason = strerror(error)};
   case EFBIG:
     return (struct cause){.fault = FAULT_TOO_LARGE,
                           .reason = "the limit is 4 KiB for an attribute and 4 "
@@ -139,6 +143,12 @@ bool file_accept(struct reader_ctx *ctx, const char *problem) {
 
 enum fault file_fault(const struct reader_ctx *ctx) {
   return context_of(ctx)->file_fault;
+}
+
+bool file_has_answered(const struct reader_ctx *ctx) {
+  const struct file_status *file = context_of(ctx)->file;
+
+  return file && file->answered;
 }
 
 void file_silence(struct reader_ctx *ctx) {
@@ -177,8 +187,8 @@ static bool end_access(struct reader_ctx *ctx, int error) {
   if (error)
     cause = diagnose(ctx, file, error);
 
-  /* Running out of memory or descriptors says nothing about the file. */
-  if (error == ENOMEM || error == EMFILE || error == ENFILE)
+  file->answered |= error == 0;
+  if (cause.fault == FAULT_SHORTAGE)
     file->tried = false;
   else if (cause.fault == FAULT_NONE || fault_is_failure(cause.fault))
     file->existed = true;
@@ -291,9 +301,57 @@ int file_choice(struct reader_ctx *ctx, const char *dir, const char *name,
   return choice;
 }
 
+/* Returns 0 if the file's directory lists it, or else an errno. */
+static int find_in_directory(struct reader_ctx *ctx, const char *path) {
+  struct buffer *names = untracked_content(ctx);
+  const char *name = strrchr(path, '/') + 1;
+  char dir[PATH_SIZE];
+
+  text_copy(dir, (size_t)(name - path), path);
+
+  int error = untracked_list(ctx, dir, names);
+
+  for (size_t at = 0; !error && at < names->size;
+       at += strlen(names->data + at) + 1)
+    if (strcmp(names->data + at, name) == 0)
+      return 0;
+  if (error && error != ENOENT)
+    return error;
+  return context_of(ctx)->machine->omits_unread_files ? 0 : ENOENT;
+}
+
+static bool is_reachable(struct reader_ctx *ctx, const char *dir,
+                         const char *name) {
+  struct context *c = context_of(ctx);
+  char path[PATH_SIZE];
+
+  path_join(path, dir, name);
+
+  struct file_status *file = *path ? file_table_find(&c->files, path) : NULL;
+
+  if (file && (file->listed || file->existed))
+    return true;
+  if (!begin_access(ctx, path))
+    return false;
+
+  int error = find_in_directory(ctx, path);
+
+  if (error)
+    return end_access(ctx, error);
+  c->file->listed = true;
+  c->file->tried = false;
+  return true;
+}
+
+bool may_read(struct reader_ctx *ctx, const char *dir, const char *name) {
+  if (touch_refusal(ctx) == FAULT_ASLEEP && !is_reachable(ctx, dir, name))
+    return false;
+  return may_touch(ctx);
+}
+
 double waking_number(struct reader_ctx *ctx, const char *dir,
                      const char *name) {
-  return may_touch(ctx) ? file_number(ctx, dir, name) : NAN;
+  return may_read(ctx, dir, name) ? file_number(ctx, dir, name) : NAN;
 }
 
 char *file_link(struct reader_ctx *ctx, const char *dir, const char *name) {

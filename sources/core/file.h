@@ -48,6 +48,11 @@ struct numbers file_numbers(struct reader_ctx *ctx, const char *dir,
 int file_choice(struct reader_ctx *ctx, const char *dir, const char *name,
                 const char *const *choices);
 
+/* may_touch() for one file. While the GPU sleeps, it also checks that the file
+ * exists and can be reached, without opening it. If not, the NAN that is
+ * emitted next stays unknown: otherwise its series could only ever be 0. */
+bool may_read(struct reader_ctx *ctx, const char *dir, const char *name);
+
 /* file_number() for a file that wakes the GPU or restarts its idle timer. */
 double waking_number(struct reader_ctx *ctx, const char *dir, const char *name);
 
@@ -64,6 +69,9 @@ bool file_accept(struct reader_ctx *ctx, const char *problem);
 
 /* How the last read of a file ended. */
 enum fault file_fault(const struct reader_ctx *ctx);
+
+/* Has that file ever been read without an error? */
+bool file_has_answered(const struct reader_ctx *ctx);
 
 /* Keeps that failure out of the log, where it is normal for the driver. */
 void file_silence(struct reader_ctx *ctx);

@@ -21,7 +21,10 @@ struct file_status {
   enum fault fault;  /* of the last read */
   enum fault logged; /* the last fault that the log has dealt with */
   const char *reason;
-  bool existed, warned;
+  bool existed;  /* a read has succeeded, or failed as only a real file can */
+  bool answered; /* a read has succeeded */
+  bool listed;   /* its directory has shown it */
+  bool warned;
   bool tried; /* since the last discovery */
   char path[];
 };

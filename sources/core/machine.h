@@ -44,6 +44,10 @@ struct machine {
 
   /* Seconds, on a clock that never jumps and that stops in system suspend. */
   double (*now)(struct machine *m);
+
+  /* Set for a capture of release 0.1.0, which has no trace of the files that
+   * were left unread because the GPU slept. */
+  bool omits_unread_files;
 };
 
 struct host {

@@ -14,6 +14,7 @@ const char *fault_text(enum fault fault) {
       [FAULT_DENIED] = "permission denied",
       [FAULT_BUSY] = "no reading just now",
       [FAULT_IO] = "cannot be read",
+      [FAULT_SHORTAGE] = "cannot be read",
       [FAULT_MALFORMED] = "malformed",
       [FAULT_TOO_LARGE] = "too large",
       [FAULT_RANGE] = "out of range",
@@ -31,8 +32,8 @@ const char *fault_text(enum fault fault) {
 
 bool fault_is_failure(enum fault fault) {
   return fault == FAULT_VANISHED || fault == FAULT_BUSY || fault == FAULT_IO ||
-         fault == FAULT_MALFORMED || fault == FAULT_TOO_LARGE ||
-         fault == FAULT_RANGE;
+         fault == FAULT_SHORTAGE || fault == FAULT_MALFORMED ||
+         fault == FAULT_TOO_LARGE || fault == FAULT_RANGE;
 }
 
 void value_withhold(struct value *value, const char *reason) {

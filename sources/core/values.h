@@ -25,6 +25,7 @@ enum fault {
   FAULT_DENIED,
   FAULT_BUSY, /* the driver has no reading just now */
   FAULT_IO,
+  FAULT_SHORTAGE, /* this process is out of memory or descriptors */
   FAULT_MALFORMED,
   FAULT_TOO_LARGE,
   FAULT_RANGE,

@@ -29,7 +29,7 @@ enum power runtime_pm_settled_state(struct reader_ctx *ctx,
 }
 
 enum power runtime_pm_gpu(struct reader_ctx *ctx) {
-  return runtime_pm_state(ctx, ctx->gpu->dir);
+  return state(ctx, ctx->gpu->dir, POWER_RESUMING);
 }
 
 enum control runtime_pm_control(struct reader_ctx *ctx, const char *device) {

@@ -16,7 +16,8 @@ enum power runtime_pm_state(struct reader_ctx *ctx, const char *device);
  * read its registers without waiting for it. */
 enum power runtime_pm_settled_state(struct reader_ctx *ctx, const char *device);
 
-/* runtime_pm_state() of the GPU itself: fit to be a reader's `power`. */
+/* The state of the GPU itself, for use as a reader's `power`. Unlike the two
+ * above, it can return POWER_RESUMING. */
 enum power runtime_pm_gpu(struct reader_ctx *ctx);
 
 /* Seconds of idleness before the device sleeps; 0 if it never does. */

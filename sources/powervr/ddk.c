@@ -266,7 +266,7 @@ static void read_gpu(struct reader_ctx *ctx) {
 
   /* This reader has no `power` callback, because the collector would then work
    * out percent-awake from this single sample. */
-  enum power power = runtime_pm_gpu(ctx);
+  enum power power = runtime_pm_state(ctx, ctx->gpu->dir);
 
   emit(ctx, M_AWAKE,
        power == POWER_UNKNOWN ? NAN : (double)(power == POWER_AWAKE));

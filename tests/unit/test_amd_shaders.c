@@ -41,7 +41,7 @@ TEST(nothing_is_read_until_asked_for) {
   rig_read(10);
   assert_absent(SHADERS);
   assert_null(strstr(rig.reads.data, "kfd"));
-  assert_int_equal(rig_opened("/drm"), 0);
+  assert_int_equal(rig_opened(":00.0/drm"), 0);
 }
 
 TEST(partitions_add_up_and_another_gpu_does_not) {

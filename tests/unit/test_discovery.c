@@ -1,6 +1,8 @@
 /* GPUs come and go, and keep their names. */
 #include "tests/unit/rig.h"
 
+#include <string.h>
+
 static void add_card(const char *address, const char *driver, int busy) {
   rig_change("device pci %s /sys/devices/pci0000:00/%s\n"
              "file class 0x030000\nfile vendor 0x1002\n"
@@ -237,8 +239,33 @@ TEST(a_second_alias_for_one_gpu_is_warned_of) {
   assert_int_equal(rig_logged("\"amd0\" is ignored"), 1);
 }
 
+TEST(devices_that_are_passed_over_are_named_once_with_their_drivers) {
+  rig_start("amd-navi23");
+  rig_change("device pci ast /sys/devices/pci0000:00/0000:09:00.0\nfile class "
+             "0x030000\nfile vendor 0x1a03\n"
+             "dir drm/card7\nlink drm/card7/device "
+             "/sys/devices/pci0000:00/0000:09:00.0\n"
+             "link /sys/class/drm/card7 "
+             "/sys/devices/pci0000:00/0000:09:00.0/drm/card7\n"
+             "device pci e1000 /sys/devices/pci0000:00/0000:0a:00.0\nfile "
+             "class 0x020000\n"
+             "file /sys/bus/pci/devices/0000:0b:00.0/class 0x120000\n"
+             "device platform rocket /sys/devices/platform/rknn\n"
+             "link /sys/class/accel/accel0/device /sys/devices/platform/rknn");
+  rig_read(10);
+  rig_read(100);
+  assert_int_equal(rig_logged("not read as GPUs"), 1);
+  assert_int_equal(rig_logged("0000:09:00.0 (driver ast)"), 1);
+  assert_int_equal(rig_logged("0000:0b:00.0 (no driver)"), 1);
+  assert_int_equal(rig_logged("rknn (driver rocket)"), 1);
+  assert_null(strstr(strstr(rig.log.data, "(driver ast)") + 1, "(driver ast)"));
+  assert_int_equal(rig_logged("e1000") + rig_logged("(driver amdgpu)"), 0);
+  assert_value("host/count-gpus", 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      RIG_TEST(devices_that_are_passed_over_are_named_once_with_their_drivers),
       RIG_TEST(a_machine_without_gpus_counts_zero),
       RIG_TEST(a_root_without_sysfs_is_warned_of),
       RIG_TEST(gpus_are_numbered_by_address_and_logged_once),

@@ -155,7 +155,7 @@ TEST(samples_of_sleep_alone_are_no_load) {
   assert_int_equal(values_find(&task->result.values, M_BUSY, "")->cause.fault,
                    FAULT_DENIED);
   gpu.until = 3;
-  assert_true(next_busy() == 0);
+  assert_true(isnan(next_busy()));
 }
 
 TEST(each_model_has_its_mask) {

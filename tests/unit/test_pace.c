@@ -129,7 +129,7 @@ TEST(an_idle_gpu_is_asleep_within_20_seconds_and_is_not_woken) {
       values = next_report();
     assert_true(card.touched + 5 < last_work(300) + 20);
     assert_int_equal(card.wakes, 0);
-    assert_true(task->result.healthy);
+    assert_null(task->result.down_reason);
     assert_true(values_number(values, M_BUSY) == 0);
     assert_true(values_number(values, M_CLOCK_CORE) == 0);
     assert_true(values_number(values, M_AWAKE_SHARE) == 0);
@@ -145,7 +145,7 @@ static unsigned idle_run(void) {
     next_report();
   for (; values_number(&task->result.values, M_BUSY) == 0; next_report())
     run++;
-  assert_true(task->result.healthy);
+  assert_null(task->result.down_reason);
   return run;
 }
 

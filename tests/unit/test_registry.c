@@ -132,7 +132,7 @@ TEST(an_accelerators_driver_claims_only_its_own_devices) {
   rig_read(10);
   assert_int_equal(rig_logged("intel0: 0000:00:02.0 has no supported driver"),
                    1);
-  assert_int_equal(rig_logged("0000:00:0a.0"), 0);
+  assert_int_equal(rig_logged("0000:00:0a.0 has"), 0);
   assert_int_equal(rig_logged("npu0: 0000:00:0b.0 has no supported driver"), 1);
   assert_value("npu1/percent-busy", 10);
   assert_value("host/count-gpus", 0);
