@@ -27,6 +27,7 @@ struct collector {
   struct worker *discovery_worker;
   bool discovery_pending, discovery_overdue;
   struct discovery discovery;
+  struct log_states discovery_states;
   char passed_over[MESSAGE_SIZE]; /* a copy, since discovery may be running */
   unsigned discoveries;
   double discovered, changed; /* the times of the last of each */
@@ -95,7 +96,8 @@ static void discover(struct collector *c, double now, double deadline) {
   if (c->discovery_pending)
     return;
 
-  sink_log_queue(c->sink, NULL, &c->discovery.context.log.queue);
+  log_states_take(&c->discovery_states, now, &c->discovery.context.log.queue);
+  sink_log_queue(c->sink, NULL, &c->discovery_states.log.queue);
   if (inventory_update(&c->inventory, &c->discovery, c->options, c->sink) ||
       !c->discovery.complete)
     c->changed = now;
@@ -173,7 +175,7 @@ static void take_messages(struct collector *c, struct device *device,
 
     if (device->assignment[i]->thread->pending)
       continue;
-    log_add_queue(&device->log, now, &result->log);
+    log_states_take(&device->states, now, &result->log);
     if (result->model[0])
       text_copy(device->model, NAME_SIZE, result->model);
     if (result->denied.fault && !device->denied.fault)
@@ -183,7 +185,7 @@ static void take_messages(struct collector *c, struct device *device,
     result->denied = (struct cause){0};
     result->files_changed = false;
   }
-  sink_log_queue(c->sink, device->instance, &device->log.queue);
+  sink_log_queue(c->sink, device->instance, &device->states.log.queue);
 }
 
 /* Discovery would notice this too, but one interval later. */
@@ -290,6 +292,7 @@ bool collector_destroy(struct collector *c) {
     return false;
   inventory_free(&c->inventory);
   discovery_free(&c->discovery);
+  log_states_free(&c->discovery_states);
   values_free(&c->scratch);
   free(c);
   return true;

@@ -192,7 +192,7 @@ bool inventory_update(struct inventory *inventory,
 
 void inventory_free(struct inventory *inventory) {
   for (size_t i = 0; i < inventory->count; i++) {
-    log_free(&inventory->device[i]->log);
+    log_states_free(&inventory->device[i]->states);
     free(inventory->device[i]);
   }
   inventory->count = 0;

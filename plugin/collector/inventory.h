@@ -3,6 +3,7 @@
 #define GPU_COLLECTOR_INVENTORY_H
 
 #include "plugin/collector/discovery.h"
+#include "plugin/collector/log_states.h"
 #include "plugin/collector/options.h"
 #include "plugin/collector/sink.h"
 
@@ -24,7 +25,8 @@ struct device {
   const struct driver *readers_started_for;
   atomic_bool paused;
   char model[NAME_SIZE];
-  struct log log;      /* of all its readers, so that a message appears once */
+  struct log_states
+      states;          /* of all its readers, so that a message appears once */
   struct cause denied; /* a file that newly needs root; not logged yet */
   const char *down_reason; /* why it is down, or NULL */
 };

@@ -69,7 +69,7 @@ static void report_health(struct device *device,
                                      .cause.reason = down_reason});
 }
 
-static void log_delay(struct assignment *assignment, struct log *log,
+static void log_delay(struct assignment *assignment, struct log_states *states,
                       double now) {
   const struct reader *reader = assignment->task->reader;
   char text[MESSAGE_SIZE];
@@ -85,7 +85,7 @@ static void log_delay(struct assignment *assignment, struct log *log,
   assignment->overdue = overdue;
   snprintf(text, sizeof text, "%s: %s", reader->name,
            overdue ? "a read has not returned in time" : "answers again");
-  log_add(log, now, overdue ? LEVEL_WARNING : LEVEL_INFO, text);
+  log_states_set(states, now, overdue ? LEVEL_WARNING : LEVEL_INFO, text);
 }
 
 static void append_name(char names[MESSAGE_SIZE], const struct value *value) {
@@ -224,9 +224,9 @@ static void merge_readers(struct values *values, struct device *device,
 
     if (!assignment || !serves(assignment, device))
       continue;
-    merge(values, assignment, &device->log, now);
+    merge(values, assignment, &device->states.log, now);
     if (!reader->primary)
-      log_delay(assignment, &device->log, now);
+      log_delay(assignment, &device->states, now);
   }
 }
 
@@ -269,8 +269,8 @@ void report_device(struct device *device, const struct settings *settings,
   for (size_t i = 0; i < COUNT_OF(ratios); i++)
     add_ratio(values, &ratios[i]);
   drop_switched_off(values, settings);
-  log_withheld(values, &device->log, now);
-  sink_log_queue(sink, device->instance, &device->log.queue);
+  log_withheld(values, &device->states.log, now);
+  sink_log_queue(sink, device->instance, &device->states.log.queue);
   if (device->denied.fault)
     log_denied(device, values, sink);
   sink->report(sink, &(struct report){device->instance, &device->gpu,

@@ -11,6 +11,7 @@
 #include "sources/amd/kfd_topology.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
+#include "sources/util/errno_text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -86,7 +87,7 @@ static double units_held(struct reader_ctx *ctx, const char *pid,
     return unknown(ctx, path, FAULT_ABSENT,
                    "the driver does not count this chip's waves");
   if (error)
-    return unknown(ctx, path, FAULT_IO, strerror(error));
+    return unknown(ctx, path, FAULT_IO, errno_text(error));
 
   const struct buffer *text = untracked_content(ctx);
   bool whole = text->size > 0 && text->data[text->size - 1] == '\n';
@@ -124,7 +125,7 @@ static double occupancy(struct reader_ctx *ctx, struct kfd *kfd) {
 
   if (error)
     return unknown(ctx, PROCESSES, error == ENOENT ? FAULT_ABSENT : FAULT_IO,
-                   strerror(error));
+                   errno_text(error));
   kfd->has_processes = false;
   for (size_t i = 0; i < kfd->topology.count && !isnan(units); i++)
     units += node_occupancy(ctx, &kfd->pids, &kfd->topology.node[i]);

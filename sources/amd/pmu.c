@@ -17,6 +17,7 @@
 #include "sources/linux/perf_event.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
+#include "sources/util/errno_text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -164,7 +165,7 @@ static struct cause explain_start_error(struct reader_ctx *ctx, const char *dir,
   bool denied = error == EACCES || error == EPERM;
   const char *reason =
       denied ? "it needs CAP_PERFMON, or kernel.perf_event_paranoid at 0"
-             : strerror(error);
+             : errno_text(error);
 
   reader_log(ctx, LEVEL_WARNING, "no XGMI events: perf_event_open: %s", reason);
   return (struct cause){denied ? FAULT_DENIED : FAULT_IO, dir, reason};

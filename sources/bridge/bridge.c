@@ -1,6 +1,7 @@
 #include "sources/bridge/bridge.h"
 
 #include "sources/core/file.h"
+#include "sources/util/errno_text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -79,7 +80,7 @@ static void reject(struct reader_ctx *ctx, const struct bridge_type *type,
     file_reject(ctx, FAULT_TOO_LARGE, "the limit for an answer is 64 KiB");
     break;
   default:
-    file_reject(ctx, FAULT_IO, strerror(error));
+    file_reject(ctx, FAULT_IO, errno_text(error));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "sources/core/file.h"
 
 #include "sources/core/context_private.h"
+#include "sources/util/errno_text.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -100,24 +101,25 @@ static struct cause diagnose(struct reader_ctx *ctx,
     return (struct cause){.fault = FAULT_DENIED};
   case EPERM: /* in debugfs, lockdown; elsewhere, a GPU in sleep or reset */
     return (struct cause){.fault = in_debugfs ? FAULT_DENIED : FAULT_BUSY};
+  case KERNEL_ENOTSUPP:
   case EOPNOTSUPP: /* a driver's file for something that this chip lacks */
     return (struct cause){.fault = file->existed ? FAULT_BUSY : FAULT_ABSENT,
-                          .reason = strerror(error)};
+                          .reason = errno_text(error)};
   case EAGAIN:
   case EBUSY:
   case EINVAL:
   case ENODATA:
-    return (struct cause){.fault = FAULT_BUSY, .reason = strerror(error)};
+    return (struct cause){.fault = FAULT_BUSY, .reason = errno_text(error)};
   case ENOMEM:
   case EMFILE:
   case ENFILE:
-    return (struct cause){.fault = FAULT_SHORTAGE, .reason = strerror(error)};
+    return (struct cause){.fault = FAULT_SHORTAGE, .reason = errno_text(error)};
   case EFBIG:
     return (struct cause){.fault = FAULT_TOO_LARGE,
                           .reason = "the limit is 4 KiB for an attribute and 4 "
                                     "MiB for a table or a directory"};
   default:
-    return (struct cause){.fault = FAULT_IO, .reason = strerror(error)};
+    return (struct cause){.fault = FAULT_IO, .reason = errno_text(error)};
   }
 }
 

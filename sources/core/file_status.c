@@ -49,17 +49,26 @@ static void log_change(struct file_table *table, struct file_status *file,
   table->vanished |= file->fault == FAULT_VANISHED;
   if (file->fault == FAULT_DENIED || file->fault == FAULT_UNMOUNTED) {
     table->denied = (struct cause){file->fault, file->path, NULL};
-  } else if (fault_is_failure(file->fault)) {
-    file->warned = file->fault != FAULT_BUSY;
+    return;
+  }
+
+  bool failing = fault_is_failure(file->fault);
+  enum level level =
+      failing && file->fault != FAULT_BUSY ? LEVEL_WARNING : LEVEL_INFO;
+
+  file->warned |= level == LEVEL_WARNING;
+  if (failing)
     snprintf(text, sizeof text, "%s: %s%s%s", file->path,
              fault_text(file->fault), file->reason ? ": " : "",
              file->reason ? file->reason : "");
-    log_add(log, now, file->warned ? LEVEL_WARNING : LEVEL_INFO, text);
-  } else if (file->fault == FAULT_NONE && file->warned) {
-    file->warned = false;
+  else if (file->fault == FAULT_NONE && file->warned)
     snprintf(text, sizeof text, "%s: answers again", file->path);
-    log_add(log, now, LEVEL_INFO, text);
-  }
+  else
+    return;
+  if (file->warned)
+    log_append(log, level | LEVEL_IS_STATE, text);
+  else
+    log_add(log, now, level, text);
 }
 
 bool file_table_log_changes(struct file_table *table, struct log *log,

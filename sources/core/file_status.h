@@ -6,7 +6,8 @@
  *   It gets one line of information, and no line when it ends.
  * - Missing permissions are logged by the collector, once for the whole GPU.
  * - When a GPU goes away, the collector logs that. Its files get no lines.
- * - Any other failure gets one warning, and one line when the file works again.
+ * - Any other failure gets one warning, and one line when the file works
+ *   again. The collector limits those lines if the failure comes and goes.
  */
 #ifndef GPU_CORE_FILE_STATUS_H
 #define GPU_CORE_FILE_STATUS_H
@@ -24,8 +25,8 @@ struct file_status {
   bool existed;  /* a read has succeeded, or failed as only a real file can */
   bool answered; /* a read has succeeded */
   bool listed;   /* its directory has shown it */
-  bool warned;
-  bool tried; /* since the last discovery */
+  bool warned;   /* so every later change is logged as a state */
+  bool tried;    /* since the last discovery */
   char path[];
 };
 

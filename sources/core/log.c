@@ -44,14 +44,19 @@ static bool is_new(struct log *log, double now, const char *text) {
   return true;
 }
 
-void log_add(struct log *log, double now, enum level level, const char *text) {
+void log_append(struct log *log, enum level level, const char *text) {
   char byte = (char)level;
   size_t size = strlen(text) + 1;
 
-  if (is_new(log, now, text) && buffer_reserve(&log->queue, 1 + size)) {
+  if (buffer_reserve(&log->queue, 1 + size)) {
     buffer_append(&log->queue, &byte, 1);
     buffer_append(&log->queue, text, size);
   }
+}
+
+void log_add(struct log *log, double now, enum level level, const char *text) {
+  if (is_new(log, now, text))
+    log_append(log, level, text);
 }
 
 const char *log_next(const struct buffer *queue, size_t *offset,
@@ -64,15 +69,6 @@ const char *log_next(const struct buffer *queue, size_t *offset,
   *level = (enum level)entry[0];
   *offset += strlen(entry) + 1;
   return entry + 1;
-}
-
-void log_add_queue(struct log *log, double now, struct buffer *queue) {
-  enum level level;
-  size_t offset = 0;
-
-  for (const char *text; (text = log_next(queue, &offset, &level));)
-    log_add(log, now, level, text);
-  queue->size = 0;
 }
 
 void log_free(struct log *log) {

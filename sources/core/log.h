@@ -16,11 +16,14 @@ enum level {
   LEVEL_ALERT,     /* a warning, and also a WARNING notification */
   LEVEL_DOWN,      /* a warning, and also a FAILURE notification */
   LEVEL_RECOVERED, /* information, and also an OKAY notification */
+
+  /* Added to a level while a state is in a queue: see the collector's
+   * log_states.h. */
+  LEVEL_IS_STATE = 0x40,
 };
 
 struct log {
-  struct buffer
-      queue; /* for each message: one byte of level, the text, a NUL */
+  struct buffer queue; /* for each message: a byte of level, the text, a NUL */
   struct recent_message *recent;
   size_t recent_count, recent_capacity;
 };
@@ -29,8 +32,8 @@ struct log {
  * condition that lasts, or that comes and goes, is logged once. */
 void log_add(struct log *log, double now, enum level level, const char *text);
 
-/* Calls log_add() for each message of another queue, and empties that queue. */
-void log_add_queue(struct log *log, double now, struct buffer *queue);
+/* Queues the text in any case. */
+void log_append(struct log *log, enum level level, const char *text);
 
 /* Steps through a queue, starting from an offset of 0. NULL after the last. */
 const char *log_next(const struct buffer *queue, size_t *offset,

@@ -1,4 +1,5 @@
 #include "sources/linux/proc.h"
+#include "sources/util/errno_text.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -58,7 +59,7 @@ struct cause proc_error(struct reader_ctx *ctx, int error, const char *path) {
     return proc_fault(ctx, FAULT_TOO_LARGE, path,
                       "the limit is 4 KiB for a file and 4 MiB for a list");
   default:
-    return proc_fault(ctx, FAULT_IO, path, strerror(error));
+    return proc_fault(ctx, FAULT_IO, path, errno_text(error));
   }
 }
 

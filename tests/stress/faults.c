@@ -6,6 +6,7 @@
  *   file only tells where other files are;
  * - the file is in the log at most once, and the loss is not silent;
  * - afterwards every value is back. */
+#include "sources/util/errno_text.h"
 #include "tests/stress/boards.h"
 
 #include <errno.h>
@@ -16,8 +17,9 @@
 enum { EMPTY = -1, SHORT = -2, GARBAGE = -3 };
 enum { ROUNDS = 7, FAULTY_ROUNDS = 2, MID_RUN = 2, SECONDS = 10 };
 
-static const int faults[] = {ENOENT, EACCES, EAGAIN, EBUSY,  ENODEV,
-                             EIO,    EMPTY,  SHORT,  GARBAGE};
+static const int faults[] = {ENOENT, EACCES, EPERM,  KERNEL_ENOTSUPP,
+                             EAGAIN, EBUSY,  ENODEV, EIO,
+                             EMPTY,  SHORT,  GARBAGE};
 
 static struct {
   const char *path;
@@ -27,6 +29,7 @@ static struct {
 } trial;
 
 static struct snapshot healthy[ROUNDS];
+static char *healthy_log;
 static struct machine plain;
 static unsigned complaints;
 
@@ -166,9 +169,13 @@ static void run_trial(bool is_signpost) {
 
   size_t lines = rig_logged(mention);
 
+  /* A file that never has a reading says so again after the fault. */
+  size_t lines_max = (size_t)rig_number("host/count-gpus") + 1 +
+                     (strstr(healthy_log, mention) != NULL);
+
   snprintf(mention, sizeof mention, "%s: a", trial.path); /* "answers again" */
   lines -= rig_logged(mention);
-  if (lines > (size_t)rig_number("host/count-gpus") + 1)
+  if (lines > lines_max)
     complain("the log", "repeats it");
   if (lost && lines == 0 && trial.from == MID_RUN && !is_signpost)
     complain("the log", "is silent");
@@ -202,6 +209,8 @@ static void survey(const char *board, struct buffer *all,
         buffer_append(all, "\n", 1);
       }
   }
+  free(healthy_log);
+  healthy_log = strdup(rig.log.data);
   do
     rig_read(1);
   while (rig_searched());

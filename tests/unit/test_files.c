@@ -122,14 +122,14 @@ TEST(a_shortage_does_not_make_an_absent_file_a_lost_one) {
   }
 }
 
-TEST(a_flapping_file_is_logged_once) {
+TEST(a_flapping_file_takes_three_lines) {
   rig_start("amd-navi23");
   for (int i = 0; i < 20; i++) {
     rig_change(i % 2 ? "mend %s" : "error %s EIO", HWMON "/temp2_input");
     rig_read(10);
     assert_value("amd0/temperature-junction", i % 2 ? 74 : NAN);
   }
-  assert_int_equal(rig_logged("temp2_input"), 2);
+  assert_int_equal(rig_logged("temp2_input"), 3);
 }
 
 TEST(a_gpu_whose_every_sensor_fails_is_down) {
@@ -175,7 +175,7 @@ int main(void) {
       RIG_TEST(a_load_out_of_range_takes_what_is_made_from_it),
       RIG_TEST(a_file_that_the_chip_never_supports_is_as_good_as_absent),
       RIG_TEST(a_shortage_does_not_make_an_absent_file_a_lost_one),
-      RIG_TEST(a_flapping_file_is_logged_once),
+      RIG_TEST(a_flapping_file_takes_three_lines),
       RIG_TEST(a_gpu_whose_every_sensor_fails_is_down),
       RIG_TEST(a_sleeper_whose_state_turns_unreadable_is_left_alone),
       RIG_TEST(a_skipped_group_is_neither_read_nor_sent),

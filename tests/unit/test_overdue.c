@@ -24,7 +24,7 @@ static void read_until_sent(const char *identifier) {
   fail_msg("%s is not sent:\n%s", identifier, rig.log.data);
 }
 
-TEST(a_reader_that_is_often_late_is_logged_once) {
+TEST(a_reader_that_is_often_late_takes_three_lines) {
   rig_start("orin-nx-r36");
   read_until_sent("tegra0/power-shared");
   for (int i = 0; i < 3; i++) {
@@ -34,8 +34,9 @@ TEST(a_reader_that_is_often_late_is_logged_once) {
     rig_change("mend " RAIL);
     read_until_sent("tegra0/power-shared");
   }
-  assert_int_equal(rig_logged("jetson-rails: a read has not returned"), 1);
+  assert_int_equal(rig_logged("jetson-rails: a read has not returned"), 2);
   assert_int_equal(rig_logged("jetson-rails: answers again"), 1);
+  assert_int_equal(rig_logged("it comes and goes"), 1);
 }
 
 TEST(a_slow_reader_is_overdue_after_30_seconds) {
@@ -82,7 +83,7 @@ TEST(known_gpus_carry_on_beside_a_stuck_search) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      RIG_TEST(a_reader_that_is_often_late_is_logged_once),
+      RIG_TEST(a_reader_that_is_often_late_takes_three_lines),
       RIG_TEST(a_slow_reader_is_overdue_after_30_seconds),
       RIG_TEST(known_gpus_carry_on_beside_a_stuck_search),
   };

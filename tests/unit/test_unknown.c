@@ -1,6 +1,8 @@
 /* Gaps, sleep and short windows must not turn into numbers. */
+#include "plugin/collector/log_states.h"
 #include "plugin/collector/task.h"
 #include "sources/linux/runtime_pm.h"
+#include "sources/util/errno_text.h"
 #include "tests/unit/rig.h"
 
 #include <errno.h>
@@ -176,6 +178,59 @@ TEST(skipping_the_load_does_not_make_a_busy_gpu_idle) {
   }
 }
 
+static const char *last_line_about(const char *text) {
+  const char *last = "";
+
+  for (const char *c = rig.log.data; (c = strstr(c, text)); c++)
+    last = c + strlen(text);
+  return last;
+}
+
+static void read_with_load(bool works, double seconds) {
+  rig_change(works ? "file " DEVICE "/load 40" : "error " DEVICE "/load EIO");
+  rig_read(seconds);
+}
+
+TEST(the_logs_last_line_about_a_file_is_true) {
+  start("active");
+  read_with_load(true, 10);
+  read_with_load(false, 10);
+  read_with_load(true, 10);
+  assert_true(starts_with(last_line_about("/load: "), "answers again"));
+  read_with_load(false, 10);
+  assert_true(starts_with(last_line_about("/load: "), "cannot be read"));
+
+  for (int i = 0; i < 100; i++)
+    read_with_load(i % 2, 10);
+  assert_int_equal(rig_logged("/load: "), 3);
+  assert_non_null(strstr(last_line_about("/load: "), "it comes and goes"));
+
+  for (int works = 1; works >= 0; works--) {
+    for (int i = 0; i <= STATE_SETTLE_SECONDS / 10; i++)
+      read_with_load(works, 10);
+    assert_int_equal(starts_with(last_line_about("/load: "), "answers again"),
+                     works);
+  }
+  assert_int_equal(rig_logged("/load: "), 5);
+}
+
+/* The first text is used after glibc has made the second. */
+static int fail_with_unknown_errnos(const char *path) {
+  if (strstr(path, "/load"))
+    return 521;
+  return strstr(path, "/clock") ? KERNEL_ENOTSUPP : 0;
+}
+
+TEST(the_text_of_an_unknown_errno_lasts) {
+  start("active");
+  rig_read(10);
+  rig.on_read = fail_with_unknown_errnos;
+  rig_read(10);
+  assert_int_equal(rig_logged("/load: cannot be read: Unknown error 521"), 1);
+  assert_int_equal(rig_logged("/clock: no reading just now: Unknown error 524"),
+                   1);
+}
+
 static unsigned reads_of_load, failures_wanted;
 
 static int fail_first_reads(const char *path) {
@@ -226,6 +281,8 @@ int main(void) {
       RIG_TEST(a_gpu_that_suspends_during_a_read_is_up),
       RIG_TEST(a_second_read_at_once_sends_only_health),
       RIG_TEST(skipping_the_load_does_not_make_a_busy_gpu_idle),
+      RIG_TEST(the_logs_last_line_about_a_file_is_true),
+      RIG_TEST(the_text_of_an_unknown_errno_lasts),
       RIG_TEST(a_mean_needs_half_of_its_samples),
   };
 
