@@ -1,17 +1,13 @@
 #include "plugin/board/board.h"
 
 #include "plugin/board/replay.h"
+#include "plugin/board/text.h"
 #include "sources/core/file.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-enum { BOARD_LIMIT = 64 << 20 };
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static int put(struct node *root, const char *path, enum node_kind kind,
                const char *content, size_t size) {
@@ -121,15 +117,39 @@ static int play(struct node *root, const struct statement *s) {
   }
 }
 
+/* Enough to find out whether the statement can be played, in less memory. */
+static int play_without_content(struct node *root, const struct statement *s) {
+  struct statement empty = *s;
+
+  if (s->verb == VERB_FILE || s->verb == VERB_HEX || s->verb == VERB_RAMP)
+    empty.content.size = 0;
+  return play(root, &empty);
+}
+
+static const char *error_reason(int error) {
+  switch (error) {
+  case ENOSPC:
+    return "the board has more than the limit of 150000 files, links and "
+           "directories";
+  case ENAMETOOLONG:
+    return "too long: the limit is 64 levels, and 255 bytes for a name";
+  case ELOOP:
+    return "too many links: the limit for a path is 40 links and 256 names";
+  default:
+    return strerror(error);
+  }
+}
+
 static bool play_all(struct node *root, const struct script *script,
+                     int (*play_one)(struct node *, const struct statement *),
                      char error_text[ERROR_TEXT_SIZE]) {
   for (size_t i = 0; i < script->count; i++) {
     const struct statement *s = &script->statement[i];
-    int error = play(root, s);
+    int error = play_one(root, s);
 
     if (error) {
-      snprintf(error_text, ERROR_TEXT_SIZE, "line %u: %.300s: %s", s->line,
-               s->path.data, strerror(error));
+      snprintf(error_text, ERROR_TEXT_SIZE, "line %u: %.256s: %s", s->line,
+               s->path.data, error_reason(error));
       return false;
     }
   }
@@ -170,10 +190,10 @@ bool board_change(struct board *board, const char *text,
                   char error_text[ERROR_TEXT_SIZE]) {
   struct script script = {0};
   char *copy = strdup(text);
-  bool valid = copy && script_parse(&script, copy, 1, error_text);
+  bool valid = copy && script_parse(&script, copy, error_text);
 
   pthread_mutex_lock(&board->lock);
-  valid = valid && play_all(board->root, &script, error_text);
+  valid = valid && play_all(board->root, &script, play, error_text);
   unlock_and_wake(board);
   script_free(&script);
   free(copy);
@@ -191,7 +211,7 @@ bool board_options(const struct board *board, struct options *options,
                    char error_text[MESSAGE_SIZE]) {
   for (size_t i = 0; i < board->script.count; i++) {
     const struct buffer *line = &board->script.statement[i].content;
-    const char *word[OPTION_VALUES_MAX + 1] = {""};
+    const char *word[OPTION_VALUES_MAX + 2] = {""};
     size_t count = 0;
 
     if (board->script.statement[i].verb != VERB_OPTION)
@@ -199,6 +219,11 @@ bool board_options(const struct board *board, struct options *options,
     for (size_t at = 0; at < line->size && count < COUNT_OF(word); count++) {
       word[count] = line->data + at;
       at += strlen(word[count]) + 1;
+    }
+    if (count == COUNT_OF(word)) {
+      snprintf(error_text, MESSAGE_SIZE, "%.64s: more than %d values", word[0],
+               OPTION_VALUES_MAX);
+      return false;
     }
     if (!options_set(options, word[0], word + 1, count - 1, error_text))
       return false;
@@ -211,24 +236,9 @@ static bool refuse(char error_text[ERROR_TEXT_SIZE], const char *reason) {
   return false;
 }
 
-static bool parse(struct board *board, char *text,
+static bool parse(struct board *board, FILE *file,
                   char error_text[ERROR_TEXT_SIZE]) {
-  const size_t length = sizeof BOARD_HEADER - 1;
-  const char *header;
-  unsigned line = 1;
-
-  if (starts_with(text, BYTE_ORDER_MARK))
-    text += sizeof BYTE_ORDER_MARK - 1;
-  while ((header = next_line(&text)) && script_ignores(header))
-    line++;
-  if (!header || strncasecmp(header, BOARD_HEADER, length - 1) != 0 ||
-      isnan(parse_number(header + length - 1)))
-    return refuse(error_text,
-                  "not a board: it must begin with the line \"" BOARD_HEADER
-                  "\", ended by a newline");
-  if (parse_number(header + length - 1) != 1)
-    return refuse(error_text, "this release reads only board format 1");
-  if (!script_parse(&board->script, text, line + 1, error_text))
+  if (!board_text_read(file, &board->script, error_text))
     return false;
   if (!*board_text(board, VERB_ORIGIN))
     return refuse(
@@ -236,30 +246,28 @@ static bool parse(struct board *board, char *text,
         "it has no origin line, which says where the board comes from");
 
   struct node *trial = tree_create();
-  bool is_valid = trial && play_all(trial, &board->script, error_text);
+  bool is_valid = trial && play_all(trial, &board->script, play_without_content,
+                                    error_text);
 
   if (trial)
     tree_remove(trial);
   return is_valid;
 }
 
-struct board *board_parse(const char *text, size_t size,
-                          char error_text[ERROR_TEXT_SIZE]) {
-  if (memchr(text, '\0', size)) {
-    refuse(error_text, "not a board: it is not UTF-8 text");
+/* Closes the file. If it is NULL, errno says why it could not be opened. */
+static struct board *load(FILE *file, char error_text[ERROR_TEXT_SIZE]) {
+  refuse(error_text, file ? "out of memory" : strerror(errno));
+  if (!file)
     return NULL;
-  }
 
   struct board *board = malloc(sizeof *board);
-  char *copy = strndup(text, size);
 
-  refuse(error_text, "out of memory");
   if (board) {
     *board = (struct board){.machine = replay_machine,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .changed = PTHREAD_COND_INITIALIZER,
                             .root = tree_create()};
-    if (copy && board->root && parse(board, copy, error_text)) {
+    if (board->root && parse(board, file, error_text)) {
       board->machine.omits_unread_files = starts_with(
           board_text(board, VERB_ORIGIN), "captured by collectd-gpu 0.1.0");
       play_frame(board);
@@ -268,25 +276,19 @@ struct board *board_parse(const char *text, size_t size,
       board = NULL;
     }
   }
-  free(copy);
+  fclose(file);
   return board;
 }
 
-struct board *board_load(const char *path, char error_text[ERROR_TEXT_SIZE]) {
-  struct host host;
-  struct machine *machine = host_init(&host, "");
-  struct buffer text = {0};
-  struct board *board = NULL;
-  int error = machine->read(machine, path, BOARD_LIMIT, &text);
+struct board *board_parse(const char *text, size_t size,
+                          char error_text[ERROR_TEXT_SIZE]) {
+  /* Some C libraries cannot open an empty buffer. */
+  return load(fmemopen(size ? (char *)text : "\n", size ? size : 1, "r"),
+              error_text);
+}
 
-  if (error == EFBIG)
-    refuse(error_text, "larger than the limit of 64 MiB");
-  else if (error)
-    refuse(error_text, strerror(error));
-  else
-    board = board_parse(text.data, text.size, error_text);
-  buffer_free(&text);
-  return board;
+struct board *board_load(const char *path, char error_text[ERROR_TEXT_SIZE]) {
+  return load(fopen(path, "re"), error_text);
 }
 
 void board_release(struct board *board) {

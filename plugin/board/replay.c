@@ -23,11 +23,13 @@ static bool append_count(struct buffer *out, double count, bool commas) {
   return appended;
 }
 
-/* Replaces each {START+RATE} with START + RATE x time. */
-static bool expand_ramps(const char *text, double time, struct buffer *out) {
+/* Replaces each {START+RATE} with START + RATE x time. It stops early if the
+ * result has more than `limit` bytes. */
+static bool expand_ramps(const char *text, double time, size_t limit,
+                         struct buffer *out) {
   bool appended = true;
 
-  while (*text) {
+  while (*text && out->size <= limit) {
     const char *c = text + 1;
     double start;
     double rate;
@@ -60,11 +62,11 @@ static int find_when_unblocked(struct board *board, const char *path,
   }
 }
 
-typedef int copy_function(const struct node *node, double time,
+typedef int copy_function(const struct node *node, double time, size_t limit,
                           struct buffer *out);
 
 static int copy_out(struct machine *m, const char *path, unsigned flags,
-                    copy_function *copy, struct buffer *out) {
+                    copy_function *copy, size_t limit, struct buffer *out) {
   struct board *board = (struct board *)m;
   struct node *node;
 
@@ -75,52 +77,53 @@ static int copy_out(struct machine *m, const char *path, unsigned flags,
   int error = find_when_unblocked(board, path, flags, &node);
 
   if (!error)
-    error = copy(node, board->time, out);
+    error = copy(node, board->time, limit, out);
   pthread_mutex_unlock(&board->lock);
-  return error;
+  return !error && out->size > limit ? EFBIG : error;
 }
 
-static int copy_file(const struct node *node, double time, struct buffer *out) {
+static int copy_file(const struct node *node, double time, size_t limit,
+                     struct buffer *out) {
   const struct buffer *content = &node->content;
 
   if (node->kind == NODE_DIR)
     return EISDIR;
   if (node->kind == NODE_RAMP)
-    return expand_ramps(content->data, time, out) ? 0 : ENOMEM;
+    return expand_ramps(content->data, time, limit, out) ? 0 : ENOMEM;
+  if (content->size > limit)
+    return EFBIG;
   return buffer_append(out, content->data, content->size) ? 0 : ENOMEM;
 }
 
-static int copy_names(const struct node *node, double time,
+static int copy_names(const struct node *node, double time, size_t limit,
                       struct buffer *out) {
   (void)time;
   if (node->kind != NODE_DIR)
     return ENOTDIR;
-  for (node = node->child; node; node = node->sibling)
+  for (node = node->child; node && out->size <= limit; node = node->sibling)
     if (!buffer_append(out, node->name, strlen(node->name) + 1))
       return ENOMEM;
   return 0;
 }
 
-static int copy_target(const struct node *node, double time,
+static int copy_target(const struct node *node, double time, size_t limit,
                        struct buffer *out) {
-  return node->kind == NODE_LINK ? copy_file(node, time, out) : EINVAL;
+  return node->kind == NODE_LINK ? copy_file(node, time, limit, out) : EINVAL;
 }
 
 static int replay_read(struct machine *m, const char *path, size_t limit,
                        struct buffer *content) {
-  int error = copy_out(m, path, TREE_FOLLOW, copy_file, content);
-
-  return !error && content->size > limit ? EFBIG : error;
+  return copy_out(m, path, TREE_FOLLOW, copy_file, limit, content);
 }
 
 static int replay_list(struct machine *m, const char *path,
                        struct buffer *names) {
-  return copy_out(m, path, TREE_FOLLOW, copy_names, names);
+  return copy_out(m, path, TREE_FOLLOW, copy_names, FILE_LIMIT, names);
 }
 
 static int replay_read_link(struct machine *m, const char *path,
                             struct buffer *target) {
-  return copy_out(m, path, 0, copy_target, target);
+  return copy_out(m, path, 0, copy_target, ATTRIBUTE_LIMIT, target);
 }
 
 static int replay_ask(struct machine *m, struct channel *channel,

@@ -1,5 +1,7 @@
 #include "plugin/board/script.h"
 
+#include "plugin/board/limits.h"
+#include "plugin/collector/options.h"
 #include "sources/util/parse.h"
 
 #include <errno.h>
@@ -10,10 +12,10 @@
 
 struct parser {
   struct script *script;
-  struct buffer dir; /* where relative paths start */
-  double time;       /* of the last `frame` statement */
   const char *cursor;
 };
+
+enum { ERRNO_MAX = 4095 }; /* the highest that a system call can return */
 
 #define ERRNO(name)                                                            \
   { #name, name }
@@ -42,7 +44,11 @@ const char *script_error_name(int error) {
   for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
     if (errors[i].number == error)
       return errors[i].name;
-  return errors[0].name;
+
+  static _Thread_local char digits[sizeof "-2147483648"];
+
+  snprintf(digits, sizeof digits, "%d", error);
+  return digits;
 }
 
 static bool take_byte(const char **cursor, char *byte) {
@@ -101,7 +107,8 @@ static bool take_path(struct parser *parser, struct buffer *path) {
   const char *ahead = parser->cursor;
 
   if (!take_text(&ahead, "/") && !take_text(&ahead, "\"/") &&
-      !(buffer_append(path, parser->dir.data, parser->dir.size) &&
+      !(buffer_append(path, parser->script->dir.data,
+                      parser->script->dir.size) &&
         buffer_append(path, "/", 1)))
     return false;
   return take_token(&parser->cursor, path) && strlen(path->data) == path->size;
@@ -143,7 +150,12 @@ static const char *add_content(struct statement *s, const char *text) {
 
 static bool take_error(const char **cursor, double *number) {
   char name[16];
+  uint64_t value;
 
+  if (take_u64(cursor, &value)) {
+    *number = (double)value;
+    return value >= 1 && value <= ERRNO_MAX;
+  }
   if (!take_word(cursor, name, sizeof name))
     return false;
   for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
@@ -160,8 +172,8 @@ static const char *parse_after_path(struct parser *parser,
   switch (s->verb) {
   case VERB_IN:
   case VERB_DEVICE:
-    parser->dir.size = 0;
-    if (!buffer_append(&parser->dir, s->path.data, s->path.size))
+    parser->script->dir.size = 0;
+    if (!buffer_append(&parser->script->dir, s->path.data, s->path.size))
       return "out of memory";
     break;
   case VERB_FILE:
@@ -174,7 +186,8 @@ static const char *parse_after_path(struct parser *parser,
     break;
   case VERB_ERROR:
     if (!take_error(cursor, &s->number))
-      return "expected the name of an errno, such as EAGAIN";
+      return "expected the name of an errno, such as EAGAIN, or a number from "
+             "1 to 4095";
     break;
   default:
     break;
@@ -197,11 +210,13 @@ static const char *parse_arguments(struct parser *parser, struct statement *s) {
                ? NULL
                : "expected an option and its values";
   case VERB_FRAME:
-    s->number = parse_number(*cursor);
-    if (!(s->number > parser->time))
+    s->number = options_parse_number(*cursor);
+    if (!(s->number > parser->script->time))
       return "expected a time in seconds, later than the last frame's";
-    parser->time = s->number;
-    return NULL;
+    parser->script->time = s->number;
+    return ++parser->script->frames < BOARD_FRAMES_MAX
+               ? NULL
+               : "the board has more than the limit of 10000 frames";
   case VERB_DEVICE:
     if (!take_words(cursor, &s->content, 2))
       return "expected a bus, a driver and a directory";
@@ -222,6 +237,8 @@ static const char *parse_statement(struct parser *parser, unsigned line) {
   while (strcasecmp(verbs[verb], word) != 0)
     if (++verb == sizeof verbs / sizeof *verbs)
       return "no such statement";
+  if (script->count == BOARD_STATEMENTS_MAX)
+    return "the board has more than the limit of 300000 statements";
 
   struct statement *statements = array_grow(
       script->statement, script->count, &script->capacity, sizeof *statements);
@@ -238,42 +255,59 @@ bool script_ignores(const char *line) {
   return at_end(line) || take_text(&line, "#");
 }
 
-static const char *parse_line(struct parser *parser, unsigned line) {
-  const struct script *script = parser->script;
-
-  if (script_ignores(parser->cursor))
-    return NULL;
-
-  /* Text copied from a web page has no-break spaces. One would be read as part
-   * of a path. */
-  if (strstr(parser->cursor, "\xc2\xa0"))
-    return "there is a no-break space; type a plain one";
-  if (!take_text(&parser->cursor, "|"))
-    return parse_statement(parser, line);
-
-  struct statement *last =
-      script->count ? &script->statement[script->count - 1] : NULL;
-
+static const char *continue_content(struct statement *last, const char *text) {
   if (!last || last->verb < VERB_FILE || last->verb > VERB_RAMP)
     return "a line that begins with | must follow file, hex or ramp";
-  return add_content(last, parser->cursor + (*parser->cursor == ' '));
+  return add_content(last, text + (*text == ' '));
 }
 
-bool script_parse(struct script *script, char *text, unsigned first_line,
+static struct statement *last_statement(const struct script *script) {
+  return script->count ? &script->statement[script->count - 1] : NULL;
+}
+
+static size_t data_size(const struct statement *s) {
+  return s ? s->path.size + s->content.size : 0;
+}
+
+const char *script_add_line(struct script *script, const char *line,
+                            unsigned line_number) {
+  struct parser parser = {script, line};
+  const char *problem;
+
+  if (take_text(&parser.cursor, "|")) {
+    script->data_size -= data_size(last_statement(script));
+    problem = continue_content(last_statement(script), parser.cursor);
+  } else {
+    problem = parse_statement(&parser, line_number);
+  }
+  script->data_size += data_size(last_statement(script));
+  if (!problem && script->data_size > BOARD_DATA_MAX)
+    return "the board's full paths and contents add up to more than the limit "
+           "of 16 MiB";
+  return problem;
+}
+
+void script_describe_error(char error_text[ERROR_TEXT_SIZE],
+                           unsigned line_number, const char *problem,
+                           const char *line) {
+  snprintf(error_text, ERROR_TEXT_SIZE, "line %u: %s%s%.60s", line_number,
+           problem, *line ? ": " : "", line);
+}
+
+bool script_parse(struct script *script, char *text,
                   char error_text[ERROR_TEXT_SIZE]) {
-  struct parser parser = {.script = script};
-  const char *problem = NULL;
   const char *line;
 
-  for (unsigned n = first_line; !problem && (line = next_line(&text)); n++) {
-    parser.cursor = line;
-    problem = parse_line(&parser, n);
-    if (problem)
-      snprintf(error_text, ERROR_TEXT_SIZE, "line %u: %s: %.60s", n, problem,
-               line);
+  for (unsigned n = 1; (line = next_line(&text)); n++) {
+    const char *problem =
+        script_ignores(line) ? NULL : script_add_line(script, line, n);
+
+    if (problem) {
+      script_describe_error(error_text, n, problem, line);
+      return false;
+    }
   }
-  buffer_free(&parser.dir);
-  return !problem;
+  return true;
 }
 
 void script_free(struct script *script) {
@@ -282,5 +316,6 @@ void script_free(struct script *script) {
     buffer_free(&script->statement[i].content);
   }
   free(script->statement);
+  buffer_free(&script->dir);
   *script = (struct script){0};
 }

@@ -38,20 +38,33 @@ struct statement {
 struct script {
   struct statement *statement;
   size_t count, capacity;
+  size_t data_size;  /* of all their paths and contents */
+  unsigned frames;   /* how many are `frame` statements */
+  double time;       /* of the last `frame` statement */
+  struct buffer dir; /* where relative paths start */
 };
 
-/* Appends the statements in `text`, and changes `text` in place. `first_line`
- * is the number of its first line, for error messages. */
-bool script_parse(struct script *script, char *text, unsigned first_line,
+/* Adds a line that is neither blank nor a comment. Returns NULL, or what is
+ * wrong. */
+const char *script_add_line(struct script *script, const char *line,
+                            unsigned line_number);
+
+/* Adds all the lines of `text`, and changes `text` in place. */
+bool script_parse(struct script *script, char *text,
                   char error_text[ERROR_TEXT_SIZE]);
+
+void script_describe_error(char error_text[ERROR_TEXT_SIZE],
+                           unsigned line_number, const char *problem,
+                           const char *line);
 
 /* Is the line blank, or a comment? */
 bool script_ignores(const char *line);
 
 void script_free(struct script *script);
 
-/* Returns the name of an errno for an `error` statement, or "EIO" if the format
- * has no name for it. */
+/* Returns the name of an errno for an `error` statement, or its number if the
+ * format has no name for it. The text is valid until this thread's next call.
+ */
 const char *script_error_name(int error);
 
 #endif

@@ -1,65 +1,82 @@
 #include "plugin/board/tree.h"
 
+#include "plugin/board/limits.h"
+
 #include <errno.h>
+#include <limits.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINKS_MAX = 40, DEPTH_MAX = 64, PENDING_SIZE = 2048 };
+enum { LINKS_MAX = 40, PENDING_SIZE = 2048 };
 
-static struct node *add_node(struct node *parent, const char *name,
-                             size_t length) {
-  struct node *node = calloc(1, sizeof *node + length + 1);
-
-  if (!node)
-    return NULL;
-  memcpy(node->name, name, length);
-  node->parent = parent;
-  if (parent) {
-    node->sibling = parent->child;
-    parent->child = node;
-  }
-  return node;
-}
+static int compare_names(const void *a, const void *b) { return strcmp(a, b); }
 
 struct node *tree_create(void) {
-  return add_node(NULL, "", 0);
+  return calloc(1, sizeof(struct node) + 1);
 }
 
-static bool too_deep(const struct node *node) {
-  unsigned depth = 0;
+static struct node *find_child(struct node *dir, const char *name) {
+  char **found = tfind(name, &dir->names, compare_names);
 
-  for (; node; node = node->parent)
+  return found ? (struct node *)(*found - offsetof(struct node, name)) : NULL;
+}
+
+static int add_child(struct node *dir, const char *name, struct node **added) {
+  struct node *root = dir;
+  unsigned depth = 1;
+
+  for (; root->parent; root = root->parent)
     depth++;
-  return depth > DEPTH_MAX;
+  if (depth > BOARD_DEPTH_MAX)
+    return ENAMETOOLONG;
+  if (root->count == BOARD_NODES_MAX)
+    return ENOSPC;
+
+  size_t size = strlen(name) + 1;
+  struct node *node = calloc(1, sizeof *node + size);
+
+  if (!node ||
+      !tsearch(memcpy(node->name, name, size), &dir->names, compare_names)) {
+    free(node);
+    return ENOMEM;
+  }
+  node->parent = dir;
+  node->sibling = dir->child;
+  if (dir->child)
+    dir->child->previous = node;
+  dir->child = node;
+  root->count++;
+  *added = node;
+  return 0;
 }
 
-static int descend(struct node **node, const char *name, size_t length,
+static int descend(struct node **node, const char *text, size_t length,
                    bool create) {
   struct node *dir = *node;
+  char name[NAME_MAX + 1];
 
   if (dir->error && !create)
     return dir->error;
   if (dir->kind != NODE_DIR)
     return ENOTDIR;
-  if (length <= 2 && strncmp(name, "..", length) == 0) {
+  if (length <= 2 && strncmp(text, "..", length) == 0) {
     *node = length == 2 && dir->parent ? dir->parent : dir;
     return 0;
   }
-  for (*node = dir->child; *node; *node = (*node)->sibling)
-    if (strncmp((*node)->name, name, length) == 0 && !(*node)->name[length])
-      return 0;
-  if (!create)
-    return ENOENT;
-  if (too_deep(dir))
+  if (length > NAME_MAX)
     return ENAMETOOLONG;
-  *node = add_node(dir, name, length);
-  return *node ? 0 : ENOMEM;
+  *(char *)mempcpy(name, text, length) = '\0';
+  *node = find_child(dir, name);
+  if (*node)
+    return 0;
+  return create ? add_child(dir, name, node) : ENOENT;
 }
 
 /* Puts a link's target before the rest of the path. */
 static bool prepend(char pending[PENDING_SIZE], const char *target,
                     const char *rest) {
-  size_t length = strlen(target);
+  size_t length = strnlen(target, PENDING_SIZE);
   size_t rest_size = strlen(rest) + 1;
 
   if (length + 1 + rest_size > PENDING_SIZE)
@@ -74,10 +91,13 @@ int tree_find(struct node *root, const char *path, unsigned flags,
   char pending[PENDING_SIZE];
   struct node *node = root;
   unsigned links = 0;
+  unsigned steps = 0;
 
   for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
     size_t length = strcspn(path, "/");
-    int error = descend(&node, path, length, flags & TREE_CREATE);
+    int error = ++steps > BOARD_STEPS_MAX
+                    ? ELOOP
+                    : descend(&node, path, length, flags & TREE_CREATE);
 
     if (error)
       return error;
@@ -93,13 +113,25 @@ int tree_find(struct node *root, const char *path, unsigned flags,
   return 0;
 }
 
-void tree_remove(struct node *node) {
-  struct node **link = node->parent ? &node->parent->child : NULL;
+static void detach(struct node *node) {
+  tdelete(node->name, &node->parent->names, compare_names);
+  if (node->sibling)
+    node->sibling->previous = node->previous;
+  if (node->previous)
+    node->previous->sibling = node->sibling;
+  else
+    node->parent->child = node->sibling;
+}
 
-  while (link && *link != node)
-    link = &(*link)->sibling;
-  if (link)
-    *link = node->sibling;
+static void free_nothing(void *name) { (void)name; }
+
+void tree_remove(struct node *node) {
+  struct node *root = node;
+
+  while (root->parent)
+    root = root->parent;
+  if (node != root)
+    detach(node);
 
   /* Free depth first, without recursion. Each child is taken off its parent's
    * list before it is entered. */
@@ -109,6 +141,8 @@ void tree_remove(struct node *node) {
     if (node->child) {
       node->child = next->sibling;
     } else {
+      root->count -= node != root;
+      tdestroy(node->names, free_nothing);
       buffer_free(&node->content);
       free(node);
     }

@@ -31,6 +31,12 @@ static const char usage[] =
     "                  any other option of <Plugin gpu>\n"
     "  --help, --version\n";
 
+void make_printable(char *text) {
+  for (; *text; text++)
+    if (*text < ' ' || *text > '~')
+      *text = '?';
+}
+
 void fail(int status, const char *format, ...) {
   char text[2 * MESSAGE_SIZE];
   va_list list;
@@ -38,9 +44,7 @@ void fail(int status, const char *format, ...) {
   va_start(list, format);
   vsnprintf(text, sizeof text, format, list);
   va_end(list);
-  for (char *c = text; *c; c++)
-    if ((unsigned char)*c < ' ')
-      *c = '?';
+  make_printable(text);
   fprintf(stderr, "collectd-gpu: %s\n", text);
   exit(status);
 }
@@ -67,7 +71,7 @@ static void add_option(struct arguments *a, char *text) {
 
 static double number_in_range(const char *option, double minimum,
                               double maximum) {
-  double number = parse_number(optarg);
+  double number = options_parse_number(optarg);
 
   if (!(number >= minimum && number <= maximum))
     fail(EXIT_USAGE, "%s %s: expected a number from %g to %g", option, optarg,
@@ -94,7 +98,7 @@ static void take_option(struct arguments *a, int option, const char *typed) {
     break;
   case 'f':
     a->frames = (unsigned)number_in_range("--frames", 2, 1000);
-    if (a->frames != parse_number(optarg))
+    if (a->frames != options_parse_number(optarg))
       fail(EXIT_USAGE, "--frames %s: expected a whole number", optarg);
     break;
   case 'c':

@@ -28,6 +28,10 @@ struct arguments {
 /* Exits after --help or --version, and if an argument is wrong. */
 void arguments_parse(struct arguments *arguments, int argc, char **argv);
 
+/* Replaces each byte that is not printable ASCII with "?", so that text from a
+ * board cannot send commands to a terminal. */
+void make_printable(char *text);
+
 /* Prints one line, with only printable text in it, and exits with `status`. */
 _Noreturn void fail(int status, const char *format, ...) PRINTF_LIKE(2);
 

@@ -89,10 +89,13 @@ static void write_option(FILE *out, const char *word, size_t size) {
 
 static void write_heading(FILE *out) {
   struct utsname system;
+  char origin[MESSAGE_SIZE];
 
+  text_copy(origin, sizeof origin, board ? board_text(board, VERB_ORIGIN) : "");
+  make_printable(origin);
   fputs(BOARD_HEADER "\n", out);
   if (board)
-    fprintf(out, "origin %s\n", board_text(board, VERB_ORIGIN));
+    fprintf(out, "origin %s\n", origin);
   else if (options.root[0] || uname(&system) != 0)
     fputs("origin captured by collectd-gpu " VERSION_TEXT " under a root\n",
           out);
@@ -146,10 +149,8 @@ static double wait_for_next_report(double time, double start) {
 }
 
 static unsigned reports_to_make(void) {
-  unsigned frames = 1;
+  unsigned frames = 1 + (board ? board->script.frames : 0);
 
-  for (size_t i = 0; board && i < board->script.count; i++)
-    frames += board->script.statement[i].verb == VERB_FRAME;
   if (arguments.frames)
     return arguments.frames;
   if (frames > 1)

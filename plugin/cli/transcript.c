@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-static bool is_printable(char c) { return c >= ' ' && c <= '~'; }
+/* "&" is escaped, because a board may not hold HTML escapes such as &quot;. */
+static bool is_printable(char c) { return c >= ' ' && c <= '~' && c != '&'; }
 
 static void quote(FILE *out, const char *text, size_t size) {
   static const char special[] = "\n\r\t\0\"\\";

@@ -1,5 +1,6 @@
 #include "plugin/collector/options.h"
 
+#include "plugin/collector/pattern.h"
 #include "sources/core/registry.h"
 #include "sources/util/label.h"
 #include "sources/util/parse.h"
@@ -19,6 +20,22 @@ struct plugin_option {
   const char *expected;
 };
 
+double options_parse_number(const char *text) {
+  char strict[NAME_SIZE] = "0";
+
+  text += strspn(text, " \t");
+  text += *text == '+';
+  if (!text_copy(strict + (*text == '.'), sizeof strict - 1, text) ||
+      strcmp(text, ".") == 0)
+    return NAN;
+
+  char *point = strrchr(strict, '.');
+
+  if (point && point == strchr(strict, '.') && at_end(point + 1))
+    *point = '\0';
+  return parse_number(strict);
+}
+
 static bool set_path(char *path, size_t size, const char *value) {
   return value[0] == '/' && text_copy(path, size, value);
 }
@@ -33,7 +50,7 @@ static bool may_name_gpu(const char *value) {
 }
 
 static bool set_seconds(double *seconds, const char *value) {
-  *seconds = parse_number(value);
+  *seconds = options_parse_number(value);
   return *seconds >= 0.01 && *seconds <= 86400;
 }
 
@@ -57,15 +74,15 @@ static bool set_root(struct options *o, const char *const *value) {
   return valid;
 }
 
-static bool compile(struct selector *selector) {
-  char body[NAME_SIZE];
-  size_t length = strlen(selector->text);
+static bool add_pattern(struct options *o, struct selector *selector,
+                        const char *value) {
+  size_t length = strlen(value);
 
-  if (length < 3 || selector->text[length - 1] != '/')
+  if (length < 3 || value[length - 1] != '/' || o->patterns == PATTERNS_MAX)
     return false;
-  text_copy(body, length - 1, selector->text + 1);
-  selector->is_pattern =
-      regcomp(&selector->pattern, body, REG_EXTENDED | REG_NOSUB) == 0;
+  text_copy(selector->pattern, length - 1, value + 1);
+  selector->is_pattern = pattern_is_valid(selector->pattern);
+  o->patterns++;
   return selector->is_pattern;
 }
 
@@ -77,7 +94,7 @@ static bool add_device(struct options *o, const char *const *value) {
     return false;
   o->selector[o->selectors++] = selector;
   return may_name_gpu(*value) && text_copy(selector->text, NAME_SIZE, *value) &&
-         (**value != '/' || compile(selector));
+         (**value != '/' || add_pattern(o, selector, *value));
 }
 
 static bool set_ignore_selected(struct options *o, const char *const *value) {
@@ -158,7 +175,9 @@ static const struct plugin_option table[] = {
     {"Root", 1, false, set_root, "the path of a directory that exists"},
     {"Device", 1, true, add_device,
      "instances, bus addresses or /regular expressions/, each in quotes and of "
-     "up to 63 bytes"},
+     "up to 63 bytes. At most 16 may be expressions, with no back-references, "
+     "no repeat of an anchor or of something optional, at most 4 anchors in a "
+     "row, and at most 128 characters when repeats are written out"},
     {"IgnoreSelected", 1, false, set_ignore_selected, "true or false"},
     {"Alias", 2, false, add_alias,
      "a bus address or instance in quotes, then a name of up to 63 of "
@@ -267,15 +286,12 @@ bool options_set(struct options *options, const char *key,
 
 bool selector_matches(const struct selector *selector, const char *name) {
   if (selector->is_pattern)
-    return regexec(&selector->pattern, name, 0, NULL, 0) == 0;
+    return pattern_matches(selector->pattern, name);
   return strcasecmp(selector->text, name) == 0;
 }
 
 void options_free(struct options *options) {
-  for (size_t i = 0; i < options->selectors; i++) {
-    if (options->selector[i]->is_pattern)
-      regfree(&options->selector[i]->pattern);
+  for (size_t i = 0; i < options->selectors; i++)
     free(options->selector[i]);
-  }
-  options->selectors = 0;
+  options->selectors = options->patterns = 0;
 }

@@ -5,14 +5,12 @@
 
 #include "sources/core/context.h"
 
-#include <regex.h>
-
-enum { GPUS_MAX = 256, OPTION_VALUES_MAX = 64 };
+enum { GPUS_MAX = 256, PATTERNS_MAX = 16, OPTION_VALUES_MAX = 64 };
 
 struct selector {
   char text[NAME_SIZE];
-  bool is_pattern; /* written between slashes */
-  regex_t pattern;
+  bool is_pattern;         /* written between slashes */
+  char pattern[NAME_SIZE]; /* without the slashes */
 };
 
 struct alias {
@@ -26,7 +24,7 @@ struct options {
   double timeout;
   bool ignore_selected;
   struct selector *selector[GPUS_MAX];
-  size_t selectors;
+  size_t selectors, patterns;
   struct alias alias[GPUS_MAX];
   size_t aliases;
   struct settings settings;
@@ -40,6 +38,10 @@ void options_init(struct options *options);
 bool options_set(struct options *options, const char *key,
                  const char *const *values, size_t count,
                  char error_text[MESSAGE_SIZE]);
+
+/* Reads a number as people type it, such as .4, 2. or +3. NAN if it is not one.
+ */
+double options_parse_number(const char *text);
 
 bool selector_matches(const struct selector *selector, const char *name);
 

@@ -7,6 +7,7 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
   static const char seed[] =
       BOARD_HEADER "\nname n\norigin o\noption Alias a b\noption Skip fan\n"
+                   "option Device /^(a|[0-9]+){1,2}$/\n"
                    "option Timeout 1.5\noption TopProcesses 3\n"
                    "device pci amdgpu /sys/devices/x\nfile a 1\n| \"\\x41\"\n"
                    "hex b 00 ff\nramp c {1+2,}\nlink d ../x/a\nin /e\ndir f\n"
@@ -39,13 +40,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(error_text[0]);
     return 0;
   }
-  /* libc's regcomp() is not ours to fuzz, and repeats make it very slow. */
-  if (!memchr(data, '{', size)) {
-    memset(&options, 0, sizeof options);
-    options_init(&options);
-    board_options(board, &options, error_text);
-    options_free(&options);
-  }
+  memset(&options, 0, sizeof options);
+  options_init(&options);
+  if (board_options(board, &options, error_text))
+    for (size_t i = 0; i < options.selectors; i++)
+      selector_matches(options.selector[i], "0000:03:00.0");
+  options_free(&options);
   board_release(board);
   do
     read_each_path(board);

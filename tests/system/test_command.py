@@ -177,9 +177,12 @@ def test_a_capture_of_real_files_keeps_errors_changes_and_hangs(served, tmp_path
     (["--root", "/sys"], "--root takes the directory that holds sys/"),
     (["--root", "/", "--board", "x"], "cannot go together"),
     (["--board", "/no/such/board"], "/no/such/board: No such file"),
-    (["--board", PROJECT / "Makefile"], "Makefile: not a board"),
+    (["--board", PROJECT / "Makefile"], "not a board: it must begin with"),
     (["--board", COMMAND], "not a board"),
-    (["--board", "/dev/zero"], "the limit of 64 MiB"),
+    (["--board", "/dev/zero"], "not a board"),
+    (["--board", "/"], "/: Is a directory"),
+    (["--interval", "."], "--interval .: expected a number"),
+    (["--interval", "0,4"], "--interval 0,4: expected a number"),
 ])
 def test_a_mistake_gives_one_line_and_a_failure(arguments, message):
     result = run(*arguments)

@@ -76,6 +76,25 @@ TEST(frames_change_files_and_ramps_follow_the_clock) {
   assert_false(board_step(rig.board));
 }
 
+TEST(an_error_may_be_any_errno) {
+  load(HEADING "error /a 524\nerror /b 4095\n");
+  assert_int_equal(read_error("/a"), 524);
+  assert_int_equal(read_error("/b"), 4095);
+}
+
+TEST(removal_leaves_the_rest_of_a_directory) {
+  struct buffer *names = &rig.reads;
+
+  load(HEADING "in /d\ndir a\ndir b/x\ndir c\ndir d\nremove b\nremove "
+               "d\nremove a\ndir b\n");
+  assert_int_equal(rig.board->machine.list(&rig.board->machine, "/d", names),
+                   0);
+  assert_int_equal(names->size, 4);
+  assert_memory_equal(names->data, "b\0c", 4);
+  assert_int_equal(read_error("/d/b/x"), ENOENT);
+  assert_int_equal(rig.board->root->count, 3);
+}
+
 TEST(damage_is_named_with_its_line) {
   static const char *const cases[][2] = {
       {"", "not a board"},
@@ -90,6 +109,8 @@ TEST(damage_is_named_with_its_line) {
       {HEADING "hex /a 0\n", "line 3: expected pairs"},
       {HEADING "dir /a\n| text\n", "line 4: a line that begins with |"},
       {HEADING "error /a EFOO\n", "line 3: expected the name of an errno"},
+      {HEADING "error /a 0\n", "or a number from 1 to 4095"},
+      {HEADING "error /a 4096\n", "or a number from 1 to 4095"},
       {HEADING "frame 2\nframe 1\n", "line 4: expected a time"},
       {HEADING "link /a\n", "line 3: expected the link's target"},
       {HEADING "file /a 1\nframe 1\nfile /a/b 2\n", "line 5: /a/b: Not a dir"},
@@ -111,6 +132,8 @@ int main(void) {
       RIG_TEST(a_byte_order_mark_and_comments_may_come_first),
       RIG_TEST(links_resolve_as_in_the_kernel),
       RIG_TEST(frames_change_files_and_ramps_follow_the_clock),
+      RIG_TEST(an_error_may_be_any_errno),
+      RIG_TEST(removal_leaves_the_rest_of_a_directory),
       RIG_TEST(damage_is_named_with_its_line),
   };
 

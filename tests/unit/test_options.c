@@ -62,8 +62,49 @@ TEST(letter_case_does_not_matter_and_the_last_line_wins) {
   assert_true(rig.options.settings.processes_by_cgroup);
 }
 
+TEST(expressions_that_harm_the_c_library_are_refused) {
+  rig_start(NULL);
+  for (const char *const *text =
+           NAMES("/(|)(\\1\\1)*/", "/(a)\\1/", "/((a{15}){15}){15}/",
+                 "/a++++++++++++/", "/(a*)*/", "/(^a|b)+/", "/\\b\\b\\b/",
+                 "/[]]{129}/", "/[[:digit:]]{1,129}/");
+       *text; text++)
+    check_refusal(NAMES("Device", *text), "when repeats are written out");
+}
+
+TEST(ordinary_expressions_match) {
+  static const char *const cases[][3] = {
+      {"/^amd[0-3]$|^nvidia[0-9]+$|^left$/", "nvidia12", "amd4"},
+      {"/^0000:([[:xdigit:]]{2}[:.]){2}0$/", "0000:0a:00.0", "0000:0a:00.1"},
+      {"/^(amd|intel)([0-9]*)?$/", "intel", "mali0"},
+      {"/\\.gpu\\b/", "17000000.gpu", "17000000.gpu2d"},
+      {"/^[*({]+.{0,63}$/", "{x", "x"},
+  };
+
+  rig_start(NULL);
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    rig_option("Device", cases[i][0]);
+    assert_true(selector_matches(rig.options.selector[i], cases[i][1]));
+    assert_false(selector_matches(rig.options.selector[i], cases[i][2]));
+  }
+  for (size_t i = COUNT_OF(cases); i < PATTERNS_MAX; i++)
+    rig_option("Device", "/amd/");
+  check_refusal(NAMES("Device", "/amd/"), "At most 16");
+}
+
+TEST(a_number_may_be_typed_in_any_usual_way) {
+  rig_start(NULL);
+  rig_option("Timeout", ".25");
+  rig_option("SampleInterval", "+3.");
+  assert_true(rig.options.timeout == 0.25 && rig.options.sample_interval == 3);
+  check_refusal(NAMES("Timeout", "1.5."), "seconds");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      RIG_TEST(expressions_that_harm_the_c_library_are_refused),
+      RIG_TEST(ordinary_expressions_match),
+      RIG_TEST(a_number_may_be_typed_in_any_usual_way),
       RIG_TEST(wrong_values_are_refused),
       RIG_TEST(an_alias_is_a_plain_name_that_no_other_has),
       RIG_TEST(letter_case_does_not_matter_and_the_last_line_wins),
