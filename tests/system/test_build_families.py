@@ -1,7 +1,7 @@
 """A family is a folder: it can be chosen with FAMILIES, or deleted."""
 import re
 import shutil
-import subprocess
+from textwrap import dedent
 
 import pytest
 
@@ -40,10 +40,17 @@ def test_each_family_needs_no_other_than_its_build_mk_says(tmp_path):
         make(f"FAMILIES={family}", f"BUILD={BUILD}", "check", f"--eval=check: ; {linker}")
 
 
+def manuals_example():
+    """Gives the reader, names, board and expected values of the manual's example family."""
+    page = (PROJECT / "docs/development.md").read_text().partition("## Adding a family")[2]
+    return [dedent(text) for text in re.findall(r"```c?\n(.*?) *```", page, re.S)]
+
+
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
     """A copy of the sources without amd and vivante. It is built only once, to save time, so that
-    build also uses lld with --gc-sections, and a name with an awkward meaning."""
+    build also uses lld with --gc-sections, a name with an awkward meaning, and the manual's
+    example family."""
     tree = tmp_path_factory.mktemp("tree")
     shutil.copy(PROJECT / "Makefile", tree)
     for folder in ("mk", "plugin", "scripts", "sources", "tests/tools"):
@@ -51,6 +58,9 @@ def tree(tmp_path_factory):
     for family in ("amd", "vivante"):
         shutil.rmtree(tree / "sources" / family)
     (tree / "docs").mkdir()
+    (tree / "sources/acme").mkdir()
+    for name, text in zip(("acme.c", "metrics.def"), manuals_example()):
+        (tree / "sources/acme" / name).write_text(text)
     (tree / "sources/mali/awkward.def").write_text(
         r'METRIC(AWKWARD, PERCENT, "awkward", LOAD, 0, "Says \"on\" | C:\\off.")' "\n")
     make("-j2", "CFLAGS=-O0 -ffunction-sections -fdata-sections",
@@ -73,3 +83,9 @@ def test_without_two_folders_the_rest_builds_and_works_under_lld(tree, unpacked,
     assert daemon.wait_for(lambda report: report == expected)
 
     assert r'| Says "on" \| C:\off. |' in (tree / "docs/metrics.md").read_text()
+
+
+def test_the_manuals_example_family_gives_its_expected_values(tree):
+    _, _, board, expected = manuals_example()
+    assert shown_on_board(board, command=tree / "build/collectd-gpu") == {
+        name: float(number) for name, number in map(str.split, expected.splitlines())}
