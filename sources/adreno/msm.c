@@ -7,9 +7,7 @@
 #include "sources/source.h"
 
 static bool scan(struct reader_ctx *ctx) {
-  soc_scan(ctx, ctx->state,
-           NAMES("gpu-thermal", "gpu0-thermal", "gpu-top-thermal",
-                 "gpuss0-thermal", "gpuss-0-thermal"));
+  soc_scan(ctx, ctx->state);
   return true;
 }
 

@@ -21,10 +21,3 @@ double devfreq_top(struct reader_ctx *ctx, const char *dir) {
 
   return top > 0 ? top : NAN;
 }
-
-double debugfs_clock(struct reader_ctx *ctx, const char *name) {
-  char dir[PATH_SIZE];
-
-  path_join(dir, DEBUGFS "/clk", name);
-  return file_number(ctx, dir, "clk_rate");
-}

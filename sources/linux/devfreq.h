@@ -21,7 +21,4 @@ double devfreq_limit(struct reader_ctx *ctx, const char *dir);
 /* The highest clock that the hardware offers. */
 double devfreq_top(struct reader_ctx *ctx, const char *dir);
 
-/* The clock framework's rate for a clock of this name, from debugfs. */
-double debugfs_clock(struct reader_ctx *ctx, const char *name);
-
 #endif

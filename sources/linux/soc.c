@@ -1,5 +1,7 @@
 #include "sources/linux/soc.h"
 
+#include "sources/linux/system_memory.h"
+
 /* A copy of sysfs may have the class's directory and not the device's. */
 static void find_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE]) {
   struct listing files;
@@ -12,46 +14,90 @@ static void find_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE]) {
   listing_free(&files);
 }
 
-void soc_scan(struct reader_ctx *ctx, struct soc *soc,
-              const char *const *zone_types) {
-  const char *chosen = ctx->settings->thermal_zone;
+static void find_clock(struct reader_ctx *ctx, struct soc *soc) {
+  text_copy(soc->clock_found, NAME_SIZE, ctx->settings->clock);
+  if (!soc->clock_found[0] && !soc->devfreq[0] && !soc->several_gpus &&
+      !soc->gpu_only && wanted(ctx, M_CLOCK_CORE))
+    clk_find(ctx, soc->clock_found, soc->clock);
+}
 
-  find_devfreq(ctx, soc->devfreq);
-  if (!thermal_find_zone(ctx, soc->zone,
-                         *chosen ? NAMES(chosen) : zone_types) &&
-      *chosen)
+static void find_zones(struct reader_ctx *ctx, struct soc *soc) {
+  const char *chosen = ctx->settings->thermal_zone;
+  struct zone_search search = {.core_type = *chosen ? chosen : soc->zone_type,
+                               .cooling = soc->cooling.dir,
+                               .several_gpus = soc->several_gpus,
+                               .always_chip = soc->always_chip_zones};
+
+  thermal_find_zones(ctx, &soc->zones, &search);
+  if (*chosen && !soc->zones.core[0])
     reader_log(ctx, LEVEL_WARNING,
                "ThermalZone \"%s\": no zone in %s has this type", chosen,
                THERMAL_CLASS);
-  cooling_find(ctx, &soc->cooling, soc->zone);
+}
+
+void soc_scan(struct reader_ctx *ctx, struct soc *soc) {
+  find_devfreq(ctx, soc->devfreq);
+  find_clock(ctx, soc);
+  cooling_find_device(ctx, &soc->cooling, ctx->gpu->address);
+  find_zones(ctx, soc);
+  if (!soc->cooling.dir[0] && !soc->several_gpus)
+    cooling_find_unnamed(ctx, &soc->cooling, soc->zones.core, soc->devfreq);
 }
 
 double soc_configured_clock(struct reader_ctx *ctx, const struct soc *soc) {
-  const char *chosen = ctx->settings->clock;
+  if (!soc->clock_found[0])
+    return devfreq_clock(ctx, soc->devfreq);
 
-  if (*chosen) {
-    double clock = debugfs_clock(ctx, chosen);
+  double clock = debugfs_clock(ctx, soc->clock_found);
 
-    if (file_fault(ctx) == FAULT_ABSENT)
-      reader_log(ctx, LEVEL_WARNING,
-                 "Clock \"%s\": there is no such clock in %s/clk", chosen,
-                 DEBUGFS);
-    return clock;
-  }
-  if (!soc->devfreq[0] && soc->clock)
-    return debugfs_clock(ctx, soc->clock);
-  return devfreq_clock(ctx, soc->devfreq);
+  if (ctx->settings->clock[0] && file_fault(ctx) == FAULT_ABSENT)
+    reader_log(ctx, LEVEL_WARNING, "Clock \"%s\": there is no such clock in %s",
+               soc->clock_found, CLK_DIR);
+  return clock;
 }
 
 bool soc_is_off(struct reader_ctx *ctx) {
   return ctx->power == POWER_ASLEEP && !may_touch(ctx);
 }
 
+/* Reading a clock restarts no idle timer, so it goes on while other reads
+ * pause. */
+static bool may_read_clock(struct reader_ctx *ctx, const char *dir,
+                           const char *name) {
+  return ctx->power != POWER_ASLEEP || may_read(ctx, dir, name);
+}
+
+static bool may_read_clk(struct reader_ctx *ctx, const char *name) {
+  char dir[PATH_SIZE];
+
+  path_join(dir, CLK_DIR, name);
+  return may_read_clock(ctx, dir, "clk_rate");
+}
+
+double soc_running_clock(struct reader_ctx *ctx, const struct soc *soc) {
+  bool readable = soc->clock_found[0]
+                      ? may_read_clk(ctx, soc->clock_found)
+                      : may_read_clock(ctx, soc->devfreq, "cur_freq");
+
+  return readable ? soc_configured_clock(ctx, soc) : NAN;
+}
+
+double soc_engine_clock(struct reader_ctx *ctx, const char *name) {
+  return may_read_clk(ctx, name) ? debugfs_clock(ctx, name) : NAN;
+}
+
+void soc_sample_throttling(struct reader_ctx *ctx, const struct soc *soc) {
+  if (!wanted(ctx, M_THROTTLED))
+    return;
+
+  double percent = emit(ctx, M_THROTTLED, cooling_now(ctx, &soc->cooling));
+
+  emit_labelled(ctx, M_THROTTLED_NOW, "thermal", percent / 100);
+}
+
 double soc_sample(struct reader_ctx *ctx, const struct soc *soc) {
-  if (wanted(ctx, M_THROTTLED))
-    emit(ctx, M_THROTTLED, cooling_now(ctx, &soc->cooling));
-  return emit(ctx, M_CLOCK_CORE,
-              soc_is_off(ctx) ? NAN : soc_configured_clock(ctx, soc));
+  soc_sample_throttling(ctx, soc);
+  return emit(ctx, M_CLOCK_CORE, soc_running_clock(ctx, soc));
 }
 
 void soc_sample_load(struct reader_ctx *ctx, const struct soc *soc,
@@ -74,15 +120,32 @@ void soc_read(struct reader_ctx *ctx, struct soc *soc) {
   soc_read_sensors(ctx, soc);
 }
 
+static void read_zones(struct reader_ctx *ctx, const struct soc *soc) {
+  const struct gpu_zones *zones = &soc->zones;
+
+  emit(ctx, M_TEMPERATURE_CORE,
+       (soc->read_celsius ? soc->read_celsius : thermal_celsius)(ctx,
+                                                                 zones->core));
+  if (!soc->gpu_only)
+    thermal_read_others(ctx, zones);
+}
+
+/* The kernel's statistics also show throttling that fell between two samples.
+ */
+static void read_throttling(struct reader_ctx *ctx, struct soc *soc) {
+  if (emit(ctx, M_THROTTLED, cooling_share(ctx, &soc->cooling)) > 0)
+    emit_labelled(ctx, M_THROTTLED_NOW, "thermal", 1);
+}
+
 void soc_read_sensors(struct reader_ctx *ctx, struct soc *soc) {
   if (wanted(ctx, M_CLOCK_MAX)) {
     emit(ctx, M_CLOCK_MAX, devfreq_top(ctx, soc->devfreq));
     emit(ctx, M_CLOCK_LIMIT, devfreq_limit(ctx, soc->devfreq));
   }
   if (wanted(ctx, M_TEMPERATURE_CORE))
-    emit(ctx, M_TEMPERATURE_CORE,
-         (soc->read_celsius ? soc->read_celsius : thermal_celsius)(ctx,
-                                                                   soc->zone));
+    read_zones(ctx, soc);
   if (wanted(ctx, M_THROTTLED))
-    emit(ctx, M_THROTTLED, cooling_share(ctx, &soc->cooling));
+    read_throttling(ctx, soc);
+  if (!soc->gpu_only)
+    system_memory_read(ctx);
 }

@@ -1,38 +1,65 @@
 /* What the kernel's frameworks know of any GPU on a system-on-chip: its clock,
- * temperature, throttling and time awake. None of it wakes the GPU. */
+ * temperature, throttling and time awake, and the RAM that it shares. No read
+ * wakes the GPU. */
 #ifndef GPU_LINUX_SOC_H
 #define GPU_LINUX_SOC_H
 
+#include "sources/linux/clk.h"
+#include "sources/linux/cooling.h"
 #include "sources/linux/devfreq.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/linux/thermal.h"
 
-#define SOC_METRICS                                                            \
+/* What is sent with `gpu_only`, and without it. */
+#define SOC_GPU_METRICS                                                        \
   M_AWAKE_SHARE, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT, M_TEMPERATURE_CORE, \
-      M_THROTTLED
+      M_THROTTLED, M_THROTTLED_NOW
+#define SOC_METRICS SOC_GPU_METRICS, M_TEMPERATURE_ZONE, M_MEMORY_FULL
 
 struct soc {
-  char devfreq[PATH_SIZE];
-  char zone[PATH_SIZE];
-  const char *clock; /* in debugfs, for a GPU with no devfreq; may be NULL */
+  /* A family may set these before it calls soc_scan(). */
+  const char *clock;     /* the usual name of the GPU's clock in debugfs */
+  const char *zone_type; /* the GPU's zone, if its type does not say "GPU" */
+  bool several_gpus;     /* so a name alone does not tie a sensor to this one */
+  bool always_chip_zones; /* see struct zone_search */
+
+  /* The family has its own readers for the board's other zones, for the clocks
+   * in debugfs and for system RAM. */
+  bool gpu_only;
 
   /* For a zone with quirks. If NULL, thermal_celsius() reads it. */
   double (*read_celsius)(struct reader_ctx *ctx, const char *zone);
 
+  /* soc_scan() finds these. */
+  char devfreq[PATH_SIZE];
+  char clock_found[NAME_SIZE]; /* in debugfs; "" if devfreq gives the clock */
+  struct gpu_zones zones;
   struct cooling cooling;
+
   struct runtime_pm pm;
 };
 
-/* `zone_types` are the names that the GPU's zone goes by, the likeliest first.
- * The options Clock and ThermalZone overrule what is found. */
-void soc_scan(struct reader_ctx *ctx, struct soc *soc,
-              const char *const *zone_types);
+/* The options Clock and ThermalZone overrule what is found. */
+void soc_scan(struct reader_ctx *ctx, struct soc *soc);
 
 /* The clock that is set. It does not fall to 0 when the GPU is off. */
 double soc_configured_clock(struct reader_ctx *ctx, const struct soc *soc);
 
-/* If this returns true, emit NAN for a clock. The NAN becomes 0. */
+/* The same while the GPU is on. While it is off, this returns NAN, which
+ * becomes 0 when it is emitted, provided that there is a file for the clock. */
+double soc_running_clock(struct reader_ctx *ctx, const struct soc *soc);
+
+/* soc_running_clock() for another of the GPU's clocks, by its name in debugfs.
+ */
+double soc_engine_clock(struct reader_ctx *ctx, const char *name);
+
+/* If this returns true, emit NAN for a clock. The NAN becomes 0, so first make
+ * sure that the clock can be read when the GPU is on. */
 bool soc_is_off(struct reader_ctx *ctx);
+
+/* Emits percent-throttled and gauge-throttled_thermal from the cooling device.
+ */
+void soc_sample_throttling(struct reader_ctx *ctx, const struct soc *soc);
 
 /* Emits clock and throttling, and returns the clock. */
 double soc_sample(struct reader_ctx *ctx, const struct soc *soc);
@@ -42,8 +69,8 @@ void soc_read(struct reader_ctx *ctx, struct soc *soc);
 /* soc_read() without the time awake, for a GPU that is several devices. */
 void soc_read_sensors(struct reader_ctx *ctx, struct soc *soc);
 
-/* For a driver whose load is a window: emits it as a sample of busy, with
- * soc_sample() and the load that it would be at the clock limit. */
+/* For a driver that gives its load over a short recent period. Emits `busy` as
+ * a sample, calls soc_sample(), and emits the load at the clock limit. */
 void soc_sample_load(struct reader_ctx *ctx, const struct soc *soc,
                      double busy);
 

@@ -1,108 +1,144 @@
 #include "sources/linux/thermal.h"
 
-#include <limits.h>
+#include "sources/linux/cooling.h"
+#include "sources/linux/zone_names.h"
+#include "sources/util/label.h"
+
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-bool thermal_find_zone(struct reader_ctx *ctx, char zone[PATH_SIZE],
-                       const char *const *types) {
-  struct listing zones;
-  int best = INT_MAX;
+struct zone_entry {
+  char dir[PATH_SIZE];
+  char type[NAME_SIZE];
+  enum zone_subject subject;
+};
 
-  zone[0] = '\0';
-  file_list(ctx, THERMAL_CLASS, "thermal_zone", &zones);
-  for (size_t i = 0; i < zones.count && best > 0; i++) {
-    char dir[PATH_SIZE];
+struct zone_list {
+  struct zone_entry *zone;
+  size_t count;
+  bool complete; /* the type of every zone could be read */
+};
 
-    path_join(dir, THERMAL_CLASS, zones.name[i]);
+const char *thermal_type(struct reader_ctx *ctx, const char *dir) {
+  const char *type = file_line(ctx, dir, "type");
 
-    const char *type = file_line(ctx, dir, "type");
+  for (const char *c = type; c && *c; c++)
+    if ((unsigned char)*c < ' ') {
+      file_reject(ctx, FAULT_MALFORMED, "it holds a control character");
+      return NULL;
+    }
+  return type;
+}
 
-    for (int rank = 0; type && rank < best && types[rank]; rank++)
-      if (strcasecmp(type, types[rank]) == 0) {
-        best = rank;
-        text_copy(zone, PATH_SIZE, dir);
-      }
+static struct zone_list list_zones(struct reader_ctx *ctx) {
+  struct zone_list list = {0};
+  struct listing names;
+
+  file_list(ctx, THERMAL_CLASS, "thermal_zone", &names);
+  if (names.count)
+    list.zone = calloc(names.count, sizeof *list.zone);
+  for (size_t i = 0; list.zone && i < names.count; i++) {
+    struct zone_entry *zone = &list.zone[list.count];
+
+    path_join(zone->dir, THERMAL_CLASS, names.name[i]);
+
+    const char *type = thermal_type(ctx, zone->dir);
+
+    if (type) {
+      text_copy(zone->type, sizeof zone->type, type);
+      zone->subject = zone_subject(type);
+      list.count++;
+    }
   }
-  listing_free(&zones);
-  return zone[0] != '\0';
+  list.complete = list.count == names.count;
+  listing_free(&names);
+  return list;
+}
+
+static const struct zone_entry *first_about(const struct zone_list *list,
+                                            enum zone_subject subject) {
+  const struct zone_entry *first = NULL;
+
+  for (size_t i = 0; i < list->count; i++) {
+    const struct zone_entry *zone = &list->zone[i];
+
+    if (zone->subject == subject &&
+        (!first || zone_precedes(zone->type, first->type)))
+      first = zone;
+  }
+  return first;
+}
+
+static const struct zone_entry *choose_core(struct reader_ctx *ctx,
+                                            const struct zone_list *list,
+                                            const struct zone_search *search) {
+  if (!search->core_type && !search->several_gpus)
+    return first_about(list, ZONE_GPU);
+  for (size_t i = 0; i < list->count; i++) {
+    const struct zone_entry *zone = &list->zone[i];
+
+    if (search->core_type
+            ? strcasecmp(zone->type, search->core_type) == 0
+            : zone->subject == ZONE_GPU &&
+                  cooling_is_bound(ctx, search->cooling, zone->dir))
+      return zone;
+  }
+  return NULL;
+}
+
+/* If two types give the same label, only the first zone is kept. */
+static void add_other(struct gpu_zones *zones, const struct zone_entry *zone) {
+  if (!zone || zones->others == OTHER_ZONES_MAX)
+    return;
+
+  struct named_zone *added = &zones->other[zones->others];
+
+  label_fold(added->label, zone->type);
+  for (size_t i = 0; i < zones->others; i++)
+    if (strcmp(zones->other[i].label, added->label) == 0)
+      return;
+  text_copy(added->dir, PATH_SIZE, zone->dir);
+  zones->others++;
+}
+
+static void add_chip_zones(struct reader_ctx *ctx, struct gpu_zones *zones,
+                           const struct zone_list *list, const char *cooling) {
+  for (size_t i = 0; i < list->count; i++)
+    if (list->zone[i].subject != ZONE_GPU &&
+        cooling_is_bound(ctx, cooling, list->zone[i].dir))
+      add_other(zones, &list->zone[i]);
+  add_other(zones, first_about(list, ZONE_CHIP));
+  add_other(zones, first_about(list, ZONE_CPU));
+  if (!zones->core[0] && !zones->others)
+    add_other(zones, first_about(list, ZONE_UNKNOWN));
+}
+
+void thermal_find_zones(struct reader_ctx *ctx, struct gpu_zones *zones,
+                        const struct zone_search *search) {
+  struct zone_list list = list_zones(ctx);
+  const struct zone_entry *core = choose_core(ctx, &list, search);
+
+  text_copy(zones->core, PATH_SIZE, core ? core->dir : "");
+  zones->others = 0;
+  for (size_t i = 0; i < list.count; i++)
+    if (list.zone[i].subject == ZONE_GPU && &list.zone[i] != core)
+      add_other(zones, &list.zone[i]);
+
+  /* A zone whose type could not be read may be a better choice. Waiting for the
+   * next scan avoids starting a series that would soon end. */
+  if (list.complete && (!core || search->always_chip))
+    add_chip_zones(ctx, zones, &list, search->cooling);
+  free(list.zone);
 }
 
 double thermal_celsius(struct reader_ctx *ctx, const char *zone) {
   return file_number(ctx, zone, "temp") / 1000;
 }
 
-static bool names_device(const char *type, const char *device) {
-  take_text(&type, "devfreq-");
-  return strcmp(type, device) == 0;
-}
-
-static bool find_by_type(struct reader_ctx *ctx, char found[PATH_SIZE],
-                         const char *parent, const char *prefix,
-                         bool (*matches)(const char *, const char *),
-                         const char *pattern) {
-  struct listing devices;
-
-  found[0] = '\0';
-  file_list(ctx, parent, prefix, &devices);
-  for (size_t i = 0; i < devices.count && !found[0]; i++) {
-    char dir[PATH_SIZE];
-
-    path_join(dir, parent, devices.name[i]);
-
-    const char *type = file_line(ctx, dir, "type");
-
-    if (type && matches(type, pattern))
-      text_copy(found, PATH_SIZE, dir);
-  }
-  listing_free(&devices);
-  return found[0] != '\0';
-}
-
-bool cooling_find_device(struct reader_ctx *ctx, struct cooling *cooling,
-                         const char *device) {
-  return find_by_type(ctx, cooling->dir, THERMAL_CLASS, "cooling_device",
-                      names_device, device);
-}
-
-bool cooling_find(struct reader_ctx *ctx, struct cooling *cooling,
-                  const char *zone) {
-  /* Until Linux 5.11 the type did not name the device. */
-  return cooling_find_device(ctx, cooling, ctx->gpu->address) ||
-         find_by_type(ctx, cooling->dir, zone, "cdev", starts_with,
-                      "thermal-devfreq-");
-}
-
-double cooling_now(struct reader_ctx *ctx, const struct cooling *cooling) {
-  double state = file_number(ctx, cooling->dir, "cur_state");
-
-  return state > 0 ? 100 : state;
-}
-
-/* Rows of "stateN<TAB>milliseconds"; state 0 is full speed. */
-static bool parse_time_in_state(char *text, double *held_back, double *all) {
-  *held_back = *all = 0;
-  for (const char *line; (line = next_line(&text));) {
-    uint64_t state;
-    uint64_t milliseconds;
-
-    if (!take_text(&line, "state") || !take_u64(&line, &state) ||
-        !take_u64(&line, &milliseconds) || !at_end(line))
-      return false;
-    *all += (double)milliseconds;
-    if (state > 0)
-      *held_back += (double)milliseconds;
-  }
-  return true;
-}
-
-double cooling_share(struct reader_ctx *ctx, struct cooling *cooling) {
-  char *text = file_text(ctx, cooling->dir, "stats/time_in_state_ms");
-  double held_back = NAN;
-  double all = NAN;
-
-  if (text && !parse_time_in_state(text, &held_back, &all))
-    held_back = all = file_reject(ctx, FAULT_MALFORMED, "a row is not a state");
-  return percent_of(counter_growth(&cooling->held_back, held_back),
-                    counter_growth(&cooling->all, all));
+void thermal_read_others(struct reader_ctx *ctx,
+                         const struct gpu_zones *zones) {
+  for (size_t i = 0; i < zones->others; i++)
+    emit_labelled(ctx, M_TEMPERATURE_ZONE, zones->other[i].label,
+                  thermal_celsius(ctx, zones->other[i].dir));
 }

@@ -1,37 +1,45 @@
-/* Thermal zones and cooling devices
- * (Documentation/driver-api/thermal/sysfs-api.rst). */
+/* Thermal zones (Documentation/driver-api/thermal/sysfs-api.rst). */
 #ifndef GPU_LINUX_THERMAL_H
 #define GPU_LINUX_THERMAL_H
 
 #include "sources/core/file.h"
-#include "sources/util/counter.h"
 
 #define THERMAL_CLASS "/sys/class/thermal"
 
-struct cooling {
+/* Qualcomm's largest chips have 12 zones for the GPU. */
+enum { OTHER_ZONES_MAX = 16 };
+
+struct named_zone {
   char dir[PATH_SIZE];
-  struct counter held_back, all;
+  char label[LABEL_SIZE];
 };
 
-/* Finds the zone whose type comes first in `types`, in any letter case. */
-bool thermal_find_zone(struct reader_ctx *ctx, char zone[PATH_SIZE],
-                       const char *const *types);
+/* The zones that tell how hot a GPU is. */
+struct gpu_zones {
+  char core[PATH_SIZE]; /* for temperature-core; "" if the GPU has no sensor */
+
+  /* For temperature-zone_NAME: the GPU's other sensors. If it has none at all,
+   * the zones that throttle it, and the chip's and the CPU's first zone. */
+  struct named_zone other[OTHER_ZONES_MAX];
+  size_t others;
+};
+
+struct zone_search {
+  const char *core_type; /* overrules the choice of `core`; may be NULL */
+  const char *cooling;   /* the directory of the GPU's cooling device, or "" */
+  bool several_gpus; /* a zone is this GPU's only if it is bound to `cooling` */
+  bool always_chip;  /* add the chip's zones even if the GPU has its own */
+};
+
+void thermal_find_zones(struct reader_ctx *ctx, struct gpu_zones *zones,
+                        const struct zone_search *search);
 
 double thermal_celsius(struct reader_ctx *ctx, const char *zone);
 
-/* Finds the cooling device that slows the GPU: by the GPU's address in its
- * type, or else as the devfreq one that is bound to the GPU's zone. */
-bool cooling_find(struct reader_ctx *ctx, struct cooling *cooling,
-                  const char *zone);
+/* Emits temperature-zone_NAME for each zone in `other`. */
+void thermal_read_others(struct reader_ctx *ctx, const struct gpu_zones *zones);
 
-/* Finds the one whose type is DEVICE or "devfreq-DEVICE". */
-bool cooling_find_device(struct reader_ctx *ctx, struct cooling *cooling,
-                         const char *device);
-
-/* 100 if the GPU is being held back, else 0: a sample. */
-double cooling_now(struct reader_ctx *ctx, const struct cooling *cooling);
-
-/* Percent of the time since the last call, where the kernel keeps count. */
-double cooling_share(struct reader_ctx *ctx, struct cooling *cooling);
+/* Reads the `type` of a zone or a cooling device. NULL if that fails. */
+const char *thermal_type(struct reader_ctx *ctx, const char *dir);
 
 #endif

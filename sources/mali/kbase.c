@@ -42,7 +42,7 @@ static bool scan(struct reader_ctx *ctx) {
   struct kbase *kbase = ctx->state;
   char misc[PATH_SIZE];
 
-  soc_scan(ctx, &kbase->soc, MALI_ZONES);
+  soc_scan(ctx, &kbase->soc);
   if (file_first(ctx, misc, ctx->gpu->dir, "misc", "mali"))
     path_join(kbase->debugfs, DEBUGFS, strrchr(misc, '/') + 1);
   return true;

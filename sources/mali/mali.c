@@ -48,7 +48,7 @@ void mali_sample_load(struct reader_ctx *ctx, const struct soc *soc) {
 }
 
 static bool scan(struct reader_ctx *ctx) {
-  soc_scan(ctx, ctx->state, MALI_ZONES);
+  soc_scan(ctx, ctx->state);
   return true;
 }
 

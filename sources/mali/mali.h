@@ -4,8 +4,6 @@
 
 #include "sources/linux/soc.h"
 
-#define MALI_ZONES NAMES("gpu-thermal", "gpu_thermal", "gpu0-thermal")
-
 /* A sample of the `load` that Rockchip's kernels add to devfreq, and with it
  * soc_sample(). */
 void mali_sample_load(struct reader_ctx *ctx, const struct soc *soc);

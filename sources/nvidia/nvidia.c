@@ -28,7 +28,8 @@ static bool scan(struct reader_ctx *ctx) {
     return true;
   gpcs_scan(ctx, chip, gpu->gpc);
   gpu->soc.read_celsius = jetson_celsius;
-  soc_scan(ctx, &gpu->soc, JETSON_GPU_ZONES);
+  gpu->soc.gpu_only = true;
+  soc_scan(ctx, &gpu->soc);
   if (chip_thor_devfreq(ctx, gpu->soc.devfreq, "gpu-gpc-"))
     cooling_find_device(ctx, &gpu->soc.cooling,
                         strrchr(gpu->soc.devfreq, '/') + 1);
@@ -65,6 +66,6 @@ DRIVER(nvidia, .family = "nvidia", .kind = DEVICE_GPU, .bus = "pci",
 
 READER(nvidia, .name = "nvidia", .priority = PRIORITY_DRIVER,
        .drivers = NAMES("nvidia"), .primary = true,
-       .metrics = METRICS(M_CLOCK_GPC, M_ENGINE_CLOCK, SOC_METRICS),
+       .metrics = METRICS(M_CLOCK_GPC, M_ENGINE_CLOCK, SOC_GPU_METRICS),
        .state_size = sizeof(struct nvidia), .scan = scan,
        .power = runtime_pm_gpu, .sample = sample, .read = read_gpu);

@@ -22,12 +22,11 @@ size_t pvr_count_gpus(struct reader_ctx *ctx) {
   return gpus;
 }
 
-/* A zone's type does not say which of several GPUs it measures. */
 static bool scan(struct reader_ctx *ctx) {
-  soc_scan(ctx, ctx->state,
-           pvr_count_gpus(ctx) == 1
-               ? NAMES("gpu-thermal", "gpu_thermal", "thermal_gpu")
-               : NAMES(NULL));
+  struct soc *soc = ctx->state;
+
+  soc->several_gpus = pvr_count_gpus(ctx) != 1;
+  soc_scan(ctx, soc);
   return true;
 }
 

@@ -5,7 +5,6 @@
 #include "sources/core/optional_file.h"
 
 #define JETSON_DRIVERS NAMES("gk20a", "nvidia")
-#define JETSON_GPU_ZONES NAMES("gpu-thermal", "GPU-therm", "gpu")
 #define BPMP_CLOCKS DEBUGFS "/bpmp/debug/clk"
 
 enum { GPCS_MAX = 3 };

@@ -34,7 +34,8 @@ static bool scan(struct reader_ctx *ctx) {
   gpu->chip = chip_identify(ctx);
   gpcs_scan(ctx, gpu->chip, gpu->gpc);
   gpu->soc.read_celsius = jetson_celsius;
-  soc_scan(ctx, &gpu->soc, JETSON_GPU_ZONES);
+  gpu->soc.gpu_only = true;
+  soc_scan(ctx, &gpu->soc);
 
   /* Before L4T 35 another driver registers the cooling device, under this
    * name. */
@@ -131,6 +132,6 @@ DRIVER(gk20a, .family = "tegra", .kind = DEVICE_GPU, .bus = "platform",
 READER(nvgpu, .name = "nvgpu", .priority = PRIORITY_DRIVER,
        .drivers = NAMES("gk20a"), .primary = true,
        .metrics = METRICS(M_BUSY, M_BUSY_PEAK, M_BUSY_AT_LIMIT, M_CLOCK_GPC,
-                          M_SHADER_CORES, SOC_METRICS),
+                          M_SHADER_CORES, SOC_GPU_METRICS),
        .state_size = sizeof(struct nvgpu), .scan = scan, .power = nvgpu_power,
        .sample = sample, .read = read_gpu);

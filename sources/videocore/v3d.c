@@ -58,7 +58,8 @@ static bool scan(struct reader_ctx *ctx) {
   struct v3d *v3d = ctx->state;
 
   v3d->soc.clock = "fw-clk-v3d";
-  soc_scan(ctx, &v3d->soc, NAMES("cpu-thermal"));
+  v3d->soc.zone_type = "cpu-thermal";
+  soc_scan(ctx, &v3d->soc);
   return true;
 }
 

@@ -119,7 +119,7 @@ static void sample_load(struct reader_ctx *ctx, struct etnaviv *etnaviv) {
 static double core_clock(struct reader_ctx *ctx, const struct etnaviv *etnaviv,
                          struct cause unread) {
   const struct soc *soc = &etnaviv->sensors.soc;
-  double clock = soc_is_off(ctx) ? NAN : soc_configured_clock(ctx, soc);
+  double clock = soc_running_clock(ctx, soc);
 
   if (isnan(clock) || !soc->cooling.dir[0] || etnaviv->scaling == SCALING_RATE)
     return clock;
@@ -153,8 +153,7 @@ static void sample(struct reader_ctx *ctx) {
     unread = take_cause(ctx);
   }
 
-  if (wanted(ctx, M_THROTTLED))
-    emit(ctx, M_THROTTLED, cooling_now(ctx, &etnaviv->sensors.soc.cooling));
+  soc_sample_throttling(ctx, &etnaviv->sensors.soc);
   if (wanted(ctx, M_CLOCK_CORE))
     emit(ctx, M_CLOCK_CORE, core_clock(ctx, etnaviv, unread));
 }

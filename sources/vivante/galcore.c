@@ -42,8 +42,6 @@ static bool scan(struct reader_ctx *ctx) {
     find_model(ctx, galcore);
   cores_scan(ctx, &galcore->cores, CORE_DRIVER);
   viv_sensors_scan(ctx, sensors);
-  if (!sensors->soc.cooling.dir[0])
-    cooling_find_device(ctx, &sensors->soc.cooling, "thermal-gpufreq-0");
   return true;
 }
 
@@ -89,8 +87,7 @@ static double divided(struct reader_ctx *ctx, double clock) {
 static void sample(struct reader_ctx *ctx) {
   const struct galcore *galcore = ctx->state;
 
-  if (wanted(ctx, M_THROTTLED))
-    emit(ctx, M_THROTTLED, cooling_now(ctx, &galcore->sensors.soc.cooling));
+  soc_sample_throttling(ctx, &galcore->sensors.soc);
   if (wanted(ctx, M_CLOCK_CORE))
     emit(ctx, M_CLOCK_CORE,
          soc_is_off(ctx)

@@ -23,11 +23,6 @@ static const struct clock_names chips[] = {
 
 static const struct clock_names other_chip = {0};
 
-/* Most of these chips have no sensor in the GPU, only others on the same die.
- * The i.MX 8QuadMax has one in its second 3D core too. */
-static const char *const die_zones[DIE_ZONES] = {
-    "imx_thermal_zone", "soc-thermal", "cpu-thermal", "gpu1-thermal"};
-
 static bool has_clocks(struct reader_ctx *ctx, const struct clock_names *chip) {
   bool may_be_bus = strcmp(chip->core, "gpu_root_clk") == 0;
 
@@ -64,16 +59,14 @@ void viv_set_model(struct reader_ctx *ctx, uint64_t number) {
 void viv_sensors_scan(struct reader_ctx *ctx, struct viv_sensors *sensors) {
   sensors->clocks = identify_chip(ctx);
   sensors->soc.clock = sensors->clocks->core;
-  soc_scan(ctx, &sensors->soc, NAMES("gpu-thermal", "gpu0-thermal"));
-  for (size_t i = 0; i < DIE_ZONES; i++)
-    thermal_find_zone(ctx, sensors->die_zone[i], NAMES(die_zones[i]));
+  sensors->soc.always_chip_zones = true;
+  soc_scan(ctx, &sensors->soc);
 }
 
 static void emit_clock(struct reader_ctx *ctx, const char *label,
                        const char *name) {
   if (name && wanted(ctx, M_ENGINE_CLOCK))
-    emit_labelled(ctx, M_ENGINE_CLOCK, label,
-                  soc_is_off(ctx) ? NAN : debugfs_clock(ctx, name));
+    emit_labelled(ctx, M_ENGINE_CLOCK, label, soc_engine_clock(ctx, name));
 }
 
 void viv_sensors_read(struct reader_ctx *ctx, struct viv_sensors *sensors) {
@@ -81,8 +74,4 @@ void viv_sensors_read(struct reader_ctx *ctx, struct viv_sensors *sensors) {
   emit_clock(ctx, "shader", sensors->clocks->shader);
   emit_clock(ctx, "2d", sensors->clocks->core_2d);
   emit_clock(ctx, "npu", sensors->clocks->npu);
-  for (size_t i = 0; i < DIE_ZONES; i++)
-    if (sensors->die_zone[i][0] && wanted(ctx, M_TEMPERATURE_ZONE))
-      emit_labelled(ctx, M_TEMPERATURE_ZONE, die_zones[i],
-                    thermal_celsius(ctx, sensors->die_zone[i]));
 }

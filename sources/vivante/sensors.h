@@ -5,9 +5,7 @@
 
 #include "sources/linux/soc.h"
 
-#define VIV_SENSORS_METRICS SOC_METRICS, M_ENGINE_CLOCK, M_TEMPERATURE_ZONE
-
-enum { DIE_ZONES = 4 };
+#define VIV_SENSORS_METRICS SOC_METRICS, M_ENGINE_CLOCK
 
 /* Names in debugfs's clk/; NULL for what a chip lacks. */
 struct clock_names {
@@ -18,7 +16,6 @@ struct clock_names {
 struct viv_sensors {
   struct soc soc;
   const struct clock_names *clocks;
-  char die_zone[DIE_ZONES][PATH_SIZE];
 };
 
 /* Names the GPU after the number in its model register, as in GC7000. */

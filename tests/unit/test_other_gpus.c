@@ -80,18 +80,6 @@ TEST(the_clock_does_not_depend_on_trans_stat) {
   }
 }
 
-TEST(an_adrenos_zone_has_many_names) {
-  const char *const *zone =
-      NAMES("gpu", "gpu0", "gpu-top", "gpuss0", "gpuss-0");
-
-  for (; *zone; zone++) {
-    rig_start("rb5-msm");
-    rig_change("file /sys/class/thermal/thermal_zone0/type %s-thermal", *zone);
-    rig_read(10);
-    assert_value("adreno0/temperature-core", 46.7);
-  }
-}
-
 TEST(a_zone_that_has_no_reading_is_asked_again) {
   rig_start("rk3588-panthor");
   rig_change("error /sys/class/thermal/thermal_zone0/temp EAGAIN");
@@ -257,7 +245,6 @@ int main(void) {
       RIG_TEST(panthor_needs_the_bit_for_time),
       RIG_TEST(time_awake_is_not_load),
       RIG_TEST(the_clock_does_not_depend_on_trans_stat),
-      RIG_TEST(an_adrenos_zone_has_many_names),
       RIG_TEST(a_zone_that_has_no_reading_is_asked_again),
       RIG_TEST(rockchips_load_stands_in_for_debugfs_and_may_be_empty),
       RIG_TEST(rockchips_older_kbase_is_named_midgard),
