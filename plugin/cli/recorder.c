@@ -120,6 +120,10 @@ static void record_result(struct recorder *r, const struct access *a, int error,
   if (absent) {
     if (old_error != ENOENT && old_error != ENOTDIR)
       write_statement(r, "remove", a->path, NULL);
+
+    /* What was recorded as an empty directory has turned out to be a file. */
+    if (a->kind == LIST && error == ENOTDIR && !old_error)
+      write_statement(r, "file", a->path, NULL);
   } else if (a->kind == READ_LINK && error == EINVAL) {
     if (!old_error) /* it is no longer a link */
       write_statement(r, "remove", a->path, NULL);

@@ -143,13 +143,20 @@ static void log_denied(struct device *device, const struct values *values,
   device->denied = (struct cause){0};
 }
 
+/* A reader may name a file which shows that the GPU can never give a value.
+ * Switching the group on would not help then. */
+static bool is_never_given(const struct value *value) {
+  return value->cause.fault == FAULT_ABSENT && value->cause.origin &&
+         value->cause.reason;
+}
+
 static void drop_switched_off(struct values *values,
                               const struct settings *settings) {
   for (size_t i = 0; i < values->count; i++) {
     struct value *value = &values->item[i];
     enum group group = catalogue[value->metric].group;
 
-    if (!is_on(settings, group)) {
+    if (!is_on(settings, group) && !is_never_given(value)) {
       value->number = NAN;
       value->cause =
           (struct cause){FAULT_SWITCHED_OFF, NULL, groups[group].name};

@@ -32,10 +32,11 @@ struct gc_load {
   } core[BLOCKS_MAX];
 };
 
-/* 6.4.11.p2.745085 is {6, 4, 11, true}. */
+/* 6.4.11.p2.745085 is {6, 4, 11, true, 745085}. */
 struct gc_version {
   uint64_t major, minor, patch;
   bool has_patch_level; /* as NXP's releases have */
+  uint64_t build; /* of NXP's releases, where it grows with each; else 0 */
 };
 
 /* How heat slows a core: by its clock's rate, or by a divider inside it. */
@@ -59,7 +60,7 @@ const char *gc_parse_version(const char *text, struct gc_version *version);
 /* The first core's model: 0x2000 for a GC2000. */
 const char *gc_parse_info(const char *text, uint64_t *model);
 
-/* The core clock in the present mode, in Hz. */
+/* The core clock in the present mode, in Hz. It may be NAN. */
 const char *gc_parse_govern(const char *text, double *clock);
 
 const char *etnaviv_parse_gpu(char *text, struct etnaviv_status *status);

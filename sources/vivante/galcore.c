@@ -2,31 +2,36 @@
  * releases 5.0.11 to 6.4.11 and ST's 6.4.6 to 6.4.13. The files are in debugfs
  * under gc/, or in the device's directory on a kernel without debugfs:
  *
- *   idle           time in each power state: see galcore_busy.c
- *   load, version  only if asked for: see galcore_load.c
- *   meminfo        bytes
- *   info           the cores' models
+ *   idle     time in each power state: see galcore_busy.c
+ *   load     only if asked for: see galcore_load.c
+ *   meminfo  bytes
+ *   info     the cores' models
+ *   version  for the differences between releases that no other file shows
  *
- * NXP adds gpu_govern (Hz) and gpu3DClockScale (64ths) to the driver's
- * directory. Only `load` wakes the GPU; `clk` would too, and is never read. */
+ * For the files that NXP adds to the driver's directory, see galcore_clocks.c.
+ * Only `load` wakes the GPU. `clk` would too, and is never read. */
 #include "sources/vivante/galcore.h"
 
 #include "sources/source.h"
 
 #define GALCORE "galcore"
-#define DRIVER_DIR PLATFORM_DRIVERS "/" GALCORE
 
 /* On an i.MX 8, each core is a separate device with this driver. galcore's own
  * device only groups them, and in most releases it is always "suspended". */
 #define CORE_DRIVER "mxc-gpu"
-
-#define FULL_SCALE 64
 
 static void find_model(struct reader_ctx *ctx, struct galcore *galcore) {
   const char *text = file_text(ctx, galcore->dir, "info");
 
   if (text && file_accept(ctx, gc_parse_info(text, &galcore->model)))
     viv_set_model(ctx, galcore->model);
+}
+
+bool galcore_read_version(struct reader_ctx *ctx, const struct galcore *galcore,
+                          struct gc_version *version) {
+  const char *text = file_text(ctx, galcore->dir, "version");
+
+  return text && file_accept(ctx, gc_parse_version(text, version));
 }
 
 static bool scan(struct reader_ctx *ctx) {
@@ -40,8 +45,15 @@ static bool scan(struct reader_ctx *ctx) {
   /* In sysfs, each core's lines overwrite those of the one before. */
   if (!galcore->in_sysfs)
     find_model(ctx, galcore);
+  if (!wanted(ctx, M_CORE_LOAD))
+    galcore_scan_load(ctx, galcore);
   cores_scan(ctx, &galcore->cores, CORE_DRIVER);
   viv_sensors_scan(ctx, sensors);
+  gc_divider_scan(ctx, &galcore->divider);
+
+  /* With NXP's driver, a cooling state alone does not tell the GPU's speed. */
+  if (galcore->divider.present)
+    sensors->soc.cooling.dir[0] = '\0';
   return true;
 }
 
@@ -49,50 +61,8 @@ static enum power power(struct reader_ctx *ctx) {
   return cores_power(ctx, &((const struct galcore *)ctx->state)->cores);
 }
 
-double galcore_configured_clock(struct reader_ctx *ctx,
-                                const struct galcore *galcore) {
-  double clock = soc_configured_clock(ctx, &galcore->sensors.soc);
-
-  if (!isnan(clock))
-    return clock;
-
-  struct cause first_choice = take_cause(ctx);
-
-  /* If both files fail, the more informative failure becomes the cause. */
-  with_cause(ctx, first_choice, NAN);
-
-  const char *text = file_text(ctx, DRIVER_DIR, "gpu_govern");
-
-  if (text)
-    file_accept(ctx, gc_parse_govern(text, &clock));
-  else if (first_choice.origin)
-    with_cause(ctx, first_choice, NAN);
-  return clock;
-}
-
-/* Heat turns the core's own divider down, which no set rate shows. */
-static double divided(struct reader_ctx *ctx, double clock) {
-  if (isnan(clock))
-    return NAN;
-
-  double scale = file_number(ctx, DRIVER_DIR, "gpu3DClockScale");
-
-  if (file_fault(ctx) == FAULT_ABSENT)
-    return clock;
-  if (scale < 1 || scale > FULL_SCALE)
-    return file_reject(ctx, FAULT_RANGE, NULL);
-  return clock * scale / FULL_SCALE;
-}
-
 static void sample(struct reader_ctx *ctx) {
-  const struct galcore *galcore = ctx->state;
-
-  soc_sample_throttling(ctx, &galcore->sensors.soc);
-  if (wanted(ctx, M_CLOCK_CORE))
-    emit(ctx, M_CLOCK_CORE,
-         soc_is_off(ctx)
-             ? NAN
-             : divided(ctx, galcore_configured_clock(ctx, galcore)));
+  galcore_sample_clock(ctx, ctx->state);
 }
 
 static void emit_memory(struct reader_ctx *ctx, const char *dir) {
@@ -114,11 +84,14 @@ static void read_gpu(struct reader_ctx *ctx) {
   struct galcore *galcore = ctx->state;
 
   cores_emit_awake(ctx, &galcore->cores);
-  viv_sensors_read(ctx, &galcore->sensors);
+  soc_read_sensors(ctx, &galcore->sensors.soc);
+  galcore_read_clocks(ctx, galcore);
   if (wanted(ctx, M_MEMORY_USED))
     emit_memory(ctx, galcore->dir);
   if (wanted(ctx, M_BUSY))
     galcore_emit_busy(ctx, galcore);
+  if (galcore->no_load.fault)
+    emit(ctx, M_CORE_LOAD, with_cause(ctx, galcore->no_load, NAN));
   if (wanted(ctx, M_CORE_LOAD) && galcore_emit_load(ctx, galcore) &&
       wanted(ctx, M_BUSY))
     galcore_restart_busy(ctx, galcore);

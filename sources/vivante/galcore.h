@@ -4,6 +4,7 @@
 
 #include "sources/vivante/cores.h"
 #include "sources/vivante/formats.h"
+#include "sources/vivante/galcore_divider.h"
 #include "sources/vivante/sensors.h"
 
 struct gc_timers {
@@ -19,20 +20,36 @@ struct galcore {
   bool in_sysfs;  /* the kernel has no debugfs */
   uint64_t model; /* of the first core; 0 if not known */
   bool lacks_cycle_counter;
+  struct cause no_load; /* a fault if `load` can never give a figure */
   struct gc_timers timers;
+  struct gc_divider divider;
   struct cores cores;
   struct viv_sensors sensors;
 };
 
+bool galcore_read_version(struct reader_ctx *ctx, const struct galcore *galcore,
+                          struct gc_version *version);
+
 /* The rate that is set for the first core, before its own divider. */
 double galcore_configured_clock(struct reader_ctx *ctx,
                                 const struct galcore *galcore);
+
+/* Emits the first core's clock and throttling, as a sample. */
+void galcore_sample_clock(struct reader_ctx *ctx,
+                          const struct galcore *galcore);
+
+/* Emits the first core's clock limit, and the other clocks. */
+void galcore_read_clocks(struct reader_ctx *ctx, const struct galcore *galcore);
 
 /* Emits busy and busy_suspect, from `idle`. */
 void galcore_emit_busy(struct reader_ctx *ctx, struct galcore *galcore);
 
 /* Leaves the time since galcore_emit_busy() out of the next figure. */
 void galcore_restart_busy(struct reader_ctx *ctx, struct galcore *galcore);
+
+/* Sets `no_load`, so that `explain` does not advise a group that cannot work.
+ */
+void galcore_scan_load(struct reader_ctx *ctx, struct galcore *galcore);
 
 /* Emits each core's load, from `load`. True if it has woken the cores. */
 bool galcore_emit_load(struct reader_ctx *ctx, struct galcore *galcore);

@@ -131,7 +131,13 @@ const char *gc_parse_version(const char *text, struct gc_version *version) {
       !take_u64(&text, &version->minor) || !take_text(&text, ".") ||
       !take_u64(&text, &version->patch))
     return "it does not begin with a version";
+
+  uint64_t level;
+
   version->has_patch_level = take_text(&text, ".p");
+  if (!version->has_patch_level || !take_u64(&text, &level) ||
+      !take_text(&text, ".") || !take_u64(&text, &version->build))
+    version->build = 0;
   return NULL;
 }
 
@@ -142,13 +148,14 @@ const char *gc_parse_info(const char *text, uint64_t *model) {
              : "it names no model";
 }
 
-/* The list of modes begins with the present one. */
+/* The list of modes begins with the present one. On a chip that has only one
+ * mode, the driver leaves the list empty. */
 const char *gc_parse_govern(const char *text, double *clock) {
-  uint64_t hertz;
+  uint64_t hertz = 0;
+  const char *mode = strstr(text, "core_clk");
 
-  text = strstr(text, "core_clk");
-  if (!text || !take_key(&text, "core_clk frequency") ||
-      !take_u64(&text, &hertz))
+  if (mode ? !take_key(&mode, "core_clk frequency") || !take_u64(&mode, &hertz)
+           : !strstr(text, "Currently GPU runs on mode"))
     return "it names no clock";
   *clock = hertz ? (double)hertz : NAN;
   return NULL;

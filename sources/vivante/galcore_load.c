@@ -43,6 +43,16 @@ static const char *why_unusable(const struct galcore *galcore,
   return NULL;
 }
 
+void galcore_scan_load(struct reader_ctx *ctx, struct galcore *galcore) {
+  struct gc_version version;
+  const char *reason = galcore_read_version(ctx, galcore, &version)
+                           ? why_unusable(galcore, &version)
+                           : NULL;
+
+  galcore->no_load = (struct cause){reason ? FAULT_ABSENT : FAULT_NONE,
+                                    take_cause(ctx).origin, reason};
+}
+
 /* Marks the cores that are too slow to overflow. If there is none, reports why
  * the load is missing and returns false. */
 static bool find_slow_cores(struct reader_ctx *ctx,
@@ -92,11 +102,10 @@ static void read_load(struct reader_ctx *ctx, struct galcore *galcore,
 }
 
 bool galcore_emit_load(struct reader_ctx *ctx, struct galcore *galcore) {
-  const char *text = file_text(ctx, galcore->dir, "version");
   struct gc_version version;
   bool safe[SLOTS] = {true, true, true};
 
-  if (!text || !file_accept(ctx, gc_parse_version(text, &version))) {
+  if (!galcore_read_version(ctx, galcore, &version)) {
     emit(ctx, M_CORE_LOAD, NAN);
     return false;
   }

@@ -1,4 +1,4 @@
-/* Vivante under galcore: load, the false 100 %, memory and clocks. */
+/* Vivante under galcore: load, the false 100 % and memory. */
 #include "tests/unit/rig.h"
 
 #include <string.h>
@@ -238,52 +238,6 @@ TEST(a_total_of_0_is_no_reserved_pool) {
   assert_value("vivante0/memory-pool_virtual", 4 << 20);
 }
 
-TEST(the_cores_say_whether_the_gpu_sleeps_and_their_parent_does_not) {
-  rig_start(SLOW_CORE);
-  rig_read(10);
-  assert_value("vivante0/gauge-awake", 1);
-  assert_value(CLOCK, 400e6);
-  rig_change("file /sys/devices/platform/38000000.gpu/power/runtime_status "
-             "suspended");
-  rig_read(10);
-  assert_value("vivante0/gauge-awake", 0);
-  assert_value(CLOCK, 0);
-  assert_value("vivante0/frequency-engine_shader", 0);
-  assert_value(BUSY, 80);
-}
-
-TEST(gpu_root_clk_is_the_core_clock_of_one_chip_only) {
-  rig_start(SLOW_CORE);
-  rig_change("file /sys/firmware/devicetree/base/compatible \"fsl,imx8mq\\0\"");
-  rig_read(10);
-  assert_value(CLOCK, 800e6);
-
-  rig_start(CUMULATIVE);
-  rig_change("remove " CLK "/gpu3d_root_clk");
-  rig_read(10);
-  assert_absent(CLOCK);
-}
-
-TEST(without_a_device_tree_the_clocks_tell_the_chip) {
-  static const struct {
-    const char *board, *tree, *gone;
-    double core, shader;
-  } cases[] = {
-      {RESETTING, "/proc", "gpu2d_core", 528e6, 594e6},
-      {CUMULATIVE, "/sys/firmware", "npu_root_clk", 1e9 * 32 / 64, 1e9},
-      {CUMULATIVE, "/sys/firmware", "gpu3d_root_clk", NAN, NAN},
-      {"imx8mm-etnaviv", "/sys/firmware", "gpu3d_root_clk", NAN, NAN},
-  };
-
-  for (size_t i = 0; i < COUNT_OF(cases); i++) {
-    rig_start(cases[i].board);
-    rig_change("remove %s\nremove " CLK "/%s", cases[i].tree, cases[i].gone);
-    rig_read(10);
-    assert_value(CLOCK, cases[i].core);
-    assert_value("vivante0/frequency-engine_shader", cases[i].shader);
-  }
-}
-
 TEST(without_root_the_rest_is_still_sent) {
   rig_start("imx8qm-galcore6.2");
   rig_change("error /sys/kernel/debug EACCES");
@@ -379,9 +333,6 @@ int main(void) {
       RIG_TEST(a_total_that_falls_is_a_new_baseline),
       RIG_TEST(memory_goes_by_heading_and_whole_label),
       RIG_TEST(a_total_of_0_is_no_reserved_pool),
-      RIG_TEST(the_cores_say_whether_the_gpu_sleeps_and_their_parent_does_not),
-      RIG_TEST(gpu_root_clk_is_the_core_clock_of_one_chip_only),
-      RIG_TEST(without_a_device_tree_the_clocks_tell_the_chip),
       RIG_TEST(without_root_the_rest_is_still_sent),
       RIG_TEST(load_is_read_only_if_asked_for),
       RIG_TEST(the_time_for_which_load_holds_the_core_on_is_not_busy),
