@@ -144,7 +144,7 @@ void soc_read_sensors(struct reader_ctx *ctx, struct soc *soc) {
   }
   if (wanted(ctx, M_TEMPERATURE_CORE))
     read_zones(ctx, soc);
-  if (wanted(ctx, M_THROTTLED))
+  if (wanted(ctx, M_THROTTLED) && soc->cooling.dir[0])
     read_throttling(ctx, soc);
   if (!soc->gpu_only)
     system_memory_read(ctx);

@@ -24,8 +24,10 @@ size_t pvr_count_gpus(struct reader_ctx *ctx) {
 
 static bool scan(struct reader_ctx *ctx) {
   struct soc *soc = ctx->state;
+  size_t gpus = pvr_count_gpus(ctx);
 
-  soc->several_gpus = pvr_count_gpus(ctx) != 1;
+  if (gpus)
+    soc->several_gpus = gpus > 1;
   soc_scan(ctx, soc);
   return true;
 }

@@ -84,8 +84,8 @@ static void read_gpu(struct reader_ctx *ctx) {
   struct galcore *galcore = ctx->state;
 
   cores_emit_awake(ctx, &galcore->cores);
-  soc_read_sensors(ctx, &galcore->sensors.soc);
   galcore_read_clocks(ctx, galcore);
+  soc_read_sensors(ctx, &galcore->sensors.soc);
   if (wanted(ctx, M_MEMORY_USED))
     emit_memory(ctx, galcore->dir);
   if (wanted(ctx, M_BUSY))

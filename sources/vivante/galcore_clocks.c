@@ -68,6 +68,8 @@ static double shader_clock(struct reader_ctx *ctx,
   /* The releases without gpu3DClockScale never divide it. */
   if (isnan(rate) || speed.share == 1 || !galcore->divider.shows_scale)
     return rate;
+  if (isnan(speed.share))
+    return gc_divided(ctx, rate, speed);
 
   struct cause source = take_cause(ctx);
 
