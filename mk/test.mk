@@ -36,6 +36,8 @@ $(UNITS:%=$(BUILD)/unit/%): $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o \
 	@mkdir -p $(@D)
 	$(LINK) $(SANITIZE) -o $@ $^ $(TEST_LIBS) -lcmocka -lm
 
+$(BUILD)/unit/test_scrub: $(call sanitized,plugin/cli/scrub.c $(CAPTURE_RULES))
+
 test-unit: $(UNITS:%=run-%)
 run-test_%: $(BUILD)/unit/test_%
 	$<

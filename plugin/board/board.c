@@ -287,6 +287,13 @@ struct board *board_parse(const char *text, size_t size,
               error_text);
 }
 
+struct board *board_create_empty(void) {
+  static const char text[] = BOARD_HEADER "\norigin empty\n";
+  char error_text[ERROR_TEXT_SIZE];
+
+  return board_parse(text, sizeof text - 1, error_text);
+}
+
 struct board *board_load(const char *path, char error_text[ERROR_TEXT_SIZE]) {
   return load(fopen(path, "re"), error_text);
 }

@@ -26,6 +26,9 @@ struct board *board_load(const char *path, char error_text[ERROR_TEXT_SIZE]);
 struct board *board_parse(const char *text, size_t size,
                           char error_text[ERROR_TEXT_SIZE]);
 
+/* A board with no files, for board_change() to fill. NULL if out of memory. */
+struct board *board_create_empty(void);
+
 /* Returns the text of the board's first `name` or `origin` statement, or "". */
 const char *board_text(const struct board *board, enum verb verb);
 

@@ -37,15 +37,29 @@ void make_printable(char *text) {
       *text = '?';
 }
 
-void fail(int status, const char *format, ...) {
+__attribute__((format(printf, 1, 0))) static void print_line(const char *format,
+                                                             va_list list) {
   char text[2 * MESSAGE_SIZE];
+
+  vsnprintf(text, sizeof text, format, list);
+  make_printable(text);
+  fprintf(stderr, "collectd-gpu: %s\n", text);
+}
+
+void print_warning(const char *format, ...) {
   va_list list;
 
   va_start(list, format);
-  vsnprintf(text, sizeof text, format, list);
+  print_line(format, list);
   va_end(list);
-  make_printable(text);
-  fprintf(stderr, "collectd-gpu: %s\n", text);
+}
+
+void fail(int status, const char *format, ...) {
+  va_list list;
+
+  va_start(list, format);
+  print_line(format, list);
+  va_end(list);
   exit(status);
 }
 

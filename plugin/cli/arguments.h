@@ -32,7 +32,8 @@ void arguments_parse(struct arguments *arguments, int argc, char **argv);
  * board cannot send commands to a terminal. */
 void make_printable(char *text);
 
-/* Prints one line, with only printable text in it, and exits with `status`. */
+/* Both print one line, with only printable text in it. fail() then exits. */
+void print_warning(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void fail(int status, const char *format, ...) PRINTF_LIKE(2);
 
 enum { EXIT_USAGE = 2 };

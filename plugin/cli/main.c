@@ -1,6 +1,7 @@
 /* The collectd-gpu command. It runs the plugin's collector, and prints the
  * reports instead of sending them. */
 #include "plugin/cli/arguments.h"
+#include "plugin/cli/output.h"
 #include "plugin/cli/recorder.h"
 #include "plugin/cli/transcript.h"
 #include "plugin/cli/view.h"
@@ -114,7 +115,10 @@ static void write_heading(FILE *out) {
   for (size_t i = 0; i < arguments.settings; i++) {
     const struct setting *setting = &arguments.setting[i];
 
-    if (strcasecmp(setting->word[0], "Root") == 0)
+    /* A replay needs no paths of this machine, and they could name its user. */
+    if (setting->words > 1 && (strcasecmp(setting->word[0], "Root") == 0 ||
+                               (strcasecmp(setting->word[0], "Device") != 0 &&
+                                setting->word[1][0] == '/')))
       continue;
     fputs("option", out);
     for (size_t j = 0; j < setting->words; j++)
@@ -158,7 +162,7 @@ static unsigned reports_to_make(void) {
   return arguments.file && !board ? FRAMES_TO_CAPTURE : REPORTS_TO_SHOW;
 }
 
-static void run(struct machine *machine) {
+static struct collector *run(struct machine *machine) {
   struct collector *collector = collector_create(&options, machine, &view.sink);
   unsigned reports = arguments.watch ? 2 : reports_to_make();
   double start = monotonic_seconds();
@@ -172,6 +176,8 @@ static void run(struct machine *machine) {
     if (view.printing && arguments.watch && !view.json)
       fputs(isatty(STDOUT_FILENO) ? "\033[H\033[J" : "\n", stdout);
     collector_read(collector, interval);
+    if (arguments.file)
+      recorder_settle(&recorder);
     if (fflush(stdout) != 0)
       fail(EXIT_FAILURE, "cannot write: %s", strerror(errno));
     if (view.printing && !arguments.watch)
@@ -186,28 +192,63 @@ static void run(struct machine *machine) {
     interval = next - time > INTERVAL_MIN ? next - time : INTERVAL_MIN;
     time = next;
   }
-  if (arguments.file && !recorder_end(&recorder))
-    fprintf(stderr, "collectd-gpu: some files could not be captured\n");
+  return collector;
+}
+
+static void stop(struct collector *collector) {
   if (board)
     board_release(board);
   collector_destroy(collector);
 }
 
-static void capture(struct machine *machine) {
-  FILE *out = fopen(arguments.file, "we");
+/* Says so if the capture is past a limit of boards. */
+static void check_capture(const char *text, size_t size) {
+  char error_text[ERROR_TEXT_SIZE];
+  struct board *trial = board_parse(text, size, error_text);
 
-  if (!out)
-    fail(EXIT_FAILURE, "%s: %s", arguments.file, strerror(errno));
-  write_heading(out);
-  if (!recorder_init(&recorder, machine, out))
+  if (trial)
+    board_free(trial);
+  else
+    print_warning("the capture cannot be replayed; try fewer --frames: %s",
+                  error_text);
+}
+
+static void capture(struct machine *machine) {
+  double half = arguments.interval / 2;
+  struct scrubber scrubber = {0};
+  struct buffer hidden;
+  struct output output;
+  char *text;
+  size_t size;
+  FILE *out = open_memstream(&text, &size);
+
+  output_prepare(&output, arguments.file);
+  if (!out || !recorder_init(&recorder, machine,
+                             options.timeout < half ? options.timeout : half))
     fail(EXIT_FAILURE, "out of memory");
-  run(&recorder.machine);
+  write_heading(out);
+
+  struct collector *collector = run(&recorder.machine);
+
+  if (!recorder_end(&recorder, out, &hidden))
+    print_warning("some files could not be captured");
+  stop(collector);
   if (ferror(out) || fclose(out) != 0)
-    fail(EXIT_FAILURE, "%s: could not be written in full", arguments.file);
+    fail(EXIT_FAILURE, "out of memory");
+  scrub_addresses(&scrubber, text);
+  output_write(&output, text, size);
+  check_capture(text, size);
+  for (size_t at = 0; at < hidden.size; at += strlen(hidden.data + at) + 1)
+    print_warning(
+        "%s: hidden, because its text is not known to be free of private data",
+        hidden.data + at);
   fprintf(stderr,
           "Wrote %s. Serial numbers and process names are replaced; it is "
           "text, so check it for private data before you send it.\n",
           arguments.file);
+  scrubber_free(&scrubber);
+  buffer_free(&hidden);
+  free(text);
 }
 
 int main(int argc, char **argv) {
@@ -219,6 +260,6 @@ int main(int argc, char **argv) {
   if (arguments.command == COMMAND_CAPTURE)
     capture(machine);
   else
-    run(machine);
+    stop(run(machine));
   return EXIT_SUCCESS;
 }

@@ -5,59 +5,48 @@
 #include "sources/core/file.h"
 
 #include <errno.h>
+#include <fnmatch.h>
+#include <poll.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINKS_MAX = 40 };
+enum { LINKS_MAX = 40, QUIET_MS = 10, SETTLE_SECONDS_MAX = 10 };
 
 enum access_kind { READ = 'r', LIST = 'l', READ_LINK = 'k', ASK = 'a' };
 
 struct access {
   enum access_kind kind;
-  const char *path;
+  const char *path;        /* without links, once they are resolved */
   size_t limit;            /* of a READ */
   struct channel *channel; /* of an ASK */
   const char *request;     /* of an ASK */
+  const char *requested;   /* the path that the reader gave */
+  const char *device;      /* see recording_note() */
+  double started;
   struct access *next;
 };
 
-/* A statement that is being written. commit() plays it on the copy and writes
- * it to the capture. */
-struct draft {
-  FILE *file;
-  char *text;
-  size_t size;
-};
-
-static FILE *begin(struct draft *draft) {
-  draft->file = open_memstream(&draft->text, &draft->size);
-  if (!draft->file)
-    abort();
-  return draft->file;
-}
-
-static void commit(struct recorder *r, struct draft *draft) {
+/* Plays the statement on the copy, and adds it to the recording under `path`.
+ */
+static void commit(struct recorder *r, struct draft *draft, const char *path) {
   char error_text[ERROR_TEXT_SIZE];
 
-  if (fclose(draft->file) != 0 ||
-      !board_change(r->copy, draft->text, error_text))
+  if (fclose(draft->file) == 0 &&
+      board_change(r->copy, draft->text, error_text)) {
+    recording_add(&r->recording, path, draft->text);
+  } else {
     r->incomplete = true;
-  else if (r->out)
-    fputs(draft->text, r->out);
-  free(draft->text);
+    free(draft->text);
+  }
 }
 
 static void write_statement(struct recorder *r, const char *verb,
                             const char *path, const char *word) {
   struct draft draft;
 
-  fputs(verb, begin(&draft));
-  transcribe_word(draft.file, path);
-  if (word)
-    transcribe_word(draft.file, word);
-  fputc('\n', draft.file);
-  commit(r, &draft);
+  transcribe_statement(draft_begin(&draft), verb, path, word);
+  commit(r, &draft, path);
 }
 
 static int perform(struct machine *m, const struct access *a,
@@ -74,24 +63,29 @@ static int perform(struct machine *m, const struct access *a,
   }
 }
 
-static bool has_name(const struct buffer *names, const char *name) {
-  for (size_t at = 0; at < names->size; at += strlen(names->data + at) + 1)
-    if (strcmp(names->data + at, name) == 0)
-      return true;
-  return false;
-}
+static int compare_keys(const void *a, const void *b) { return strcmp(a, b); }
 
-/* Writes a `verb` statement for each name in `names` that is not in `others`.
- */
+static void free_nothing(void *name) { (void)name; }
+
+/* Writes a `verb` statement for each name that is in `names` but not in
+ * `others`. */
 static void write_difference(struct recorder *r, const char *verb,
                              const char *dir, const struct buffer *names,
                              const struct buffer *others) {
+  bool lists_devices = fnmatch("/sys/class/*", dir, FNM_PATHNAME) == 0;
+  void *known = NULL;
   char path[PATH_SIZE];
+  struct draft draft;
 
+  for (size_t at = 0; at < others->size; at += strlen(others->data + at) + 1)
+    r->incomplete |= !tsearch(others->data + at, &known, compare_keys);
   for (size_t at = 0; at < names->size; at += strlen(names->data + at) + 1)
-    if (!has_name(others, names->data + at) &&
-        path_join(path, dir, names->data + at))
-      write_statement(r, verb, path, NULL);
+    if (!tfind(names->data + at, &known, compare_keys) &&
+        path_join(path, dir, names->data + at)) {
+      transcribe_statement(draft_begin(&draft), verb, path, NULL);
+      commit(r, &draft, lists_devices ? path : NULL);
+    }
+  tdestroy(known, free_nothing);
 }
 
 /* An entry that is listed but never read is recorded as an empty directory. */
@@ -106,8 +100,8 @@ static void write_content(struct recorder *r, const struct access *a,
   } else if (a->kind == READ_LINK) {
     write_statement(r, "link", a->path, now->data);
   } else {
-    transcribe_file(begin(&draft), a->path, now);
-    commit(r, &draft);
+    transcribe_file(draft_begin(&draft), a->path, now);
+    commit(r, &draft, a->path);
   }
 }
 
@@ -128,10 +122,11 @@ static void record_result(struct recorder *r, const struct access *a, int error,
     if (!old_error) /* it is no longer a link */
       write_statement(r, "remove", a->path, NULL);
   } else if (error) {
+    recording_note(&r->recording, a->device ? a->device : a->path, NULL);
     if (error != old_error)
       write_statement(r, "error", a->path, script_error_name(error));
   } else if (old_error || before.size != now->size ||
-             memcmp(before.data, now->data, now->size) != 0) {
+             (now->size && memcmp(before.data, now->data, now->size) != 0)) {
     if (old_error && a->kind == LIST) {
       write_statement(r, "dir", a->path, NULL);
       perform(&r->copy->machine, a, &before);
@@ -140,8 +135,6 @@ static void record_result(struct recorder *r, const struct access *a, int error,
   }
   buffer_free(&before);
 }
-
-static int compare_keys(const void *a, const void *b) { return strcmp(a, b); }
 
 /* Is this the first access of this kind to this path in the frame? The caller
  * holds the lock. */
@@ -159,19 +152,37 @@ static bool is_first(struct recorder *r, const struct access *a, bool mark) {
   return true;
 }
 
+static bool scrub(struct scrubber *scrubber, const struct access *a,
+                  struct buffer *result) {
+  struct scrub_paths paths = {a->requested, a->path};
+
+  if (a->kind == READ)
+    return scrub_file(scrubber, paths, result);
+  if (a->kind == READ_LINK)
+    return scrub_link(scrubber, paths, result);
+  if (a->kind == LIST)
+    scrub_names(scrubber, a->path, result);
+  return true; /* a channel answers with values from the catalogue */
+}
+
 /* Records an access, unless this frame has it already. The lock is released
  * while the source is read, because that read may hang. */
 static void copy_once(struct recorder *r, struct access *a) {
   struct buffer result = {0};
 
   pthread_mutex_lock(&r->lock);
+  recording_note(&r->recording, a->path, a->device);
+  r->accesses++;
   if (is_first(r, a, false)) {
+    a->started = monotonic_seconds();
     a->next = r->pending;
     r->pending = a;
     pthread_mutex_unlock(&r->lock);
 
     int error = perform(r->source, a, &result);
 
+    if (!error && a->kind == LIST)
+      scrub_unused_links(r->source, a->path, &result);
     pthread_mutex_lock(&r->lock);
     for (struct access **link = &r->pending; *link; link = &(*link)->next)
       if (*link == a) {
@@ -179,8 +190,7 @@ static void copy_once(struct recorder *r, struct access *a) {
         break;
       }
     if (!error &&
-        !(buffer_append(&result, "", 0) &&
-          scrub(&r->scrubber, a->path, a->kind == READ_LINK, &result)))
+        !(buffer_append(&result, "", 0) && scrub(&r->scrubber, a, &result)))
       error = ENOMEM;
     if (is_first(r, a, true))
       record_result(r, a, error, &result);
@@ -189,12 +199,18 @@ static void copy_once(struct recorder *r, struct access *a) {
   buffer_free(&result);
 }
 
-/* If `real` is a link, copies it and puts its target before `rest`. */
-static bool follow(struct recorder *r, const char *real, char rest[PATH_SIZE]) {
-  struct access access = {READ_LINK, real};
+/* If `real` is a link, copies it and puts its target before `rest`. A link
+ * outside sysfs could name a private directory, so it is recorded as the file
+ * that it leads to. */
+static bool follow(struct recorder *r, const struct access *a, const char *real,
+                   char rest[PATH_SIZE]) {
+  struct access access = {READ_LINK, real, .requested = real,
+                          .device = a->device};
   struct buffer target = {0};
   char joined[PATH_SIZE];
 
+  if (!starts_with(real, "/sys/"))
+    return false;
   copy_once(r, &access);
 
   bool is_link = perform(&r->copy->machine, &access, &target) == 0;
@@ -208,12 +224,13 @@ static bool follow(struct recorder *r, const char *real, char rest[PATH_SIZE]) {
 }
 
 /* Records the links along a path, and sets `real` to the path without links. */
-static void resolve(struct recorder *r, const char *path, bool follow_last,
+static void resolve(struct recorder *r, const struct access *a,
                     char real[PATH_SIZE]) {
+  bool follow_last = a->kind != READ_LINK;
   char rest[PATH_SIZE];
 
   real[0] = '\0';
-  text_copy(rest, sizeof rest, path);
+  text_copy(rest, sizeof rest, a->path);
   for (unsigned links = 0; rest[strspn(rest, "/")] && links < LINKS_MAX;) {
     const char *name = rest + strspn(rest, "/");
     size_t length = strcspn(name, "/");
@@ -226,19 +243,42 @@ static void resolve(struct recorder *r, const char *path, bool follow_last,
     else if (!up && !stay)
       snprintf(real + parent, PATH_SIZE - parent, "/%.*s", (int)length, name);
     memmove(rest, name + length, strlen(name + length) + 1);
-    if (!up && !stay && (*rest || follow_last) && follow(r, real, rest)) {
+    if (!up && !stay && (*rest || follow_last) && follow(r, a, real, rest)) {
       real[*rest == '/' ? 0 : parent] = '\0';
       links++;
     }
   }
 }
 
+/* For an access to /sys/class/CLASS/DEVICE/..., sets `device` to that
+ * directory. Returns it if the access only asks what the device is. Any other
+ * access marks the device as used. */
+static const char *identified_device(struct recorder *r, const struct access *a,
+                                     char device[PATH_SIZE]) {
+  int length = 0;
+
+  sscanf(a->path, "/sys/class/%*[^/]/%*[^/]%n", &length);
+  if (length == 0)
+    return NULL;
+  path_format(device, "%.*s", length, a->path);
+  if (a->kind == READ &&
+      name_index(NAMES("/name", "/type"), a->path + length) >= 0)
+    return device;
+  pthread_mutex_lock(&r->lock);
+  recording_note(&r->recording, device, NULL);
+  pthread_mutex_unlock(&r->lock);
+  return NULL;
+}
+
 static int record(struct machine *m, struct access a, struct buffer *result) {
   struct recorder *r = (struct recorder *)m;
+  char device[PATH_SIZE];
   char real[PATH_SIZE];
 
+  a.requested = a.path;
+  a.device = identified_device(r, &a, device);
   if (a.kind != ASK) {
-    resolve(r, a.path, a.kind != READ_LINK, real);
+    resolve(r, &a, real);
     a.path = real;
   }
   copy_once(r, &a);
@@ -274,54 +314,79 @@ static double frame_time(struct machine *m) {
 }
 
 bool recorder_init(struct recorder *recorder, struct machine *source,
-                   FILE *out) {
-  static const char empty[] = BOARD_HEADER "\norigin captured\n";
-  char error_text[ERROR_TEXT_SIZE];
-
+                   double timeout) {
   *recorder = (struct recorder){
       .machine = {record_read, record_list, record_read_link, record_ask,
                   frame_time, source->omits_unread_files},
       .source = source,
-      .copy = board_parse(empty, sizeof empty - 1, error_text),
+      .copy = board_create_empty(),
       .lock = PTHREAD_MUTEX_INITIALIZER,
-      .out = out};
+      .timeout = timeout};
   return recorder->copy != NULL;
 }
 
-/* The caller holds the lock. A read that has not returned is written to the
- * file as `block`. The copy gets an error instead, because reads of the copy
- * must not hang. */
-static void end_frame(struct recorder *r) {
-  for (const struct access *a = r->pending; a; a = a->next) {
-    write_statement(r, "error", a->path, "ETIMEDOUT");
-    fputs("block", r->out);
-    transcribe_word(r->out, a->path);
-    fputc('\n', r->out);
+static bool is_overdue(const struct recorder *r, const struct access *a) {
+  return monotonic_seconds() - a->started >= r->timeout;
+}
+
+void recorder_settle(struct recorder *r) {
+  double deadline = monotonic_seconds() + r->timeout + SETTLE_SECONDS_MAX;
+
+  pthread_mutex_lock(&r->lock);
+  for (bool busy = true; busy && monotonic_seconds() < deadline;) {
+    size_t accesses = r->accesses;
+
+    pthread_mutex_unlock(&r->lock);
+    poll(NULL, 0, QUIET_MS);
+    pthread_mutex_lock(&r->lock);
+    busy = r->accesses != accesses;
+    for (const struct access *a = r->pending; a; a = a->next)
+      busy |= !is_overdue(r, a);
   }
+  pthread_mutex_unlock(&r->lock);
+}
+
+/* The caller holds the lock. A read that is overdue is recorded as `block`. The
+ * copy gets an error instead, because reads of the copy must not hang. */
+static void end_frame(struct recorder *r) {
+  struct draft draft;
+
+  for (const struct access *a = r->pending; a; a = a->next)
+    if (is_overdue(r, a)) {
+      recording_note(&r->recording, a->device ? a->device : a->path, NULL);
+      write_statement(r, "error", a->path, "ETIMEDOUT");
+      transcribe_statement(draft_begin(&draft), "block", a->path, NULL);
+      fclose(draft.file);
+      recording_add(&r->recording, NULL, draft.text);
+    }
   tdestroy(r->seen, free);
   r->seen = NULL;
 }
 
 double recorder_next_frame(struct recorder *recorder, double time) {
+  struct draft draft;
   char text[32];
 
   snprintf(text, sizeof text, "%.6f", time);
   time = parse_number(text);
   pthread_mutex_lock(&recorder->lock);
   end_frame(recorder);
-  fprintf(recorder->out, "\nframe %s\n", text);
+  fprintf(draft_begin(&draft), "\nframe %s\n", text);
+  commit(recorder, &draft, NULL);
   board_set_time(recorder->copy, time);
   pthread_mutex_unlock(&recorder->lock);
   return time;
 }
 
-bool recorder_end(struct recorder *recorder) {
+bool recorder_end(struct recorder *recorder, FILE *out, struct buffer *hidden) {
   pthread_mutex_lock(&recorder->lock);
   end_frame(recorder);
-  recorder->out = NULL;
 
-  bool complete = !recorder->incomplete;
+  bool complete =
+      recording_write(&recorder->recording, out) && !recorder->incomplete;
 
+  *hidden = recorder->scrubber.unknown;
+  recorder->scrubber.unknown = (struct buffer){0};
   pthread_mutex_unlock(&recorder->lock);
   return complete;
 }

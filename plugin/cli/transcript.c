@@ -1,6 +1,14 @@
 #include "plugin/cli/transcript.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+FILE *draft_begin(struct draft *draft) {
+  draft->file = open_memstream(&draft->text, &draft->size);
+  if (!draft->file)
+    abort();
+  return draft->file;
+}
 
 /* "&" is escaped, because a board may not hold HTML escapes such as &quot;. */
 static bool is_printable(char c) { return c >= ' ' && c <= '~' && c != '&'; }
@@ -32,6 +40,15 @@ void transcribe_word(FILE *out, const char *text) {
     fputs(text, out);
   else
     quote(out, text, strlen(text));
+}
+
+void transcribe_statement(FILE *out, const char *verb, const char *path,
+                          const char *word) {
+  fputs(verb, out);
+  transcribe_word(out, path);
+  if (word)
+    transcribe_word(out, word);
+  fputc('\n', out);
 }
 
 /* White space at either end is quoted, so that an editor cannot lose it. */

@@ -7,3 +7,6 @@ static void rewrite_properties(struct capture_file *file) {
 
 CAPTURE_RULE(properties, "*/kfd/topology/nodes/*/properties",
              rewrite_properties);
+
+CAPTURE_PUBLIC(files, "*/gpu_metrics", "*/product_name", "*/pp_dpm_*",
+               "*/ras/*_err_count", "*/ras/aca_*");

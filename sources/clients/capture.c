@@ -47,8 +47,22 @@ static void rewrite_stat(struct capture_file *file) {
         file->out);
 }
 
+/* A driver may add any key, so a value stays only if it is a number or names
+ * the GPU. */
 static void rewrite_fdinfo(struct capture_file *file) {
-  capture_hide_values(file, NAMES("name:"));
+  while (file->text) {
+    char *value = strsep(&file->text, "\n");
+    const char *key = strsep(&value, ":");
+
+    if (!value)
+      fputs(*key ? HIDDEN : "", file->out);
+    else if (name_index(NAMES("drm-driver", "drm-pdev"), key) >= 0 ||
+             (capture_is_numeric(value) && !strstr(key, "name")))
+      fprintf(file->out, "%s:%s", key, value);
+    else
+      fprintf(file->out, "%s: " HIDDEN, key);
+    fputs(file->text ? "\n" : "", file->out);
+  }
 }
 
 static void rewrite_drm_clients(struct capture_file *file) {
@@ -59,11 +73,14 @@ static void rewrite_drm_clients(struct capture_file *file) {
             row.pid);
 }
 
-static void rewrite_descriptor(struct capture_file *file) {
+static bool is_drm_node(const char *target) {
   unsigned minor;
 
-  fputs(drm_link_minor(file->text, &minor) ? strstr(file->text, DRM_NODE_DIR)
-                                           : HIDDEN,
+  return drm_link_minor(target, &minor);
+}
+
+static void rewrite_descriptor(struct capture_file *file) {
+  fputs(is_drm_node(file->text) ? strstr(file->text, DRM_NODE_DIR) : HIDDEN,
         file->out);
 }
 
@@ -73,3 +90,4 @@ CAPTURE_RULE(stat, "/proc/2/stat", rewrite_stat);
 CAPTURE_RULE(fdinfo, "/proc/*/fdinfo/*", rewrite_fdinfo);
 CAPTURE_RULE(clients, "*/dri/*/clients", rewrite_drm_clients);
 CAPTURE_RULE(descriptor, "/proc/*/fd/*", rewrite_descriptor, .is_link = true);
+CAPTURE_RULE(descriptors, "/proc/*/fd", .keeps_link = is_drm_node);

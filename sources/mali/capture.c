@@ -14,3 +14,5 @@ static void rewrite_memory(struct capture_file *file) {
 }
 
 CAPTURE_RULE(memory, "*/gpu_memory", rewrite_memory);
+
+CAPTURE_PUBLIC(files, "*/dvfs_utilization");

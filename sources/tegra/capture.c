@@ -18,3 +18,7 @@ static void rewrite_clients(struct capture_file *file) {
 }
 
 CAPTURE_RULE(clients, "*/nvmap/*/clients", rewrite_clients);
+
+CAPTURE_PUBLIC(files, "*/rail_name_*", "/etc/nvpmodel.conf",
+               "/var/lib/nvpmodel/status", "/etc/nv_tegra_release",
+               "*/pva[0-9]/*");

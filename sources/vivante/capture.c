@@ -31,4 +31,10 @@ static void rewrite_version(struct capture_file *file) {
 
 CAPTURE_RULE(clients, "*/clients", rewrite_clients);
 CAPTURE_RULE(vidmem, "*/vidmem", rewrite_vidmem);
-CAPTURE_RULE(version, "*/version", rewrite_version);
+CAPTURE_RULE(version, "*/gc/version", rewrite_version);
+CAPTURE_RULE(sysfs_version, "*/galcore/*/version", rewrite_version);
+
+CAPTURE_PUBLIC(files, "*/gc/info", "*/gc/idle", "*/gc/load", "*/gc/meminfo",
+               "*/galcore/*/info", "*/galcore/*/idle", "*/galcore/*/load",
+               "*/galcore/*/meminfo", "*/galcore/gpu_govern", "*/dri/*/name",
+               "*/dri/*/gpu", "*/dri/*/gem");

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static const char *const samples[][2] = {
-    {"/sys/any \"file\"", "text \n\n\"quoted\"\n| bar"},
+    {"/sys/any \"file\"/gpu_metrics", "text \n\n\"quoted\"\n| bar"},
     {"/proc/1/comm", "weston\n"},
     {"/proc/1/cgroup", "0::/system.slice/a.service\n"},
     {"/proc/1/fdinfo/3", "drm-client-name:\tgame\n"},
@@ -50,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   FILE *out = open_memstream(&text, &length);
 
   buffer_append(&content, data + 1, size - 1);
-  assert(scrub(&scrubber, path, false, &content));
+  assert(scrub_file(&scrubber, (struct scrub_paths){path, path}, &content));
   fputs(BOARD_HEADER "\norigin fuzzed\n", out);
   transcribe_file(out, path, &content);
   fclose(out);
@@ -65,7 +65,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   board_free(board);
   free(text);
   buffer_free(&content);
+  scrub_addresses(&scrubber, replayed.data);
+  scrubber_free(&scrubber);
   buffer_free(&replayed);
-  buffer_free(&scrubber.names);
   return 0;
 }

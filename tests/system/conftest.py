@@ -95,3 +95,15 @@ def amd_machines(amd_captures, tmp_path_factory):
     with tarfile.open(amd_captures / "machines.tar.gz") as archive:
         archive.extractall(directory)
     return directory
+
+
+@pytest.fixture
+def give_away():
+    """Makes files, or symbolic links themselves, another user's."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can give a file to another user")
+
+    def give(*paths):
+        for path in paths:
+            os.chown(path, 4242, 4242, follow_symlinks=False)
+    return give

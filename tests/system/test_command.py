@@ -51,7 +51,7 @@ def test_a_capture_replays_as_the_live_run(name, tmp_path):
         return {k: v for k, v in sent.items() if "-process_" not in k}
 
     shown = values("show", *board)
-    assert unnamed(live) == unnamed(shown)
+    assert unnamed(live) == unnamed(shown), "does a file lack its entry in a capture.c?"
     assert sorted(live.values()) == sorted(shown.values())
 
 

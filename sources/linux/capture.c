@@ -1,0 +1,14 @@
+/* The kernel's own text files that describe the hardware, and name no person.
+ */
+#include "sources/core/capture_rule.h"
+
+CAPTURE_PUBLIC(files, "/sys/class/thermal/*/type", "*/hwmon[0-9]*/name",
+               "*/hwmon[0-9]*/label", "*/hwmon[0-9]*/*_label", "*/of_node/*",
+               "*/devfreq/*/governor", "*/stats/time_in_state_ms",
+               "/proc/meminfo", "/proc/buddyinfo", "/proc/sys/kernel/osrelease",
+               "/proc/device-tree/compatible", "/proc/device-tree/model",
+               "/sys/firmware/devicetree/base/compatible",
+               "/sys/firmware/devicetree/base/model", "*/dmi/id/product_name",
+               "*/dmi/id/board_name", "/sys/bus/pci/drivers/*/*/uevent",
+               "/sys/bus/event_source/devices/*/events/*",
+               "/sys/bus/event_source/devices/*/format/*");
