@@ -104,6 +104,7 @@ static void check_zeros(const struct task *task, struct values *history,
 }
 
 static void take_sample(struct task *task) {
+  task->context.working = false;
   if (task->reader->sample)
     task->reader->sample(begin(task, &task->sample));
   check_zeros(task, &task->sample_history, &task->sample);
@@ -119,7 +120,8 @@ static void consider_pause(struct task *task, const struct values *values) {
   if (c->refusal.fault)
     return;
   pause_see_sample(&task->pause, now_of(task),
-                   !(values_number(values, M_BUSY) > 0), gap, c->idle_timer);
+                   !(values_number(values, M_BUSY) > 0 || c->working), gap,
+                   c->idle_timer);
   publish_pause(task, false);
 }
 

@@ -22,8 +22,10 @@ bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
   drm->quirks = quirks;
   if (!quirks->gives_gpu_load && !wanted(ctx, M_PROCESS_MEMORY))
     return false;
-  if (quirks->decides_pauses && wanted(ctx, M_BUSY))
+  if (quirks->decides_pauses)
     set_idle_timer(ctx, runtime_pm_idle_timer(ctx, ctx->gpu->dir));
+  drm->has_real_time |=
+      !quirks->may_leave_times_at_zero || !quirks->may_leave_times_at_zero(ctx);
   drm_find_nodes(ctx, quirks->node_drivers, &drm->nodes);
   return drm->nodes.count > 0;
 }
@@ -67,6 +69,8 @@ static bool count_client(struct reader_ctx *ctx,
     return result == USAGE_DUPLICATE;
   drm->clients++;
   drm->timed &= drm->quirks->omits_idle_engines || fdinfo_has_time(info);
+  for (size_t i = 0; i < info->engines; i++)
+    drm->has_real_time |= info->engine[i].nanoseconds > 0;
   drm->has_memory |= info->regions > 0;
   drm->memory += fdinfo_own_memory(info, drm->quirks->vram_region);
 
@@ -167,6 +171,7 @@ static struct cause read_all_clients(struct reader_ctx *ctx) {
 
   if (!cause.fault && drm->clients != listed)
     count_hidden(ctx, &shared->walk);
+  drm->timed &= drm->has_real_time;
   usage_end(&drm->usage, !cause.fault && drm->timed);
   return cause;
 }

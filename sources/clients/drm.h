@@ -33,6 +33,10 @@ struct drm_quirks {
   unsigned profiling_bit;
   const char *untimed_reason; /* why clients give no times, and the cure */
 
+  /* Optional. Returns true if the driver may print times that it never fills in
+   * on this GPU. They are then believed only once one has been above 0. */
+  bool (*may_leave_times_at_zero)(struct reader_ctx *ctx);
+
   /* Gives an engine another label than its name in fdinfo. */
   const char *(*engine_label)(const char *engine);
 
@@ -48,6 +52,7 @@ struct drm_clients {
   struct usage usage;
   unsigned round;               /* of the walk that this GPU used last */
   uint64_t clients_file_hash;   /* when it was last read */
+  bool has_real_time;           /* the driver is known to fill its times in */
   bool has_figures, has_memory; /* some client has had them */
 
   /* Of this round. */

@@ -161,6 +161,8 @@ void set_model(struct reader_ctx *ctx, const char *model) {
 
 void report_dead(struct reader_ctx *ctx) { context_of(ctx)->dead = true; }
 
+void report_working(struct reader_ctx *ctx) { context_of(ctx)->working = true; }
+
 void set_idle_timer(struct reader_ctx *ctx, double seconds) {
   context_of(ctx)->idle_timer = seconds;
 }

@@ -123,6 +123,10 @@ void report_dead(struct reader_ctx *ctx);
  * pause. Only the reader that sees the load should call it. */
 void set_idle_timer(struct reader_ctx *ctx, double seconds);
 
+/* For the `sample` of a reader that has set an idle timer and cannot read the
+ * load: the GPU has work, so this sample does not count as idle. */
+void report_working(struct reader_ctx *ctx);
+
 /* Logs a line, unless the same line was raised within the last hour. */
 void reader_log(struct reader_ctx *ctx, enum level level, const char *format,
                 ...) PRINTF_LIKE(3);

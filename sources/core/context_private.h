@@ -14,6 +14,7 @@ struct context {
   /* What the reader has said. */
   char model[NAME_SIZE];
   bool dead;
+  bool working; /* in the last sample */
   double idle_timer;
 
   /* Why the GPU must not be touched, and the file that says so. */

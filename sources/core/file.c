@@ -322,8 +322,7 @@ static int find_in_directory(struct reader_ctx *ctx, const char *path) {
   return context_of(ctx)->machine->omits_unread_files ? 0 : ENOENT;
 }
 
-static bool is_reachable(struct reader_ctx *ctx, const char *dir,
-                         const char *name) {
+bool file_exists(struct reader_ctx *ctx, const char *dir, const char *name) {
   struct context *c = context_of(ctx);
   char path[PATH_SIZE];
 
@@ -338,15 +337,18 @@ static bool is_reachable(struct reader_ctx *ctx, const char *dir,
 
   int error = find_in_directory(ctx, path);
 
-  if (error)
-    return end_access(ctx, error);
+  if (error) {
+    end_access(ctx, error);
+    c->file->existed = false; /* the error was the directory's */
+    return false;
+  }
   c->file->listed = true;
   c->file->tried = false;
   return true;
 }
 
 bool may_read(struct reader_ctx *ctx, const char *dir, const char *name) {
-  if (touch_refusal(ctx) == FAULT_ASLEEP && !is_reachable(ctx, dir, name))
+  if (touch_refusal(ctx) == FAULT_ASLEEP && !file_exists(ctx, dir, name))
     return false;
   return may_touch(ctx);
 }

@@ -48,6 +48,10 @@ struct numbers file_numbers(struct reader_ctx *ctx, const char *dir,
 int file_choice(struct reader_ctx *ctx, const char *dir, const char *name,
                 const char *const *choices);
 
+/* Looks for a file in its directory, without opening it. If it is not there,
+ * that becomes the cause of what is emitted next. */
+bool file_exists(struct reader_ctx *ctx, const char *dir, const char *name);
+
 /* may_touch() for one file. While the GPU sleeps, it also checks that the file
  * exists and can be reached, without opening it. If not, the NAN that is
  * emitted next stays unknown: otherwise its series could only ever be 0. */

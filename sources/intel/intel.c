@@ -1,26 +1,24 @@
-/* Intel GPUs, on i915 and xe. Written from intel_gt_sysfs_pm.c, xe_gt_freq.c
- * and xe_gt_throttle.c in Linux 6.12, and the hwmon ABI of later kernels.
- * Only the first GT is read. Load and memory come from clients/drm.c.
+/* Intel GPUs, on i915 and xe. Written from intel_gt_sysfs_pm.c and xe_gt_freq.c
+ * in Linux 6.12 and 7.2. Load and memory come from clients/drm.c.
  *
- *   i915: drm/cardN/               xe: tile0/gt0/freq0/
- *   gt_act_freq_mhz                act_freq          MHz; 0 while idle
- *   gt_RP0_freq_mhz                rp0_freq          MHz
- *   gt_max_freq_mhz                max_freq          MHz
- *   gt/gt0/throttle_reason_status  throttle/status   0 or 1
- *   hwmon temp1_input              hwmon temp2_input, temp3_input
- *                                                    millidegrees; cards only
+ *   i915: drm/cardN/   xe: tile0/gt0/freq0/
+ *   gt_act_freq_mhz    act_freq               MHz; 0 while idle
+ *   gt_RP0_freq_mhz    rp0_freq               MHz
+ *   gt_max_freq_mhz    max_freq               MHz
  *
- * All of these but i915's clocks wake the GPU and restart its idle timer.
+ * On xe, each read wakes the GPU and restarts its idle timer. Throttling is in
+ * gt.c, and the sensors are in card.c and integrated.c.
  */
+#include "sources/intel/intel.h"
+
 #include "sources/clients/drm.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
-#define MHZ 1e6
-
 struct intel {
-  char dir[PATH_SIZE];
-  char hwmon[PATH_SIZE];
+  char dir[PATH_SIZE]; /* of the top clock and the clock limit */
+  struct intel_gt render, media;
+  struct intel_card card;
   bool can_sleep;
   struct runtime_pm pm;
 };
@@ -30,97 +28,93 @@ static const struct attribute i915_clocks[] = {
     {M_CLOCK_LIMIT, "gt_max_freq_mhz", 1 / MHZ},
     {0}};
 
-static const struct attribute i915_sensors[] = {
-    {M_TEMPERATURE_CORE, "temp1_input", 1e3, .wakes = true}, {0}};
-
-static const struct attribute xe_state[] = {
-    {M_CLOCK_CORE, "act_freq", 1 / MHZ, .wakes = true},
-    {M_THROTTLED, "throttle/status", 0.01, .wakes = true},
-    {0}};
-
 static const struct attribute xe_clocks[] = {
     {M_CLOCK_MAX, "rp0_freq", 1 / MHZ, .wakes = true},
     {M_CLOCK_LIMIT, "max_freq", 1 / MHZ, .wakes = true},
     {0}};
 
-static const struct attribute xe_sensors[] = {
-    {M_TEMPERATURE_CORE, "temp2_input", 1e3, .wakes = true},
-    {M_TEMPERATURE_MEMORY, "temp3_input", 1e3, .wakes = true},
-    {0}};
+static void read_gpu(struct reader_ctx *ctx, const struct attribute *clocks) {
+  struct intel *intel = ctx->state;
+  double awake = emit(ctx, M_AWAKE_SHARE,
+                      runtime_pm_awake_share(ctx, &intel->pm, ctx->gpu->dir));
 
-/* i915 registers the card's hwmon before those of its GTs. */
-static void scan_device(struct reader_ctx *ctx, struct intel *intel) {
-  double timer = runtime_pm_idle_timer(ctx, ctx->gpu->dir);
-
-  file_first(ctx, intel->hwmon, ctx->gpu->dir, "hwmon", "hwmon");
-  intel->can_sleep = timer > 0;
-
-  /* Where the load is read, the fdinfo reader decides when reads pause. */
-  set_idle_timer(ctx, wanted(ctx, M_BUSY) ? 0 : timer);
+  emit_attributes(ctx, intel->dir, clocks);
+  intel_card_read(ctx, &intel->card, awake);
 }
 
 static bool scan_i915(struct reader_ctx *ctx) {
   struct intel *intel = ctx->state;
 
   file_first(ctx, intel->dir, ctx->gpu->dir, "drm", "card");
-  scan_device(ctx, intel);
+  intel->render =
+      (struct intel_gt){.clock_file = "gt_act_freq_mhz",
+                        .status_file = "gt/gt0/throttle_reason_status",
+                        .reason_prefix = "gt/gt0/throttle_reason_"};
+  intel->media = (struct intel_gt){.clock_file = "rps_act_freq_mhz",
+                                   .status_file = "throttle_reason_status",
+                                   .reason_prefix = "throttle_reason_"};
+  text_copy(intel->render.dir, PATH_SIZE, intel->dir);
+
+  /* With two GTs, gt_act_freq_mhz is the higher of their clocks. */
+  if (file_first(ctx, intel->media.dir, intel->dir, "gt", "gt1"))
+    intel->render.clock_file = "gt/gt0/rps_act_freq_mhz";
+
+  /* i915 registers the card's hwmon before those of its GTs. Only that is read
+   * while the GPU is idle, so the reads of an integrated GPU need never pause.
+   */
+  if (file_first(ctx, intel->card.hwmon, ctx->gpu->dir, "hwmon", "hwmon"))
+    set_idle_timer(ctx, runtime_pm_idle_timer(ctx, ctx->gpu->dir));
   return true;
 }
 
-/* An idle GT is not throttled, and reading its status would keep it awake. */
+/* The clock shows work even where the load cannot be read, as without root. */
 static void sample_i915(struct reader_ctx *ctx) {
   const struct intel *intel = ctx->state;
-  double clock = emit(ctx, M_CLOCK_CORE,
-                      waking_number(ctx, intel->dir, "gt_act_freq_mhz") * MHZ);
 
-  if (!wanted(ctx, M_THROTTLED))
-    return;
-  emit(ctx, M_THROTTLED,
-       clock > 0 ? 100 * waking_number(ctx, intel->dir,
-                                       "gt/gt0/throttle_reason_status")
-                 : clock);
+  if (intel_gts_read(ctx, &intel->render, &intel->media))
+    report_working(ctx);
 }
 
-static void read_i915(struct reader_ctx *ctx) {
-  struct intel *intel = ctx->state;
-
-  emit(ctx, M_AWAKE_SHARE,
-       runtime_pm_awake_share(ctx, &intel->pm, ctx->gpu->dir));
-  emit_attributes(ctx, intel->dir, i915_clocks);
-  emit_attributes(ctx, intel->hwmon, i915_sensors);
-}
+static void read_i915(struct reader_ctx *ctx) { read_gpu(ctx, i915_clocks); }
 
 static bool scan_xe(struct reader_ctx *ctx) {
   struct intel *intel = ctx->state;
+  char second_gt[PATH_SIZE];
 
   path_join(intel->dir, ctx->gpu->dir, "tile0/gt0/freq0");
-  scan_device(ctx, intel);
+  intel->render = intel->media =
+      (struct intel_gt){.clock_file = "act_freq",
+                        .status_file = "throttle/status",
+                        .reason_prefix = "throttle/reason_"};
+  text_copy(intel->render.dir, PATH_SIZE, intel->dir);
+  if (file_first(ctx, second_gt, ctx->gpu->dir, "tile0", "gt1"))
+    path_join(intel->media.dir, second_gt, "freq0");
+  file_first(ctx, intel->card.hwmon, ctx->gpu->dir, "hwmon", "hwmon");
+  intel->card.is_xe = true;
+  intel->can_sleep = runtime_pm_idle_timer(ctx, ctx->gpu->dir) > 0;
   return true;
 }
 
-/* xe sleeps after one idle second, which samples would never leave it. So a GPU
- * that can sleep is asked once an interval. */
+/* xe sleeps after one idle second, so a sample each second would keep it awake.
+ * A GPU that can sleep is therefore read only once an interval. */
 static void sample_xe(struct reader_ctx *ctx) {
   const struct intel *intel = ctx->state;
 
   if (!intel->can_sleep)
-    emit_attributes(ctx, intel->dir, xe_state);
+    intel_gts_read(ctx, &intel->render, &intel->media);
 }
 
 static void read_xe(struct reader_ctx *ctx) {
-  struct intel *intel = ctx->state;
+  const struct intel *intel = ctx->state;
 
-  emit(ctx, M_AWAKE_SHARE,
-       runtime_pm_awake_share(ctx, &intel->pm, ctx->gpu->dir));
   if (intel->can_sleep)
-    emit_attributes(ctx, intel->dir, xe_state);
-  emit_attributes(ctx, intel->dir, xe_clocks);
-  emit_attributes(ctx, intel->hwmon, xe_sensors);
+    intel_gts_read(ctx, &intel->render, &intel->media);
+  read_gpu(ctx, xe_clocks);
 }
 
 #define INTEL_METRICS                                                          \
-  M_AWAKE_SHARE, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT, M_THROTTLED,        \
-      M_TEMPERATURE_CORE
+  M_AWAKE_SHARE, M_CLOCK_MAX, M_CLOCK_LIMIT, INTEL_GT_METRICS,                 \
+      INTEL_CARD_METRICS
 
 DRIVER(i915, .family = "intel", .kind = DEVICE_GPU, .bus = "pci",
        .name = "i915", .pci_ids = PCI_IDS({0x8086, PCI_CLASS_DISPLAY}));
@@ -151,7 +145,7 @@ static const char *xe_engine_label(const char *engine) {
   METRICS(M_BUSY, M_ENGINE, M_MEMORY_USED_ESTIMATE, DRM_PROCESS_METRICS)
 
 DRM_CLIENTS_READER(i915, "i915", CLIENT_METRICS, .gives_gpu_load = true,
-                   .decides_pauses = true, .vram_region = "local");
+                   .vram_region = "local");
 
 DRM_CLIENTS_READER(xe, "xe", CLIENT_METRICS, .gives_gpu_load = true,
                    .decides_pauses = true, .fdinfo_wakes = true,

@@ -10,6 +10,8 @@
 #define KGSL "/sys/devices/platform/soc/3d00000.qcom,kgsl-3d0/kgsl/kgsl-3d0"
 #define V3D "/sys/devices/platform/axi/1002000000.v3d"
 #define I915 "/sys/devices/pci0000:00/0000:00:02.0"
+#define PI_ALARM "/sys/class/hwmon/hwmon1/in0_lcrit_alarm"
+#define PI_FLAGS "/sys/devices/platform/soc/soc:firmware/get_throttled"
 #define XE "/sys/devices/pci0000:00/0000:03:00.0"
 #define MALI_BUSY "mali0/percent-busy"
 
@@ -188,6 +190,62 @@ TEST(v3d_without_gpu_stats_is_up_and_has_no_load) {
   assert_value("videocore0/gauge-up", 1);
 }
 
+TEST(a_throttled_pi_does_not_send_the_clock_that_was_asked_for) {
+  rig_start("raspberry-pi-4-undervoltage");
+  rig_option("Collect", "pi_firmware");
+  rig_change("file /sys/kernel/debug/clk/fw-clk-v3d/clk_rate 500000000");
+  rig_read(10);
+  assert_absent("videocore0/frequency-core");
+
+  rig_change("file " PI_ALARM " 0\nfile " PI_FLAGS " e000e");
+  rig_read(10);
+  assert_value("videocore0/gauge-throttled_thermal", 1);
+  assert_absent("videocore0/frequency-core");
+
+  rig_change("file " PI_FLAGS " a000a"); /* only the CPU is slowed */
+  rig_read(10);
+  assert_value("videocore0/percent-throttled", 0);
+  assert_value("videocore0/frequency-core", 500e6);
+}
+
+TEST(the_pis_deprecated_file_is_not_read_by_default) {
+  rig_start("raspberry-pi-4-undervoltage");
+  rig_read(10);
+  assert_int_equal(rig_opened("get_throttled"), 0);
+}
+
+static double busy_of_unused_adreno(const char *model) {
+  rig_start("db410c-msm");
+  rig_change("file /sys/devices/platform/soc@0/1c00000.gpu/of_node/compatible "
+             "\"%s\\0\"",
+             model);
+  read_twice();
+  return rig_number("adreno0/percent-busy");
+}
+
+TEST(a_time_of_0_is_believed_only_on_adreno_6xx_and_later) {
+  const char *const *model = NAMES("amd,imageon-200.0", "qcom,adreno-540.1",
+                                   "qcom,adreno-05000600", "qcom,adreno");
+
+  for (; *model; model++)
+    assert_true(isnan(busy_of_unused_adreno(*model)));
+  model = NAMES("qcom,adreno-610.0", "qcom,adreno-07000200",
+                "qcom,adreno-43050a01");
+  for (; *model; model++)
+    assert_true(busy_of_unused_adreno(*model) == 0);
+}
+
+TEST(an_old_kgsl_takes_its_temperature_from_a_zone) {
+  rig_start("rb5-kgsl");
+  rig_change(
+      "remove "
+      "/sys/devices/platform/soc/3d00000.qcom,kgsl-3d0/kgsl/kgsl-3d0/temp\n"
+      "in /sys/class/thermal/thermal_zone9\nfile type gpu0-usr\nfile temp "
+      "51000");
+  rig_read(10);
+  assert_value("adreno0/temperature-core", 51);
+}
+
 TEST(displays_and_virtual_devices_are_not_gpus) {
   rig_start(NULL);
   for (const char *const *driver =
@@ -257,6 +315,10 @@ int main(void) {
       RIG_TEST(kgsl_is_idle_only_while_it_counts),
       RIG_TEST(a_gpu_without_runtime_pm_is_read_and_has_no_duty_cycle),
       RIG_TEST(v3d_without_gpu_stats_is_up_and_has_no_load),
+      RIG_TEST(a_throttled_pi_does_not_send_the_clock_that_was_asked_for),
+      RIG_TEST(the_pis_deprecated_file_is_not_read_by_default),
+      RIG_TEST(a_time_of_0_is_believed_only_on_adreno_6xx_and_later),
+      RIG_TEST(an_old_kgsl_takes_its_temperature_from_a_zone),
       RIG_TEST(displays_and_virtual_devices_are_not_gpus),
       RIG_TEST(a_sleeping_xe_is_not_woken_by_fdinfo_or_sysfs),
       RIG_TEST(an_idle_xe_is_left_alone_so_that_it_can_sleep),
