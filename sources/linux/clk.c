@@ -3,6 +3,7 @@
 #include "sources/util/label.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -57,16 +58,27 @@ static bool find_by_name(char name[NAME_SIZE], const struct buffer *clocks) {
   return matches == 1;
 }
 
-void clk_find(struct reader_ctx *ctx, char name[NAME_SIZE], const char *usual) {
+static struct cause why_unlisted(struct reader_ctx *ctx, int error) {
+  if (error == EACCES || error == EPERM)
+    return (struct cause){FAULT_DENIED, CLK_DIR};
+  if (error == ENOENT && file_dir_is_empty(ctx, DEBUGFS))
+    return (struct cause){FAULT_UNMOUNTED, CLK_DIR};
+  return (struct cause){0};
+}
+
+struct cause clk_find(struct reader_ctx *ctx, char name[NAME_SIZE],
+                      const char *usual) {
   struct buffer clocks = {0};
 
   /* Untracked, so that the log does not ask for root where that may not help.
    */
-  if (untracked_list(ctx, CLK_DIR, &clocks) != 0 ||
-      (usual && is_listed(&clocks, usual)) ||
+  int error = untracked_list(ctx, CLK_DIR, &clocks);
+
+  if (error || (usual && is_listed(&clocks, usual)) ||
       !(find_ti_clock(ctx, name, &clocks) || find_by_name(name, &clocks)))
     text_copy(name, NAME_SIZE, usual ? usual : "");
   buffer_free(&clocks);
+  return *name ? (struct cause){0} : why_unlisted(ctx, error);
 }
 
 double debugfs_clock(struct reader_ctx *ctx, const char *name) {

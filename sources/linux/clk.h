@@ -10,8 +10,10 @@
 #define CLK_DIR DEBUGFS "/clk"
 
 /* Finds the name of the GPU's core clock, or leaves it "". `usual` is the name
- * that the clock has in mainline Linux, or NULL if that is not known. */
-void clk_find(struct reader_ctx *ctx, char name[NAME_SIZE], const char *usual);
+ * that the clock has in mainline Linux, or NULL if that is not known. Returns a
+ * fault if the search needs root, or a mounted debugfs. */
+struct cause clk_find(struct reader_ctx *ctx, char name[NAME_SIZE],
+                      const char *usual);
 
 /* The rate of the clock with this name, in Hz. */
 double debugfs_clock(struct reader_ctx *ctx, const char *name);

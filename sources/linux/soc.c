@@ -15,10 +15,11 @@ static void find_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE]) {
 }
 
 static void find_clock(struct reader_ctx *ctx, struct soc *soc) {
+  soc->clock_hidden = (struct cause){0};
   text_copy(soc->clock_found, NAME_SIZE, ctx->settings->clock);
   if (!soc->clock_found[0] && !soc->devfreq[0] && !soc->several_gpus &&
       !soc->gpu_only && wanted(ctx, M_CLOCK_CORE))
-    clk_find(ctx, soc->clock_found, soc->clock);
+    soc->clock_hidden = clk_find(ctx, soc->clock_found, soc->clock);
 }
 
 static void find_zones(struct reader_ctx *ctx, struct soc *soc) {
@@ -45,6 +46,8 @@ void soc_scan(struct reader_ctx *ctx, struct soc *soc) {
 }
 
 double soc_configured_clock(struct reader_ctx *ctx, const struct soc *soc) {
+  if (soc->clock_hidden.fault)
+    return with_cause(ctx, soc->clock_hidden, NAN);
   if (!soc->clock_found[0])
     return devfreq_clock(ctx, soc->devfreq);
 

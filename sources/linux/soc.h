@@ -33,6 +33,7 @@ struct soc {
   /* soc_scan() finds these. */
   char devfreq[PATH_SIZE];
   char clock_found[NAME_SIZE]; /* in debugfs; "" if devfreq gives the clock */
+  struct cause clock_hidden;   /* why debugfs could not be searched for it */
   struct gpu_zones zones;
   struct cooling cooling;
 
