@@ -56,13 +56,23 @@ static void emit_answer(struct reader_ctx *ctx, struct bridge *bridge,
     file_reject(ctx, FAULT_MALFORMED, "it printed a line that is not a value");
 }
 
-static void reject(struct reader_ctx *ctx, const struct bridge_type *type,
-                   int error) {
+#define NOT_TRUSTED                                                            \
+  "not run, because a user other than root and the owner of this plugin "      \
+  "could change it"
+
+static void reject(struct reader_ctx *ctx, const struct bridge *bridge,
+                   const struct bridge_type *type, int error) {
   switch (error) {
   case ENOENT:
     reader_log(ctx, LEVEL_INFO, "the %s bridge is not installed in %s",
                type->name, ctx->settings->bridge_dir);
     file_reject(ctx, FAULT_ABSENT, "the bridge is not installed");
+    break;
+  case EPERM:
+    reader_log(ctx, LEVEL_WARNING, "%s: " NOT_TRUSTED ": %s", bridge->program,
+               bridge->process.trust_problem);
+    file_reject(ctx, FAULT_UNAVAILABLE, NOT_TRUSTED);
+    file_silence(ctx);
     break;
   case EINPROGRESS:
     file_reject(ctx, FAULT_BUSY, "it is starting, or slow");
@@ -98,7 +108,6 @@ void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
                  const char *request) {
   path_join(bridge->program, ctx->settings->bridge_dir, type->name);
   bridge->command = (struct bridge_command){
-
       .program = bridge->program,
       .address = ctx->gpu->address,
       .argument = argument,
@@ -114,7 +123,7 @@ void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
   bool explained_exit = error == EPIPE && bridge->error_text[0];
 
   if (error && !explained_exit)
-    reject(ctx, type, error);
+    reject(ctx, bridge, type, error);
   else
     file_reject(ctx, FAULT_NONE, NULL);
   if (!error)

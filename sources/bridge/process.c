@@ -1,14 +1,11 @@
 #include "sources/bridge/process.h"
 
-#include "sources/core/machine.h"
+#include "sources/bridge/trust.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,56 +16,23 @@ enum {
   STEADY_SECONDS = 60, /* a run this long resets the back-off */
   EXIT_GRACE_MS = 300, /* time for a library to release the hardware */
   REAP_MS = 200,
-  FDS_TO_CLOSE = 4096,
+  START_SECONDS = 30, /* for the first answer, because a library must start */
+  START_DOUBLINGS_MAX = 4,
 };
-
-/* collectd has threads, so only async-signal-safe calls are made here. */
-static _Noreturn void exec_bridge(const struct bridge_command *command,
-                                  int socket, pid_t parent) {
-  const char *argv[] = {command->program, command->address, command->argument,
-                        NULL};
-  sigset_t none;
-
-  /* The parent here is the worker thread, which outlives its bridge. */
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
-    _exit(1);
-  setpgid(0, 0);
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, NULL);
-  socket = fcntl(socket, F_DUPFD, STDERR_FILENO + 1);
-  dup2(socket, STDIN_FILENO);
-  dup2(socket, STDOUT_FILENO);
-  dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-  for (int fd = STDERR_FILENO + 1; fd < FDS_TO_CLOSE; fd++)
-    close(fd);
-  execv(command->program, (char *const *)argv);
-  _exit(1);
-}
 
 static int start(struct bridge_process *process,
                  const struct bridge_command *command) {
-  int sockets[2];
+  const char *argv[] = {command->program, command->address, command->argument,
+                        NULL};
 
-  if (access(command->program, X_OK) != 0 ||
-      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+  if (access(command->program, X_OK) != 0)
     return errno;
 
-  pid_t parent = getpid();
-  pid_t pid = fork();
-  int error = errno;
+  int error = bridge_check_trust(command->program, process->trust_problem);
 
-  if (pid == 0)
-    exec_bridge(command, sockets[1], parent);
-  close(sockets[1]);
-  if (pid < 0) {
-    close(sockets[0]);
-    return error;
-  }
-  setpgid(pid, pid);
-  process->pid = pid;
-  process->socket = sockets[0];
   process->started = monotonic_seconds();
-  return 0;
+  process->has_answered = false;
+  return error ? error : bridge_spawn(&process->child, argv);
 }
 
 /* collectd's exec plugin reaps every child, so ECHILD also means that the
@@ -84,26 +48,17 @@ static bool reaped(pid_t pid, int milliseconds) {
   return true;
 }
 
-/* If somebody else has reaped the child, its PID may be another process's. */
-static bool is_our_child(pid_t pid) {
-  siginfo_t info;
-
-  return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
-}
-
 static void terminate(struct bridge_process *process, int grace_ms) {
-  if (process->pid) {
-    struct pollfd hang_up = {.fd = process->socket};
+  if (process->child.pid) {
+    struct pollfd hang_up = {.fd = process->child.socket};
 
-    shutdown(process->socket, SHUT_WR);
+    shutdown(process->child.socket, SHUT_WR);
     poll(&hang_up, 1, grace_ms);
-    close(process->socket);
-    if (is_our_child(process->pid))
-      kill(-process->pid, SIGKILL);
-    if (!reaped(process->pid, REAP_MS))
-      process->unreaped = process->pid;
+    bridge_kill(&process->child);
+    if (!reaped(process->child.pid, REAP_MS))
+      process->unreaped = process->child.pid;
   }
-  process->pid = 0;
+  process->child.pid = 0;
   process->pending = false;
   buffer_free(&process->received);
 }
@@ -115,21 +70,29 @@ static bool is_complete(const struct buffer *received) {
   return last && *last == '\n' && (received->size == 1 || last[-1] == '\n');
 }
 
+/* A library that was killed while starting may only have been slow. So each
+ * such failure doubles the time that the next start gets. */
+static bool is_hung(const struct bridge_process *process) {
+  int limit = process->has_answered ? BRIDGE_HANG_SECONDS
+                                    : START_SECONDS << process->slow_starts;
+
+  /* A second early, so that a wait as long as the limit is enough. */
+  return monotonic_seconds() - process->asked >= limit - 1;
+}
+
 static int receive_until(struct bridge_process *process, double deadline) {
   struct buffer *received = &process->received;
 
   while (!is_complete(received)) {
-    struct pollfd readable = {.fd = process->socket, .events = POLLIN};
+    struct pollfd readable = {.fd = process->child.socket, .events = POLLIN};
     double left = deadline - monotonic_seconds();
 
     if (poll(&readable, 1, left > 0 ? (int)(left * 1000) : 0) <= 0)
-      return monotonic_seconds() - process->asked >= BRIDGE_HANG_SECONDS - 1
-                 ? ETIMEDOUT
-                 : EINPROGRESS;
+      return is_hung(process) ? ETIMEDOUT : EINPROGRESS;
     if (!buffer_reserve(received, ATTRIBUTE_LIMIT))
       return ENOMEM;
 
-    ssize_t got = recv(process->socket, received->data + received->size,
+    ssize_t got = recv(process->child.socket, received->data + received->size,
                        ATTRIBUTE_LIMIT, 0);
 
     if (got <= 0)
@@ -139,19 +102,20 @@ static int receive_until(struct bridge_process *process, double deadline) {
       return EFBIG;
   }
   process->pending = false;
+  process->has_answered = true;
   return 0;
 }
 
 static int send_request(struct bridge_process *process, const char *request) {
   char line[32];
-  ssize_t unexpected = recv(process->socket, line, 1, MSG_DONTWAIT);
+  ssize_t unexpected = recv(process->child.socket, line, 1, MSG_DONTWAIT);
 
   if (unexpected >= 0)
     return unexpected ? EPROTO : EPIPE;
 
   int length = snprintf(line, sizeof line, "%s\n", request);
 
-  if (send(process->socket, line, (size_t)length,
+  if (send(process->child.socket, line, (size_t)length,
            MSG_NOSIGNAL | MSG_DONTWAIT) != length)
     return EPIPE;
   process->pending = true;
@@ -163,7 +127,7 @@ static int send_request(struct bridge_process *process, const char *request) {
 static int exchange(struct bridge_process *process,
                     const struct bridge_command *command, const char *request) {
   double deadline = monotonic_seconds() + command->wait_seconds;
-  int error = process->pid ? 0 : start(process, command);
+  int error = process->child.pid ? 0 : start(process, command);
 
   /* A late answer is stale, and is dropped unless it is an error message. */
   if (!error && process->pending) {
@@ -178,8 +142,12 @@ static int exchange(struct bridge_process *process,
 
 static void back_off(struct bridge_process *process, int failure) {
   double now = monotonic_seconds();
-  bool was_steady = process->pid && now - process->started >= STEADY_SECONDS;
+  bool was_steady =
+      process->child.pid && now - process->started >= STEADY_SECONDS;
 
+  if (failure == ETIMEDOUT && !process->has_answered &&
+      process->slow_starts < START_DOUBLINGS_MAX)
+    process->slow_starts++;
   terminate(process, 0);
   if (was_steady || process->back_off == 0)
     process->back_off = BACK_OFF_FIRST;
@@ -211,6 +179,10 @@ int bridge_process_ask(struct bridge_process *process,
   return buffer_append(answer, process->received.data, process->received.size)
              ? 0
              : ENOMEM;
+}
+
+bool bridge_process_is_starting(const struct bridge_process *process) {
+  return process->child.pid && !process->has_answered;
 }
 
 void bridge_process_stop(struct bridge_process *process) {

@@ -95,9 +95,11 @@ static void read_gpu(struct reader_ctx *ctx) {
   nvml->has_gpm |= !isnan(emitted(ctx, M_SHADER_ACTIVE));
 
   /* The collector does not pause samples that are this far apart. But an open
-   * NVML is enough to keep some GPUs awake, so stop the bridge. */
+   * NVML is enough to keep some GPUs awake, so stop the bridge. But let it
+   * finish starting, or a slow NVML would never answer. */
   if (nvml->idle && nvml->may_sleep && nvml->sample_gap > IDLE_SECONDS &&
-      ctx->interval > IDLE_SECONDS)
+      ctx->interval > IDLE_SECONDS &&
+      !bridge_process_is_starting(&nvml->bridge.process))
     bridge_stop(&nvml->bridge);
 }
 

@@ -1,11 +1,18 @@
 """A bridge that misbehaves costs only its own values, and leaves no process behind."""
+import fcntl
+import json
+import os
+import re
+import resource
+import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from daemon import eventually
+from bridges import children
+from daemon import BUILD, eventually
 
 BOARD = """collectd-gpu board 1
 origin written from the PCI core's files in Linux 6.12
@@ -25,9 +32,11 @@ done
 {misdeed}
 """
 
+LEAVE_A_CHILD = "sleep 1000 <&- >&- & echo $! 0 >>children"
 MISDEEDS = {
     "crashes": "read -r request; echo percent-busy 1; kill -SEGV $$",
-    "hangs": "trap '' TERM; sleep 1000 & echo $! 0 >>children; wait",
+    "hangs": "trap '' TERM; read -r request; echo; " + LEAVE_A_CHILD + "; wait",
+    "exits and leaves a child": LEAVE_A_CHILD,
     "floods": "exec yes percent-busy 1",
     "floods without newlines": "exec cat /dev/zero",
     "prints garbage": "while read -r x; do printf 'percent-busy 1 2\\n\\377%%s\\ngauge-up 0\\n"
@@ -119,15 +128,61 @@ def test_a_missing_bridge_is_told_once_and_found_later(tmp_path, start):
 
 
 @pytest.mark.parametrize("end", ["terminate", "kill"])
-def test_a_hung_bridge_ends_with_collectd(tmp_path, start, end):
-    bridge = Bridge(tmp_path, "trap '' TERM HUP; exec sleep 1000")
+def test_a_hung_bridge_and_its_child_end_with_collectd(tmp_path, start, end):
+    bridge = Bridge(tmp_path, f"trap '' TERM HUP IO; {LEAVE_A_CHILD}; exec sleep 1000")
     daemon = start(bridge.program)
-    eventually(bridge.processes, "it has not started")
+    eventually(lambda: bridge.noted("children"), "it has not started")
     ended = time.monotonic()
     getattr(daemon.process, end)()
     daemon.process.wait()
     assert time.monotonic() - ended < 3
     eventually(lambda: set(bridge.processes()) <= {"Z"}, "it is an orphan")
+
+
+def test_a_bridge_that_is_slow_to_start_is_not_killed(tmp_path, start):
+    bridge = Bridge(tmp_path, "sleep 12; while read -r x; do printf 'percent-busy 77\\n\\n'; done")
+    start(bridge.program).wait_for(lambda report: report.get("nvidia0/percent-busy") == 77)
+    assert len(bridge.noted()) == 1
+
+
+def test_a_slow_start_is_not_taken_for_an_idle_gpu(tmp_path, unpacked):
+    """With reports this far apart, the bridge of an idle GPU is stopped so that it can sleep."""
+    root = unpacked(BOARD.replace("active", "active\nfile power/control auto"))
+    bridge = Bridge(tmp_path, "sleep 3; while read -r x; do printf 'percent-busy 77\\n\\n'; done")
+    (tmp_path / "nvml").symlink_to(bridge.program)
+    with subprocess.Popen([
+            BUILD / "collectd-gpu", "--root", root, "--watch", "--json", "--interval", "16",
+            "--option", "SampleInterval=100", "--option", f"BridgeDir={tmp_path}",
+            "--option", "Timeout=1"], stdout=subprocess.PIPE) as command:
+        report = json.loads(command.stdout.readline())
+        command.kill()
+    assert report["nvidia0"]["values"]["percent-busy"]["value"] == 77
+
+
+def test_a_bridge_inherits_no_descriptor_and_no_signal_setting(tmp_path, unpacked, configured):
+    """The bridge is not a shell, which would change its own signals."""
+    program = tmp_path / "bridge"
+    program.write_text("#!/usr/bin/env -S tail -n 0 -F\n")
+    program.chmod(0o755)
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    with open(tmp_path / "secret", "w") as secret:
+        fds = [fcntl.fcntl(secret, fcntl.F_DUPFD, low) for low in (3, min(most - 1, 5000))]
+    daemon = configured(unpacked(BOARD), interval=1, bridges={"nvml": program}).start(pass_fds=fds)
+    for fd in fds:
+        os.close(fd)
+
+    def look():
+        for process in (Path("/proc", pid) for pid in children(daemon.process.pid)):
+            with suppress(OSError):
+                if (process / "cmdline").read_bytes().startswith(b"tail"):
+                    return ([os.readlink(fd) for fd in (process / "fd").iterdir()],
+                            (process / "status").read_text())
+
+    files, status = eventually(look, "it has not started")
+    assert secret.name not in files
+    assert re.findall(r"^Sig(?:Blk|Ign):\s0+$", status, re.M) == [
+        "SigBlk:\t" + "0" * 16, "SigIgn:\t" + "0" * 16]
 
 
 def test_a_complaint_that_comes_late_is_still_logged(tmp_path, start):

@@ -1,5 +1,6 @@
 """Kernel tracing, from an application on a stand-in GPU of 6 SMs x 64 warps to a real collectd."""
 import os
+import shutil
 import signal
 import socket
 import stat
@@ -250,6 +251,32 @@ def test_only_a_dead_socket_is_replaced(receiver, path):
     path.write_text("precious")
     assert "cannot listen" in ask(receiver())["!"]
     assert path.read_text() == "precious"
+
+
+@pytest.mark.parametrize("delete", [Path.unlink, lambda path: shutil.rmtree(path.parent)],
+                         ids=["socket", "directory"])
+def test_a_deleted_socket_is_made_again_and_the_gap_is_unknown(receiver, path, delete):
+    bridge = receiver()
+    ask(bridge)
+    delete(path)
+    assert ask(bridge) == {"!": "the socket was deleted, and has been made again"}
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+        sender.sendto(b"heard", str(path))
+    assert ask(bridge)["!"] == "ignored a malformed message on the socket"
+
+
+def test_a_socket_that_another_receiver_took_over_is_left_to_it(receiver, path):
+    asked = receiver()
+    ask(asked)
+    path.unlink()
+    stopped = receiver()
+    ask(stopped)
+    path.unlink()
+    last = receiver()
+    ask(last)
+    assert "Address already in use" in ask(asked)["!"]
+    stopped.communicate()
+    assert "!" not in ask(last)
 
 
 def test_malformed_messages_cost_nothing_but_a_line_in_the_log(jetson, path):

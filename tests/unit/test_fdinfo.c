@@ -52,6 +52,14 @@ TEST(a_size_has_its_own_unit_at_each_read) {
   assert_true(fdinfo_memory(&info) == 2097152);
 }
 
+TEST(a_clock_has_decimal_units) {
+  assert_null(parse(
+      "drm-maxfreq-a: 7 Hz\ndrm-maxfreq-b: 7 KHz\ndrm-maxfreq-c: 7 MHz\n"));
+  assert_true(info.engine[0].max_hz == 7);
+  assert_true(info.engine[1].max_hz == 7000);
+  assert_true(info.engine[2].max_hz == 7000000);
+}
+
 TEST(an_alias_counts_once) {
   assert_null(parse("drm-resident-vram: 8 KiB\ndrm-memory-vram: 8 KiB\n"));
   assert_true(fdinfo_memory(&info) == 8192);
@@ -240,6 +248,7 @@ int main(void) {
       RIG_TEST(a_name_that_begins_another_is_an_engine_of_its_own),
       RIG_TEST(any_white_space_may_follow_the_colon),
       RIG_TEST(a_size_has_its_own_unit_at_each_read),
+      RIG_TEST(a_clock_has_decimal_units),
       RIG_TEST(an_alias_counts_once),
       RIG_TEST(a_bad_value_is_refused),
       RIG_TEST(too_many_engines_are_refused_with_the_limit),

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,7 @@ enum {
   MESSAGES_PER_TURN = 64, /* so that many messages cannot delay an answer */
 };
 
+static struct stat socket_file; /* as it was when it was made */
 static struct timeline timeline;
 static bool saw_malformed; /* a message was malformed in this interval */
 
@@ -61,9 +63,19 @@ static int open_socket(const struct sockaddr_un *name) {
 
   int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
 
-  if (fd < 0 || bind(fd, (const struct sockaddr *)name, sizeof *name) != 0)
+  if (fd < 0 || bind(fd, (const struct sockaddr *)name, sizeof *name) != 0 ||
+      lstat(name->sun_path, &socket_file) != 0)
     serve_fail("cannot listen on %s: %s", name->sun_path, strerror(errno));
   return fd;
+}
+
+/* Can applications still reach this socket by its path? */
+static bool is_ours(const struct sockaddr_un *name) {
+  struct stat status;
+
+  return lstat(name->sun_path, &status) == 0 &&
+         status.st_dev == socket_file.st_dev &&
+         status.st_ino == socket_file.st_ino;
 }
 
 static void receive(int fd) {
@@ -84,8 +96,16 @@ static void receive(int fd) {
   }
 }
 
-static void answer(void) {
+static void answer(const struct sockaddr_un *name, int *fd) {
   struct estimate estimate = timeline_take(&timeline, trace_now());
+
+  /* Without the socket, silence does not mean that no kernel ran. */
+  if (!is_ours(name)) {
+    estimate = (struct estimate){
+        NAN, NAN, NAN, "the socket was deleted, and has been made again"};
+    close(*fd);
+    *fd = open_socket(name);
+  }
 
   serve_value("percent-shader_active_estimate", estimate.active);
   serve_value("percent-shader_occupancy_estimate", estimate.occupancy);
@@ -105,17 +125,18 @@ int main(int argc, char **argv) {
     serve_fail("usage: cuda-trace BUS-ADDRESS SOCKET");
 
   struct sockaddr_un name = socket_name(argv[2], address);
-  int fd = open_socket(&name);
-  struct pollfd inputs[] = {{fd, POLLIN}, {STDIN_FILENO, POLLIN}};
+  struct pollfd inputs[] = {{open_socket(&name), POLLIN},
+                            {STDIN_FILENO, POLLIN}};
 
   timeline_begin(&timeline, trace_now());
   for (enum request request = REQUEST_NONE; request != REQUEST_END;) {
     poll(inputs, 2, FOREVER);
     request = serve_wait(0);
-    receive(fd);
+    receive(inputs[0].fd);
     if (request == REQUEST_READ || request == REQUEST_SAMPLE)
-      answer();
+      answer(&name, &inputs[0].fd);
   }
-  unlink(name.sun_path);
+  if (is_ours(&name))
+    unlink(name.sun_path);
   return 0;
 }
