@@ -85,5 +85,12 @@ double debugfs_clock(struct reader_ctx *ctx, const char *name) {
   char dir[PATH_SIZE];
 
   path_join(dir, CLK_DIR, name);
-  return file_number(ctx, dir, "clk_rate");
+
+  double rate = file_number(ctx, dir, "clk_rate");
+
+  /* A clock that is stopped keeps its rate. 0 means that the clock has no
+   * parent yet, or that the firmware that runs it did not answer. */
+  return rate == 0
+             ? file_reject(ctx, FAULT_BUSY, "the kernel does not know the rate")
+             : rate;
 }

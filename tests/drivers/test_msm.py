@@ -31,6 +31,8 @@ def test_a_gpu_that_is_held_awake_says_so(guest, collectd, cleanup):
     cleanup.callback(guest.run, f"echo auto >{POWER_CONTROL}")
     values = collectd().next_whole_report().of("adreno0")
     assert values.items() >= {"gauge-awake": 1, "percent-awake": 100}.items()
+    assert values["frequency-core"] == 200e6  # found by its name: this GPU has no devfreq
+    assert "percent-busy" not in values  # an Adreno 200's times are never filled in
 
 
 def test_a_client_is_found_though_the_drm_node_is_another_devices(collectd):

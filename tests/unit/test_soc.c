@@ -192,6 +192,13 @@ TEST(a_ti_clock_is_named_by_the_device_tree) {
   assert_value("mali0/frequency-core", 2);
 }
 
+TEST(a_rate_of_0_is_not_a_clock) {
+  start();
+  rig_change("file " CLK "/gpu/clk_rate 0");
+  rig_read(10);
+  assert_int_equal(rig_fault("mali0/frequency-core"), FAULT_BUSY);
+}
+
 TEST(a_sleeping_clock_is_0_only_if_it_has_a_file) {
   start();
   rig_change("file " GPU "/power/runtime_status suspended");
@@ -229,6 +236,7 @@ int main(void) {
       RIG_TEST(throttling_between_two_samples_sets_the_reason),
       RIG_TEST(a_clock_is_found_by_name_if_only_one_name_fits),
       RIG_TEST(a_ti_clock_is_named_by_the_device_tree),
+      RIG_TEST(a_rate_of_0_is_not_a_clock),
       RIG_TEST(a_sleeping_clock_is_0_only_if_it_has_a_file),
       RIG_TEST(cache_does_not_make_shared_memory_full),
   };
