@@ -67,7 +67,7 @@ def test_a_kernel_that_times_no_jobs_gives_no_load(collectd, load):
     load("v3d", busy=60, period=200)
     values = collectd('Collect "processes"').next_whole_report().of("videocore0")
     assert values.items() >= {"gauge-up": 1, "frequency-core": 500e6}.items()
-    assert not [name for name in values if name.startswith("percent-")]
+    assert [name for name in values if name.startswith("percent-")] == ["percent-memory_full"]
 
 
 def test_influxdb_answers_with_the_load(guest, collectd, load, influxdb, cleanup):
