@@ -130,6 +130,11 @@ static int replay_ask(struct machine *m, struct channel *channel,
                       const char *request, struct buffer *answer) {
   char path[PATH_SIZE];
 
+  if (strcmp(request, CHANNEL_EXISTS) == 0) {
+    int error = replay_read(m, channel->board_dir, ANSWER_LIMIT, answer);
+
+    return error == EISDIR || m->omits_unread_files ? 0 : error;
+  }
   path_join(path, channel->board_dir, request);
   return replay_read(m, path, ANSWER_LIMIT, answer);
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Wait for only this part of Timeout, so that the reader's other values still
  * reach the collector in time. */
@@ -99,13 +100,15 @@ static int exchange(struct channel *channel, const char *root,
   struct bridge *bridge = (struct bridge *)channel;
 
   (void)root;
+  if (strcmp(request, CHANNEL_EXISTS) == 0)
+    return access(bridge->program, X_OK) == 0 ? 0 : errno;
   return bridge_process_ask(&bridge->process, &bridge->command, request,
                             answer);
 }
 
-void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
-                 const struct bridge_type *type, const char *argument,
-                 const char *request) {
+static int ask(struct reader_ctx *ctx, struct bridge *bridge,
+               const struct bridge_type *type, const char *argument,
+               const char *request) {
   path_join(bridge->program, ctx->settings->bridge_dir, type->name);
   bridge->command = (struct bridge_command){
       .program = bridge->program,
@@ -116,8 +119,13 @@ void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
   bridge->channel.exchange = exchange;
   path_format(bridge->channel.board_dir, "/bridges/%s/%s", type->name,
               ctx->gpu->address);
+  return channel_ask(ctx, &bridge->channel, bridge->program, request);
+}
 
-  int error = channel_ask(ctx, &bridge->channel, bridge->program, request);
+void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
+                 const struct bridge_type *type, const char *argument,
+                 const char *request) {
+  int error = ask(ctx, bridge, type, argument, request);
 
   /* If it gave a reason and then exited, that reason is in the log already. */
   bool explained_exit = error == EPIPE && bridge->error_text[0];
@@ -139,12 +147,22 @@ void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
 void bridge_emit_waking(struct reader_ctx *ctx, struct bridge *bridge,
                         const struct bridge_type *type, const char *argument,
                         const char *request) {
-  if (may_touch(ctx)) {
+  if (!touch_refusal(ctx)) {
     bridge_emit(ctx, bridge, type, argument, request);
-  } else {
-    bridge_stop(bridge);
-    emit_missing(ctx, type);
+    return;
   }
+  bridge_stop(bridge);
+
+  /* Sleep counts as 0 only if the bridge could give values when awake. */
+  int error = touch_refusal(ctx) == FAULT_ASLEEP
+                  ? ask(ctx, bridge, type, argument, CHANNEL_EXISTS)
+                  : 0;
+
+  if (error)
+    reject(ctx, type, error);
+  else
+    may_touch(ctx); /* sets the cause */
+  emit_missing(ctx, type);
 }
 
 void bridge_stop(struct bridge *bridge) {

@@ -27,6 +27,10 @@ struct channel {
                   const char *request, struct buffer *answer);
 };
 
+/* A request that starts nothing, and only fails if the channel is not there. On
+ * a board, the channel is there if its directory is. */
+#define CHANNEL_EXISTS "exists"
+
 /* Paths are absolute and do not include the root. Each call appends to an empty
  * buffer and returns 0 or an errno. Any thread may make a call. */
 struct machine {

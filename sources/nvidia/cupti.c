@@ -3,13 +3,14 @@
  *
  *   the power state   wakes nothing, and is read before every request
  *   railgate_enable   on nvgpu, 0 if the GPU may not sleep
- *   power/control     elsewhere, "on" if it may not
  *   the bridge        wakes the GPU, and keeps it awake by holding the counters
  */
 #include "sources/bridge/bridge.h"
 #include "sources/linux/runtime_pm.h"
+#include "sources/nvidia/sleep.h"
 #include "sources/nvidia/zeros.h"
 #include "sources/source.h"
+#include "sources/tegra/chip.h"
 #include "sources/tegra/tegra.h"
 
 #include <string.h>
@@ -21,11 +22,14 @@
           M_MEMORY_WRITE_THROUGHPUT, M_SHADER_SAMPLED, M_SHADER_CORES, M_BUSY, \
           M_CLOCK_CORE)
 
+#define TOO_OLD                                                                \
+  "this chip has no PM sampling; Collect \"cuda_trace\" gives an estimate"
+
 enum { IDLE_SECONDS = 10, DOUBLINGS_MAX = 5 };
 
 struct pm_sampling {
   struct bridge bridge;
-  bool may_sleep;
+  bool too_old, may_sleep;
   double idle_seconds; /* since a shader last worked */
   unsigned releases;   /* since the GPU last slept */
 };
@@ -44,12 +48,21 @@ static bool on_nvgpu(const struct reader_ctx *ctx) {
 
 static bool scan(struct reader_ctx *ctx) {
   struct pm_sampling *counters = ctx->state;
+  const struct tegra_chip *chip = chip_identify(ctx);
   const char *dir = ctx->gpu->dir;
 
+  counters->too_old = chip && chip->lacks_pm_sampling;
   counters->may_sleep = on_nvgpu(ctx)
                             ? file_number(ctx, dir, "railgate_enable") != 0
-                            : runtime_pm_control(ctx, dir) == CONTROL_AUTO;
+                            : nvidia_idle_timer(ctx, chip && chip->is_thor) > 0;
   return true;
+}
+
+static const char *unsupported(const struct gpu *gpu, const char *model) {
+  const struct tegra_chip *chip = chip_of_model(model);
+
+  (void)gpu;
+  return chip && chip->lacks_pm_sampling ? TOO_OLD : NULL;
 }
 
 static enum power power(struct reader_ctx *ctx) {
@@ -78,6 +91,11 @@ static void release_if_idle(struct reader_ctx *ctx,
 static void read_counters(struct reader_ctx *ctx) {
   struct pm_sampling *counters = ctx->state;
 
+  if (counters->too_old) {
+    for (const enum metric *metric = when_unreadable.metrics; *metric; metric++)
+      withhold(ctx, *metric, TOO_OLD);
+    return;
+  }
   bridge_emit_waking(ctx, &counters->bridge,
                      may_touch(ctx) ? &when_readable : &when_unreadable, NULL,
                      "read");
@@ -92,5 +110,6 @@ static void close_counters(struct reader_ctx *ctx) {
 READER(cupti, .name = "cupti", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES("nvidia", "gk20a"), .metrics = GIVES,
        .group = G_PM_SAMPLING, .state_size = sizeof(struct pm_sampling),
-       .scan = scan, .power = power, .read = read_counters,
-       .reconcile = withhold_false_zero_counters, .close = close_counters);
+       .unsupported = unsupported, .scan = scan, .power = power,
+       .read = read_counters, .reconcile = withhold_false_zero_counters,
+       .close = close_counters);

@@ -8,7 +8,7 @@
  */
 #include "sources/linux/soc.h"
 #include "sources/source.h"
-#include "sources/tegra/chip.h"
+#include "sources/tegra/gpcs.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ struct nvidia {
   struct soc soc;
   bool is_thor;
   char video[PATH_SIZE];
-  struct optional_file gpc[GPCS_MAX];
+  struct gpcs gpcs;
 };
 
 static bool scan(struct reader_ctx *ctx) {
@@ -26,7 +26,7 @@ static bool scan(struct reader_ctx *ctx) {
   gpu->is_thor = chip != NULL;
   if (!chip)
     return true;
-  gpcs_scan(ctx, chip, gpu->gpc);
+  gpcs_scan(ctx, &gpu->gpcs, chip);
   gpu->soc.read_celsius = jetson_celsius;
   gpu->soc.gpu_only = true;
   soc_scan(ctx, &gpu->soc);
@@ -53,7 +53,7 @@ static void read_gpu(struct reader_ctx *ctx) {
   struct nvidia *gpu = ctx->state;
 
   if (gpu->is_thor) {
-    gpcs_read(ctx, gpu->gpc);
+    gpcs_read(ctx, &gpu->gpcs);
     soc_read(ctx, &gpu->soc);
   } else {
     emit(ctx, M_AWAKE_SHARE,

@@ -1,23 +1,21 @@
 /* GPUs on the nvidia driver, through the NVML bridge in nvml/. Never nvgpu,
  * where NVML refuses nearly everything or succeeds with zeros. Written from
- * nvml.h of CUDA 12.6 to 13.2 and the open kernel modules' dynamic-power.c.
+ * nvml.h of CUDA 12.6 to 13.2.
  *
  *   power/runtime_status  wakes nothing, and is read before every request
- *   power/control         "auto" if the GPU may sleep
  *   the bridge            wakes the GPU, and can keep it awake just by running
  */
 #include "sources/bridge/bridge.h"
 #include "sources/linux/runtime_pm.h"
+#include "sources/nvidia/sleep.h"
 #include "sources/nvidia/zeros.h"
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
-
-/* The driver has a timer of its own: two checks for idleness 5 s apart, 0.2 s
- * to flush, and a hold-off of 5 s between one sleep and the next. */
-#define IDLE_SECONDS 15.2
+#include "sources/util/counter.h"
 
 #define SAMPLED                                                                \
-  M_BUSY, M_MEMORY_BUSY, M_CLOCK_CORE, M_CLOCK_MEMORY, M_POWER_GPU, M_THROTTLED
+  M_BUSY, M_MEMORY_BUSY, M_CLOCK_CORE, M_CLOCK_MEMORY, M_POWER_GPU,            \
+      M_THROTTLED, M_THROTTLED_NOW
 #define STATUS                                                                 \
   M_MEMORY_USED, M_MEMORY_FREE, M_MEMORY_TOTAL, M_CLOCK_MAX, M_POWER_CAP,      \
       M_TEMPERATURE_CORE
@@ -50,19 +48,30 @@ static const struct nvml_requests thor = {
 struct nvml {
   struct bridge bridge;
   const struct nvml_requests *requests;
-  bool has_gpm, may_sleep;
-  bool idle; /* the last sample was 0 or unknown */
+  bool has_gpm;
+  double idle_timer; /* 0 if the GPU never sleeps */
+  bool idle;         /* the last sample was 0 or unknown */
   double sample_time;
   double sample_gap; /* seconds between the last two samples */
 };
 
 static bool scan(struct reader_ctx *ctx) {
   struct nvml *nvml = ctx->state;
+  bool is_thor = chip_identify(ctx) != NULL;
 
-  nvml->may_sleep = runtime_pm_control(ctx, ctx->gpu->dir) == CONTROL_AUTO;
-  set_idle_timer(ctx, nvml->may_sleep ? IDLE_SECONDS : 0);
-  nvml->requests = chip_identify(ctx) ? &thor : &card;
+  nvml->requests = is_thor ? &thor : &card;
+  nvml->idle_timer = nvidia_idle_timer(ctx, is_thor);
   return true;
+}
+
+/* A pause loses samples, and gains nothing while a CUDA program keeps the GPU
+ * awake. Only on Thor is it safe to assume that the program uses this GPU, and
+ * only if the program cannot be the PM sampling bridge. */
+static double idle_timer_now(struct reader_ctx *ctx, const struct nvml *nvml) {
+  if (nvml->idle_timer > 0 && nvml->requests == &thor &&
+      !wanted(ctx, M_SHADER_SAMPLED) && nvidia_cuda_is_in_use(ctx))
+    return 0;
+  return nvml->idle_timer;
 }
 
 static void ask(struct reader_ctx *ctx, const struct bridge_type *type,
@@ -81,6 +90,7 @@ static void sample(struct reader_ctx *ctx) {
   nvml->idle = !(emitted(ctx, M_BUSY) > 0);
   nvml->sample_gap = now - nvml->sample_time;
   nvml->sample_time = now;
+  set_idle_timer(ctx, idle_timer_now(ctx, nvml));
 }
 
 static void read_gpu(struct reader_ctx *ctx) {
@@ -93,12 +103,19 @@ static void read_gpu(struct reader_ctx *ctx) {
     ask(ctx, nvml->has_gpm ? &requests->paused_with_gpm : &requests->paused,
         "read");
   nvml->has_gpm |= !isnan(emitted(ctx, M_SHADER_ACTIVE));
+  if (requests == &card)
+    emit_derived(
+        ctx, M_MEMORY_FULL,
+        percent_of(emitted(ctx, M_MEMORY_USED), emitted(ctx, M_MEMORY_TOTAL)),
+        METRICS(M_MEMORY_USED, M_MEMORY_TOTAL));
 
   /* The collector does not pause samples that are this far apart. But an open
    * NVML is enough to keep some GPUs awake, so stop the bridge. But let it
    * finish starting, or a slow NVML would never answer. */
-  if (nvml->idle && nvml->may_sleep && nvml->sample_gap > IDLE_SECONDS &&
-      ctx->interval > IDLE_SECONDS &&
+  double timer = idle_timer_now(ctx, nvml);
+
+  if (nvml->idle && timer > 0 && nvml->sample_gap > timer &&
+      ctx->interval > timer &&
       !bridge_process_is_starting(&nvml->bridge.process))
     bridge_stop(&nvml->bridge);
 }
@@ -114,7 +131,7 @@ static void close_gpu(struct reader_ctx *ctx) {
 
 READER(nvml, .name = "nvml", .priority = PRIORITY_LIBRARY,
        .drivers = NAMES("nvidia"),
-       .metrics = METRICS(SAMPLED, M_BUSY_PEAK, STATUS, GPM),
+       .metrics = METRICS(SAMPLED, M_BUSY_PEAK, STATUS, M_MEMORY_FULL, GPM),
        .state_size = sizeof(struct nvml), .scan = scan, .power = runtime_pm_gpu,
        .sample = sample, .read = read_gpu, .reconcile = reconcile,
        .close = close_gpu);

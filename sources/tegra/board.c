@@ -1,8 +1,7 @@
-/* A Jetson's zones, alarms, fan and power mode. Written from NVIDIA's thermal
+/* A Jetson's zones, fan and power mode. Written from NVIDIA's thermal
  * and pwm drivers in L4T 32.7, 35.5 and 36.4. Nothing here wakes anything.
  *
  *   thermal_zoneN/type, temp    millidegrees
- *   hwmon soctherm_oc           ocN_event_cnt on Orin, ocN_irq_cnt before it
  *   hwmon pwmfan, pwm_tach      pwm1 (0 to 255), fan1_input; rpm
  *   /sys/devices/pwm-fan        L4T 32: cur_pwm, tach_enable, rpm_measured
  *   /var/lib/nvpmodel/status    the mode, which /etc/nvpmodel.conf names
@@ -20,13 +19,15 @@
 #define OLD_FAN "/sys/devices/pwm-fan"
 #define PWM_PER_PERCENT 2.55 /* of 255 */
 
-enum { ALARMS, FAN, TACHOMETER, CHIPS };
-enum { ALARMS_MAX = 6 };
+enum { FAN, TACHOMETER, CHIPS };
+enum { STALLED_READS = 6, STALLED_PAUSE_SECONDS = 600 };
 enum zone_kind { THERMOMETER, PMIC };
 
 struct jetson_module {
   struct sensors zones;
   char hwmon[CHIPS][PATH_SIZE];
+  unsigned stalled_reads; /* of 0 rpm, in a row */
+  double stalled_at;      /* the time of the last of them */
   int named_mode;
   char mode_name[NAME_SIZE]; /* of that mode; "" until it is known */
 };
@@ -65,9 +66,7 @@ static bool scan(struct reader_ctx *ctx) {
   if (wanted(ctx, M_TEMPERATURE_ZONE))
     scan_zones(ctx, &module->zones);
   memset(module->hwmon, 0, sizeof module->hwmon);
-  hwmon_each(ctx,
-             NAMES([ALARMS] = "soctherm_oc", [FAN] = "pwmfan",
-                   [TACHOMETER] = "pwm_tach"),
+  hwmon_each(ctx, NAMES([FAN] = "pwmfan", [TACHOMETER] = "pwm_tach"),
              keep_hwmon);
   module->mode_name[0] = '\0';
   return true;
@@ -84,27 +83,44 @@ static void read_zone(struct reader_ctx *ctx, const struct sensor *zone) {
     emit_labelled(ctx, M_TEMPERATURE_ZONE, zone->label, celsius);
 }
 
-static void read_alarms(struct reader_ctx *ctx, const char *dir,
-                        const char *counter) {
-  for (unsigned i = 1; i <= ALARMS_MAX; i++) {
-    char name[PATH_SIZE];
+/* The tachometer's driver writes a line to the kernel's log at each read while
+ * the fan stands still. So a fan that is switched off is not read. One that is
+ * stuck or not fitted is read often enough to raise an alert, then seldom. */
+static void read_tachometer(struct reader_ctx *ctx,
+                            struct jetson_module *module, double drive) {
+  double now = reader_now(ctx);
 
-    path_format(name, "oc%u_%s", i, counter);
-
-    double events = file_number(ctx, dir, name);
-
-    if (file_fault(ctx) != FAULT_ABSENT)
-      emit_labelled(ctx, M_OVERCURRENT, (char[]){(char)('0' + i), '\0'},
-                    events);
+  if (drive == 0) {
+    module->stalled_reads = 0;
+    withhold(
+        ctx, M_FAN_SPEED,
+        "the fan is off, and reading its speed would log a kernel message");
+    return;
   }
+  if (module->stalled_reads >= STALLED_READS &&
+      now - module->stalled_at < STALLED_PAUSE_SECONDS) {
+    withhold(ctx, M_FAN_SPEED,
+             "the fan does not turn; it is read every 10 minutes, because each "
+             "read logs a kernel message");
+    return;
+  }
+
+  double rpm = file_number(ctx, module->hwmon[TACHOMETER], "rpm");
+
+  if (rpm > 0) {
+    module->stalled_reads = 0;
+  } else if (rpm == 0) {
+    module->stalled_reads++;
+    module->stalled_at = now;
+  }
+  if (rpm == 0 && isnan(drive))
+    withhold(ctx, M_FAN_SPEED,
+             "the tachometer reads 0, and nothing shows that there is a fan");
+  else
+    emit(ctx, M_FAN_SPEED, rpm);
 }
 
-static void read_old_fan(struct reader_ctx *ctx, bool has_tachometer) {
-  emit(ctx, M_FAN_DRIVE,
-       file_number(ctx, OLD_FAN, "cur_pwm") / PWM_PER_PERCENT);
-  if (has_tachometer)
-    return;
-
+static void read_old_fan_speed(struct reader_ctx *ctx) {
   double counting = file_number(ctx, OLD_FAN, "tach_enable");
 
   if (counting == 0)
@@ -115,19 +131,18 @@ static void read_old_fan(struct reader_ctx *ctx, bool has_tachometer) {
          counting == 1 ? file_number(ctx, OLD_FAN, "rpm_measured") : NAN);
 }
 
-static void read_fan(struct reader_ctx *ctx,
-                     const struct jetson_module *module) {
-  static const struct attribute fan[] = {{M_FAN_DRIVE, "pwm1", PWM_PER_PERCENT},
-                                         {M_FAN_SPEED, "fan1_input", 1},
-                                         {0}};
-  const char *tachometer = module->hwmon[TACHOMETER];
+static void read_fan(struct reader_ctx *ctx, struct jetson_module *module) {
+  const char *fan = module->hwmon[FAN];
+  double pwm = *fan ? file_number(ctx, fan, "pwm1")
+                    : file_number(ctx, OLD_FAN, "cur_pwm");
+  double drive = emit(ctx, M_FAN_DRIVE, pwm / PWM_PER_PERCENT);
 
-  if (*tachometer)
-    emit(ctx, M_FAN_SPEED, file_number(ctx, tachometer, "rpm"));
-  if (module->hwmon[FAN][0])
-    emit_attributes(ctx, module->hwmon[FAN], fan);
-  else
-    read_old_fan(ctx, *tachometer);
+  if (module->hwmon[TACHOMETER][0])
+    read_tachometer(ctx, module, drive);
+  else if (!*fan)
+    read_old_fan_speed(ctx);
+  if (*fan && isnan(emitted(ctx, M_FAN_SPEED)))
+    emit(ctx, M_FAN_SPEED, file_number(ctx, fan, "fan1_input"));
 }
 
 static void read_mode(struct reader_ctx *ctx, struct jetson_module *module) {
@@ -159,10 +174,6 @@ static void read_board(struct reader_ctx *ctx) {
   for (const struct sensor *zone = NULL;
        (zone = sensors_next(&module->zones, zone));)
     read_zone(ctx, zone);
-  if (wanted(ctx, M_OVERCURRENT)) {
-    read_alarms(ctx, module->hwmon[ALARMS], "event_cnt");
-    read_alarms(ctx, module->hwmon[ALARMS], "irq_cnt");
-  }
   if (wanted(ctx, M_FAN_SPEED))
     read_fan(ctx, module);
   if (wanted(ctx, M_POWER_MODE))
@@ -171,7 +182,7 @@ static void read_board(struct reader_ctx *ctx) {
 
 READER(jetson_board, .name = "jetson-board", .priority = PRIORITY_BOARD,
        .drivers = JETSON_DRIVERS,
-       .metrics = METRICS(M_TEMPERATURE_ZONE, M_OVERCURRENT, M_FAN_SPEED,
-                          M_FAN_DRIVE, M_POWER_MODE, M_POWER_MODE_NAME),
+       .metrics = METRICS(M_TEMPERATURE_ZONE, M_FAN_SPEED, M_FAN_DRIVE,
+                          M_POWER_MODE, M_POWER_MODE_NAME),
        .state_size = sizeof(struct jetson_module), .scan = scan,
        .read = read_board);

@@ -1,9 +1,7 @@
 /* Written from nvgpu's hw_proj_*.h in L4T 32.7 to 36.4, and from nv-pci.c in
- * NVIDIA's open kernel modules 595.
- *
- * A GPC is a graphics processing cluster. Its clock is in Hz, and reading it
- * does not wake the GPU. The paths are those that tegrastats reads; Thor's come
- * from scripts that its owners have published. */
+ * NVIDIA's open kernel modules 595. The paths of the GPCs' clocks are those
+ * that tegrastats reads; Thor's come from scripts that its owners have
+ * published. */
 #include "sources/tegra/chip.h"
 
 #include "sources/linux/devfreq.h"
@@ -16,16 +14,18 @@
 
 static const struct tegra_chip nvgpu_chips[] = {
     {"nvidia,tegra210-gm20b", NAMES("57000000.gpu"), "NVIDIA Tegra X1",
-     .sms_per_tpc = 1, .has_iram = true, .gpc_dirs = {DEBUGFS "/clk/gpcclk"},
+     .sms_per_tpc = 1, .has_iram = true, .lacks_pm_sampling = true,
+     .has_alarm_interrupt = true, .gpc_dirs = {DEBUGFS "/clk/gpcclk"},
      .gpc_file = "clk_rate"},
     {"nvidia,tegra186-gp10b", NAMES("17000000.gp10b"), "NVIDIA Tegra X2",
-     .sms_per_tpc = 1},
+     .sms_per_tpc = 1, .lacks_pm_sampling = true},
     {"nvidia,gv11b", NAMES("17000000.gv11b"), "NVIDIA Xavier", .sms_per_tpc = 2,
-     .gpc_dirs = {BPMP_CLOCKS "/gpcclk"}, .gpc_file = "rate"},
+     .lacks_pm_sampling = true, .gpc_dirs = {BPMP_CLOCKS "/gpcclk"},
+     .gpc_file = "rate"},
     {"nvidia,ga10b", NAMES("17000000.ga10b", "17000000.gpu"), "NVIDIA Orin",
      .sms_per_tpc = 2,
      .gpc_dirs = {BPMP_CLOCKS "/nafll_gpc0", BPMP_CLOCKS "/nafll_gpc1"},
-     .gpc_file = "pto_counter"},
+     .gpc_file = "pto_counter", .tpcs_per_gpc = 4},
 };
 
 static const struct tegra_chip other_nvgpu_chip = {.model = "NVIDIA Tegra"};
@@ -92,6 +92,13 @@ const struct tegra_chip *chip_identify(struct reader_ctx *ctx) {
   return chip;
 }
 
+const struct tegra_chip *chip_of_model(const char *model) {
+  for (size_t i = 0; i < COUNT_OF(nvgpu_chips); i++)
+    if (strcmp(model, nvgpu_chips[i].model) == 0)
+      return &nvgpu_chips[i];
+  return NULL;
+}
+
 double jetson_celsius(struct reader_ctx *ctx, const char *zone) {
   enum { GATED_CELSIUS = -256 }; /* as L4T 35 prints it */
   double celsius = thermal_celsius(ctx, zone);
@@ -99,21 +106,4 @@ double jetson_celsius(struct reader_ctx *ctx, const char *zone) {
   if (celsius == GATED_CELSIUS)
     return file_reject(ctx, FAULT_BUSY, "the sensor is power-gated");
   return celsius;
-}
-
-void gpcs_scan(struct reader_ctx *ctx, const struct tegra_chip *chip,
-               struct optional_file gpc[GPCS_MAX]) {
-  memset(gpc, 0, GPCS_MAX * sizeof *gpc);
-  for (unsigned i = 0; i < GPCS_MAX; i++)
-    if (chip->gpc_dirs[i] && wanted(ctx, M_CLOCK_GPC))
-      optional_file_find(ctx, &gpc[i], chip->gpc_file, "%s", chip->gpc_dirs[i]);
-}
-
-void gpcs_read(struct reader_ctx *ctx,
-               const struct optional_file gpc[GPCS_MAX]) {
-  for (unsigned i = 0; i < GPCS_MAX; i++)
-    if (gpc[i].file)
-      emit_labelled(
-          ctx, M_CLOCK_GPC, (char[]){(char)('0' + i), '\0'},
-          optional_file_number(ctx, &gpc[i], ctx->power == POWER_ASLEEP));
 }

@@ -15,15 +15,21 @@ struct tegra_chip {
   const char *model;
   unsigned sms_per_tpc; /* 0 if not known */
   bool has_iram;
+  bool has_alarm_interrupt; /* and no counters for its over-current alarms */
+  bool lacks_pm_sampling;
   bool is_thor;
 
   /* GPC N's clock is in {gpc_dirs[N]}/{gpc_file}. */
   const char *gpc_dirs[GPCS_MAX], *gpc_file;
+  unsigned tpcs_per_gpc; /* in tpc_pg_mask; 0 if not known */
 };
 
 /* Identifies the chip and sets the GPU's model. Returns NULL for a GPU that is
  * not part of a Jetson, such as a discrete card. */
 const struct tegra_chip *chip_identify(struct reader_ctx *ctx);
+
+/* The chip on nvgpu that has this model name, or NULL. It reads no file. */
+const struct tegra_chip *chip_of_model(const char *model);
 
 /* Finds the devfreq directory of one of Thor's clocks. */
 bool chip_thor_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE],
@@ -31,10 +37,5 @@ bool chip_thor_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE],
 
 /* A thermal zone's temperature. NAN while its block is power-gated. */
 double jetson_celsius(struct reader_ctx *ctx, const char *zone);
-
-void gpcs_scan(struct reader_ctx *ctx, const struct tegra_chip *chip,
-               struct optional_file gpc[GPCS_MAX]);
-void gpcs_read(struct reader_ctx *ctx,
-               const struct optional_file gpc[GPCS_MAX]);
 
 #endif

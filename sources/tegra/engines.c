@@ -8,10 +8,11 @@
  *   D/clk/CLOCK/clk_rate, clk_enable_count        Hz; above 0 if on
  *   DEVICE/load                                   0.1 %; WAKES host1x
  *   D/tegra-host1x/actmon/ENGINE/module0/usage    0.1 %; NEEDS THE ENGINE ON
- *   D/nvdlaN/firmware/utilization_rate            %; asks the firmware
+ *   D/nvdlaN/firmware/utilization_rate            %; delays its sleep
  *   D/pvaN/stats_enabled, vpu_stats               0.01 %; delays its sleep
  *
- * The last four are read only while their engine is on.
+ * The last four are read only while their engine is on, except for the
+ * vpu_stats of L4T 35.2 and 35.3, which does not touch the PVA.
  */
 #include "sources/linux/devfreq.h"
 #include "sources/linux/runtime_pm.h"
@@ -23,6 +24,9 @@
 
 #define PLATFORM_DEVICES "/sys/bus/platform/devices"
 #define PVA_IDLE_SECONDS 0.5
+
+/* On L4T 35 each read of a DLA's load restarts its idle timer of 0.5 s. */
+#define DLA_READ_GAP_SECONDS 0.75
 
 enum engine_kind { VIDEO, DLA, PVA };
 
@@ -48,12 +52,22 @@ static const struct engine_type {
     {"pva1", "*.pva1", PVA, "pva1_vps", "pva1_vps0"},
 };
 
+/* What is kept from one scan to the next. */
+struct engine_history {
+  double dla_load, dla_next_read;
+  struct cause dla_cause;
+
+  uint64_t pva_window_end;
+  bool pva_counts_from_last_read; /* as in L4T 35.2 and 35.3 */
+  bool pva_was_read;              /* in the last interval */
+};
+
 struct engine {
   const struct engine_type *type; /* NULL if this module has none */
   char device[PATH_SIZE];
   struct optional_file clock, load;
   struct optional_file enable_count; /* used if there is no runtime PM */
-  uint64_t window_end;               /* of a PVA's last figure */
+  struct engine_history history;
 };
 
 struct engines {
@@ -153,8 +167,7 @@ static bool scan(struct reader_ctx *ctx) {
   if (!chip_identify(ctx))
     return false;
   for (size_t i = 0; i < COUNT_OF(engine_types); i++)
-    engines->engine[i] =
-        (struct engine){.window_end = engines->engine[i].window_end};
+    engines->engine[i] = (struct engine){.history = engines->engine[i].history};
 
   bool on_bus = add_devices(ctx, PLATFORM_DEVICES, "");
 
@@ -196,7 +209,21 @@ static void emit_power(struct reader_ctx *ctx, const char *name,
                 power == POWER_UNKNOWN ? NAN : (double)(power == POWER_AWAKE));
 }
 
-static double load(struct reader_ctx *ctx, const struct engine *engine) {
+/* Samples that follow a read too closely use that read's figure. Leaving them
+ * out would give the samples of a sleeping DLA too much weight. */
+static double dla_load(struct reader_ctx *ctx, struct engine *dla) {
+  struct engine_history *history = &dla->history;
+  double now = reader_now(ctx);
+
+  if (now >= history->dla_next_read) {
+    history->dla_load = optional_file_number(ctx, &dla->load, false);
+    history->dla_cause = take_cause(ctx);
+    history->dla_next_read = reader_now(ctx) + DLA_READ_GAP_SECONDS;
+  }
+  return with_cause(ctx, history->dla_cause, history->dla_load);
+}
+
+static double load(struct reader_ctx *ctx, struct engine *engine) {
   if (!optional_file_exists(ctx, &engine->load))
     return NAN;
 
@@ -204,22 +231,27 @@ static double load(struct reader_ctx *ctx, const struct engine *engine) {
 
   if (power == POWER_UNKNOWN)
     return NAN;
-  return optional_file_number(ctx, &engine->load, power == POWER_ASLEEP) /
-         (engine->type->kind == DLA ? 1 : 10);
+  if (power == POWER_ASLEEP)
+    return 0;
+  if (engine->type->kind == DLA)
+    return dla_load(ctx, engine);
+  return optional_file_number(ctx, &engine->load, false) / 10;
 }
 
 static void sample(struct reader_ctx *ctx) {
-  const struct engines *engines = ctx->state;
+  struct engines *engines = ctx->state;
 
   for (size_t i = 0; i < COUNT_OF(engine_types); i++) {
-    const struct engine *engine = &engines->engine[i];
+    struct engine *engine = &engines->engine[i];
 
     if (engine->load.file && engine->type->kind != PVA)
       emit_labelled(ctx, M_ENGINE, engine->type->name, load(ctx, engine));
   }
 }
 
-static double pva_window(struct reader_ctx *ctx, struct engine *pva) {
+static double pva_window(struct reader_ctx *ctx, struct engine *pva,
+                         bool was_read) {
+  struct engine_history *history = &pva->history;
   char *text = file_text(ctx, pva->load.dir, pva->load.file);
   struct pva_window window;
 
@@ -227,12 +259,19 @@ static double pva_window(struct reader_ctx *ctx, struct engine *pva) {
     return NAN;
   if (!parse_pva_stats(text, &window))
     return file_reject(ctx, FAULT_MALFORMED,
-                       "it is not two times and two loads");
+                       "it does not hold the loads of two cores");
+  history->pva_was_read = true;
+
+  /* This figure covers the time since the previous read. So the first one may
+   * cover all the time since boot. */
+  history->pva_counts_from_last_read = !window.has_times;
+  if (!window.has_times)
+    return was_read ? window.percent : NAN;
 
   /* If the firmware does not answer, the driver prints 0 and the old times. */
-  if (window.end == pva->window_end)
+  if (window.end == history->pva_window_end)
     return file_reject(ctx, FAULT_BUSY, "the firmware gave no new figure");
-  pva->window_end = window.end;
+  history->pva_window_end = window.end;
   return window.percent;
 }
 
@@ -244,6 +283,9 @@ static double withhold_load(struct reader_ctx *ctx, const struct engine *engine,
 
 /* Not sampled, since that would keep an idle PVA from sleeping. */
 static double pva_load(struct reader_ctx *ctx, struct engine *pva) {
+  bool was_read = pva->history.pva_was_read;
+
+  pva->history.pva_was_read = false;
   if (!optional_file_exists(ctx, &pva->load))
     return NAN;
 
@@ -255,6 +297,8 @@ static double pva_load(struct reader_ctx *ctx, struct engine *pva) {
                          "write Y to the PVA's stats_enabled in debugfs");
   if (enabled < 0)
     return NAN;
+  if (pva->history.pva_counts_from_last_read)
+    return pva_window(ctx, pva, was_read);
   if (ctx->interval <= PVA_IDLE_SECONDS)
     return withhold_load(ctx, pva,
                          "reads at this Interval would keep the PVA awake");
@@ -263,7 +307,7 @@ static double pva_load(struct reader_ctx *ctx, struct engine *pva) {
 
   if (power == POWER_UNKNOWN)
     return NAN;
-  return power == POWER_AWAKE ? pva_window(ctx, pva) : 0;
+  return power == POWER_AWAKE ? pva_window(ctx, pva, was_read) : 0;
 }
 
 static void read_engine(struct reader_ctx *ctx, struct engine *engine) {

@@ -24,12 +24,16 @@ void parse_meminfo(char *text, struct meminfo *meminfo) {
     const char *key;
     double *bytes;
   } fields[] = {
-      {"MemTotal:", &meminfo->total},          {"MemFree:", &meminfo->free},
-      {"Buffers:", &meminfo->buffers},         {"Cached:", &meminfo->cached},
+      {"MemTotal:", &meminfo->total},
+      {"MemFree:", &meminfo->free},
+      {"Buffers:", &meminfo->buffers},
+      {"Cached:", &meminfo->cached},
       {"NvMapMemUsed:", &meminfo->nvmap_used},
+      {"NvMapMemFree:", &meminfo->nvmap_pool},
+      {"MemAvailable:", &meminfo->available},
   };
 
-  *meminfo = (struct meminfo){NAN, NAN, NAN, NAN, NAN};
+  *meminfo = (struct meminfo){NAN, NAN, NAN, NAN, NAN, NAN, NAN};
   for (const char *line; (line = next_line(&text));)
     for (size_t i = 0; i < COUNT_OF(fields); i++)
       if (take_text(&line, fields[i].key))
@@ -84,22 +88,50 @@ double parse_nvmap_total(char *text) {
   return take_text(&last, "total") ? kibibytes(last, "K") : NAN;
 }
 
-bool parse_pva_stats(char *text, struct pva_window *window) {
-  enum { START, END, CORE0, CORE1, LINES };
-  uint64_t number[LINES];
+/* A heading names the CPUs. A row is "102: 7 0 0 0 LIC 51 Level NAME". */
+bool parse_interrupts(char *text, const char *name, double *total) {
+  const char *line = next_line(&text);
+  uint64_t number;
 
-  for (size_t i = 0; i < LINES; i++) {
+  *total = NAN;
+  if (!line || !take_text(&line, "CPU"))
+    return false;
+  while ((line = next_line(&text))) {
+    const char *last_word = strrchr(line, ' ');
+
+    if (!last_word || strcmp(last_word + 1, name) != 0)
+      continue;
+    if (!take_u64(&line, &number) || !take_text(&line, ":") ||
+        !take_u64(&line, &number))
+      return false;
+    *total = (double)number;
+    while (take_u64(&line, &number))
+      *total += (double)number;
+  }
+  return true;
+}
+
+/* A number on each line: the window's start and end, and the cores' loads. */
+bool parse_pva_stats(char *text, struct pva_window *window) {
+  enum { CORES = 2, TIMES = 2 };
+  uint64_t number[TIMES + CORES];
+  size_t count = 0;
+
+  for (; count < COUNT_OF(number) && !at_end(text); count++) {
     const char *line = next_line(&text);
 
-    if (!line || !take_u64(&line, &number[i]) || !at_end(line))
+    if (!take_u64(&line, &number[count]) || !at_end(line))
       return false;
   }
-  if (!at_end(text) || number[CORE0] > PVA_FULL_LOAD ||
-      number[CORE1] > PVA_FULL_LOAD)
+  if (!at_end(text) || (count != CORES && count != TIMES + CORES))
     return false;
-  window->end = number[END];
-  window->percent = (double)(number[CORE0] + number[CORE1]) / 2 / 100;
-  return true;
+
+  const uint64_t *load = number + count - CORES;
+
+  window->has_times = count > CORES;
+  window->end = window->has_times ? number[1] : 0;
+  window->percent = (double)(load[0] + load[1]) / CORES / 100;
+  return load[0] <= PVA_FULL_LOAD && load[1] <= PVA_FULL_LOAD;
 }
 
 /* "pmode:0002", perhaps followed by more words. The file need not end in a

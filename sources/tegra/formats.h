@@ -6,7 +6,7 @@
 
 /* /proc/meminfo, in bytes; NAN for a line that is missing or malformed. */
 struct meminfo {
-  double total, free, buffers, cached, nvmap_used;
+  double total, free, available, buffers, cached, nvmap_used, nvmap_pool;
 };
 
 void parse_meminfo(char *text, struct meminfo *meminfo);
@@ -23,8 +23,13 @@ bool parse_buddyinfo(char *text, double page_size, struct free_blocks *largest);
  * shared buffer once; the rows above it are not needed. */
 double parse_nvmap_total(char *text);
 
-/* A PVA's vpu_stats. */
+/* /proc/interrupts. Sets `total` to the sum over all CPUs in the row that ends
+ * in `name`, or to NAN if there is no such row. */
+bool parse_interrupts(char *text, const char *name, double *total);
+
+/* A PVA's vpu_stats. Before L4T 35.4 it has no times. */
 struct pva_window {
+  bool has_times;
   uint64_t end;
   double percent; /* the mean of its two cores */
 };

@@ -10,6 +10,7 @@
  *   D/cactmon/mc_all                        busy kHz; L4T 36
  *   /proc/meminfo, /proc/buddyinfo          KiB; free blocks by order
  *   D/nvmap/{iovmm,iram}/clients            KiB
+ *   D/nvmap/pagepool/page_pool_available_pages
  *   D/nvmap/iram/size                       bytes, in hex
  */
 #include "sources/linux/devfreq.h"
@@ -79,6 +80,31 @@ static double nvmap_total(struct reader_ctx *ctx, const char *heap) {
   return bytes;
 }
 
+/* Pages that programs have freed, and that nvmap keeps for its next allocation.
+ * L4T 32 also shows them in /proc/meminfo, which needs no root. */
+static double nvmap_pool(struct reader_ctx *ctx, const struct meminfo *ram) {
+  if (!isnan(ram->nvmap_pool))
+    return ram->nvmap_pool;
+  return file_number(ctx, NVMAP "/pagepool", "page_pool_available_pages") *
+         (double)sysconf(_SC_PAGESIZE);
+}
+
+/* MemAvailable leaves out nvmap's pool, although the GPU can have those pages.
+ * If the pool's size is unknown, it counts as used. */
+static void emit_full(struct reader_ctx *ctx, const struct meminfo *ram,
+                      struct cause meminfo) {
+  with_cause(ctx, meminfo, NAN);
+
+  double pool = emit(ctx, M_NVMAP_POOL, nvmap_pool(ctx, ram));
+  double used = ram->total - ram->available;
+
+  if (isnan(pool) || isnan(used))
+    used = with_cause(ctx, meminfo, used);
+  else
+    used = used > pool ? used - pool : 0;
+  emit(ctx, M_MEMORY_FULL, percent_of(used, ram->total));
+}
+
 static void read_meminfo(struct reader_ctx *ctx,
                          const struct tegra_chip *chip) {
   char *text = file_text(ctx, "/proc", "meminfo");
@@ -93,12 +119,18 @@ static void read_meminfo(struct reader_ctx *ctx,
   emit(ctx, M_SYSTEM_TOTAL, ram.total);
   emit(ctx, M_SYSTEM_USED, used);
 
+  struct cause meminfo = take_cause(ctx);
+
+  emit_full(ctx, &ram, meminfo);
+
   /* Thor's GPU does not allocate from nvmap. Elsewhere both files give the same
    * sum, but only some kernels have the line that needs no root. */
-  if (!chip->is_thor)
-    emit(ctx, M_MEMORY_USED,
-         isnan(ram.nvmap_used) ? nvmap_total(ctx, NVMAP "/iovmm")
-                               : ram.nvmap_used);
+  if (chip->is_thor)
+    return;
+  with_cause(ctx, meminfo, NAN);
+  emit(ctx, M_MEMORY_USED,
+       isnan(ram.nvmap_used) ? nvmap_total(ctx, NVMAP "/iovmm")
+                             : ram.nvmap_used);
 }
 
 static void read_free_blocks(struct reader_ctx *ctx) {
@@ -142,6 +174,7 @@ READER(jetson_memory, .name = "jetson-memory", .priority = PRIORITY_BOARD,
        .drivers = JETSON_DRIVERS,
        .metrics = METRICS(M_MEMORY_BUSY, M_CLOCK_MEMORY, M_MEMORY_USED,
                           M_SYSTEM_USED, M_SYSTEM_TOTAL, M_FREE_BLOCK_SIZE,
-                          M_FREE_BLOCKS, M_IRAM_USED, M_IRAM_TOTAL),
+                          M_FREE_BLOCKS, M_IRAM_USED, M_IRAM_TOTAL,
+                          M_NVMAP_POOL, M_MEMORY_FULL),
        .state_size = sizeof(struct jetson_memory), .scan = scan,
        .sample = sample, .read = read_memory);

@@ -15,12 +15,12 @@
 
 #include "sources/linux/soc.h"
 #include "sources/source.h"
-#include "sources/tegra/chip.h"
+#include "sources/tegra/gpcs.h"
 
 struct nvgpu {
   struct soc soc;
   const struct tegra_chip *chip;
-  struct optional_file gpc[GPCS_MAX];
+  struct gpcs gpcs;
   bool never_gates;
   bool busy;     /* at the last sample */
   unsigned tpcs; /* 0 until they have been counted */
@@ -32,7 +32,7 @@ static bool scan(struct reader_ctx *ctx) {
   const char *dir = ctx->gpu->dir;
 
   gpu->chip = chip_identify(ctx);
-  gpcs_scan(ctx, gpu->chip, gpu->gpc);
+  gpcs_scan(ctx, &gpu->gpcs, gpu->chip);
   gpu->soc.read_celsius = jetson_celsius;
   gpu->soc.gpu_only = true;
   soc_scan(ctx, &gpu->soc);
@@ -114,7 +114,7 @@ static void read_gpu(struct reader_ctx *ctx) {
 
   if (wanted(ctx, M_SHADER_CORES) && gpu->chip->sms_per_tpc)
     emit(ctx, M_SHADER_CORES, shader_cores(ctx, gpu));
-  gpcs_read(ctx, gpu->gpc);
+  gpcs_read(ctx, &gpu->gpcs);
 
   /* With railgating off, runtime PM counts a GPU that was never started as
    * active. So forget its times; the collector then works out the share awake

@@ -4,7 +4,8 @@
  *   skew      thousandths by which GPM's counters outrun its clock
  *   thor      it refuses memory, and its utilization and power are always 0
  *   error     what every query of the device returns
- *   reasons   the bits that say why the clocks are held back */
+ *   reasons   the bits that say why the clocks are held back
+ *   supported those of the bits that the GPU can set */
 #include "tests/nvidia/device.h"
 
 #include <nvml.h>
@@ -89,6 +90,12 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device,
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(
     nvmlDevice_t device, unsigned long long *clocksThrottleReasons) {
   *clocksThrottleReasons = (unsigned)device_number("reasons", 0);
+  return query(device);
+}
+
+nvmlReturn_t nvmlDeviceGetSupportedClocksThrottleReasons(
+    nvmlDevice_t device, unsigned long long *supportedClocksThrottleReasons) {
+  *supportedClocksThrottleReasons = (unsigned)device_number("supported", 0x1ff);
   return query(device);
 }
 

@@ -15,8 +15,10 @@ WITHOUT_GPM = {
     "percent-busy": 99, "percent-busy_peak": 99, "percent-memory_busy": 11,
     "frequency-core": 1755e6, "frequency-core_max": 1980e6, "frequency-memory": 2619e6,
     "memory-used": 10 << 30, "memory-free": 70 << 30, "memory-total": 80 << 30,
-    "percent-memory_used": 12.5,
+    "percent-memory_used": 12.5, "percent-memory_full": 12.5,
     "power-gpu": 123.456, "power-cap": 700, "temperature-core": 41, "percent-throttled": 0,
+    "gauge-throttled_thermal": 0, "gauge-throttled_power": 0,
+    "gauge-throttled_power_brake": 0, "gauge-throttled_hardware_slowdown": 0,
 }
 
 
@@ -60,12 +62,20 @@ def test_a_full_gpu_whose_counters_outrun_their_clock_reads_100(start, device):
 
 
 def test_only_heat_and_power_count_as_throttling(start, device):
-    idle_and_application_clocks, power_cap = 0x3, 0x4
+    idle_and_application_clocks = 0x3
     device.set(reasons=idle_and_application_clocks)
     daemon = start()
     wait_values(daemon, WITHOUT_GPM)
-    device.set(reasons=power_cap)
-    wait_values(daemon, {**WITHOUT_GPM, "percent-throttled": 100})
+    for bits, reasons in {0x4: ["power"], 0x20: ["thermal"], 0x48: ["thermal", "hardware_slowdown"],
+                          0x88: ["power_brake", "hardware_slowdown"]}.items():
+        device.set(reasons=bits)
+        wait_values(daemon, {**WITHOUT_GPM, "percent-throttled": 100,
+                             **{f"gauge-throttled_{reason}": 1 for reason in reasons}})
+
+
+def test_a_reason_that_the_gpu_cannot_tell_is_left_out(start, device):
+    device.set(supported=0x7f)
+    wait_values(start(), {k: v for k, v in WITHOUT_GPM.items() if "power_brake" not in k})
 
 
 @pytest.mark.parametrize("error, text, starts", [

@@ -279,6 +279,26 @@ TEST(a_pva_has_a_load_only_from_a_new_window_of_enabled_statistics) {
   assert_int_equal(rig_opened("vpu_stats"), 0);
 }
 
+TEST(a_second_gpc_has_a_clock_only_if_it_runs) {
+  rig_start("orin-nx-r36");
+  rig_change("file " DEBUG "/bpmp/debug/clk/nafll_gpc1/pto_counter 0\n"
+             "file " GPU "/tpc_pg_mask 240");
+  for (int i = 0; i < 3; i++) {
+    set_gated(i != 1);
+    rig_read(10);
+    assert_absent("tegra0/frequency-gpc1");
+    rig_change("file " GPU "/tpc_pg_mask 0");
+  }
+
+  set_gated(false);
+  rig_change("file " DEBUG "/bpmp/debug/clk/nafll_gpc1/pto_counter 611000000");
+  rig_read(10);
+  assert_value("tegra0/frequency-gpc1", 611e6);
+  set_gated(true);
+  rig_read(10);
+  assert_value("tegra0/frequency-gpc1", 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(load_is_in_tenths_of_a_percent_however_small),
@@ -298,6 +318,7 @@ int main(void) {
       RIG_TEST(an_engine_s_load_is_read_only_while_it_is_fully_on),
       RIG_TEST(an_engine_that_is_off_sends_no_zero_for_what_it_never_gives),
       RIG_TEST(a_pva_has_a_load_only_from_a_new_window_of_enabled_statistics),
+      RIG_TEST(a_second_gpc_has_a_clock_only_if_it_runs),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include "sources/bridge/bridge.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #define DEVICE "/sys/devices/pci0000:00/0000:01:00.0"
 #define NVML "/bridges/nvml/0000:01:00.0"
@@ -17,9 +18,11 @@ static int counted_ask(struct machine *m, struct channel *channel,
                        const char *request, struct buffer *answer) {
   struct bridge *bridge = (struct bridge *)channel;
 
-  asked++;
-  starts += !bridge->process.pending;
-  bridge->process.pending = true;
+  if (strcmp(request, CHANNEL_EXISTS) != 0) {
+    asked++;
+    starts += !bridge->process.pending;
+    bridge->process.pending = true;
+  }
   m = &rig.board->machine;
   return m->ask(m, channel, request, answer);
 }
@@ -68,6 +71,7 @@ static void start_card(const char *control) {
 TEST(a_sleeping_card_is_idle_and_no_bridge_is_asked) {
   start_card("auto");
   rig_option("Collect", "pm_sampling");
+  set_counters(CUPTI, 80, 20);
   set_power("suspended");
   rig_read(10);
   assert_int_equal(requests(), 0);
@@ -280,6 +284,34 @@ TEST(a_bridge_that_is_still_starting_is_not_taken_for_idle) {
   assert_int_equal(starts, 1);
 }
 
+TEST(a_sleeping_card_gives_no_zeros_for_a_bridge_that_is_not_installed) {
+  start_card("auto");
+  rig_option("Collect", "pm_sampling");
+  set_power("suspended");
+  rig_read(10);
+  assert_value("nvidia0/percent-busy", 0);
+  assert_absent("nvidia0/percent-shader_active");
+
+  rig_change("remove /bridges");
+  rig_read(10);
+  assert_absent("nvidia0/percent-busy");
+  assert_absent("nvidia0/frequency-core");
+  assert_int_equal(rig_logged("the nvml bridge is not installed"), 1);
+}
+
+TEST(a_chip_without_pm_sampling_is_never_asked_and_gives_no_zeros) {
+  start("xavier-nx-r35");
+  rig_option("Collect", "pm_sampling");
+  rig_change("file /bridges/cupti/17000000.gv11b/read percent-shader_active 5");
+  for (int gated = 1; gated >= 0; gated--) {
+    rig_change("file /sys/bus/platform/devices/17000000.gv11b/is_railgated %s",
+               gated ? "yes" : "no");
+    rig_read(10);
+    assert_absent("tegra0/percent-shader_active");
+  }
+  assert_int_equal(requests(), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_sleeping_card_is_idle_and_no_bridge_is_asked),
@@ -298,6 +330,9 @@ int main(void) {
       RIG_TEST(a_working_jetson_is_not_let_go),
       RIG_TEST(a_jetson_that_never_gates_is_not_let_go),
       RIG_TEST(a_bridge_that_is_still_starting_is_not_taken_for_idle),
+      RIG_TEST(
+          a_sleeping_card_gives_no_zeros_for_a_bridge_that_is_not_installed),
+      RIG_TEST(a_chip_without_pm_sampling_is_never_asked_and_gives_no_zeros),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,18 +21,14 @@
 /* The successors of the deprecated calls are missing from older drivers. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-#define HEAT_OR_POWER                                                          \
-  (nvmlClocksThrottleReasonSwPowerCap | nvmlClocksThrottleReasonHwSlowdown |   \
-   nvmlClocksThrottleReasonSwThermalSlowdown |                                 \
-   nvmlClocksThrottleReasonHwThermalSlowdown |                                 \
-   nvmlClocksThrottleReasonHwPowerBrakeSlowdown)
-
 /* Calls a function with its prototype from the header. An older driver may lack
  * the function. */
 #define FIND(function) ((__typeof__(function) *)dlsym(library, #function))
 #define CALL(function, ...)                                                    \
   (FIND(function) ? FIND(function)(__VA_ARGS__) : NVML_ERROR_FUNCTION_NOT_FOUND)
 #define ASK(function, ...) succeeded(#function, CALL(function, __VA_ARGS__))
+
+#define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 static void *library;
 static nvmlDevice_t device;
@@ -75,8 +71,6 @@ static void open_device(const char *address) {
 }
 
 #ifdef NVML_GPM_METRICS_GET_VERSION
-
-#define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 /* NVML wants more than this between two samples of GPM. */
 #define GPM_LEAST_SECONDS 0.1
@@ -170,8 +164,53 @@ static void sample_load(void) {
   }
 }
 
+/* The other reasons, such as idleness and the user's clock settings, are not
+ * throttling. The hardware's slowdown is for heat, the power brake or a power
+ * spike. */
+static const struct {
+  unsigned long long bits;
+  const char *identifier;
+} throttle_reasons[] = {
+    {nvmlClocksThrottleReasonSwThermalSlowdown |
+         nvmlClocksThrottleReasonHwThermalSlowdown,
+     "gauge-throttled_thermal"},
+    {nvmlClocksThrottleReasonSwPowerCap, "gauge-throttled_power"},
+    {nvmlClocksThrottleReasonHwPowerBrakeSlowdown,
+     "gauge-throttled_power_brake"},
+    {nvmlClocksThrottleReasonHwSlowdown, "gauge-throttled_hardware_slowdown"},
+};
+
+static unsigned long long supported_reasons(void) {
+  static unsigned long long supported;
+  static bool asked;
+
+  if (!asked && CALL(nvmlDeviceGetSupportedClocksThrottleReasons, device,
+                     &supported) != NVML_SUCCESS)
+    supported = ~0ULL;
+  asked = true;
+  return supported;
+}
+
+static void sample_throttling(void) {
+  unsigned long long active;
+  bool known = false, throttled = false;
+
+  if (!ASK(nvmlDeviceGetCurrentClocksThrottleReasons, device, &active))
+    return;
+  for (size_t i = 0; i < COUNT(throttle_reasons); i++) {
+    unsigned long long bits = throttle_reasons[i].bits;
+
+    if (!(bits & (supported_reasons() | active)))
+      continue;
+    serve_value(throttle_reasons[i].identifier, active & bits ? 1 : 0);
+    throttled |= (active & bits) != 0;
+    known = true;
+  }
+  if (known)
+    serve_value("percent-throttled", throttled ? 100 : 0);
+}
+
 static void sample_status(void) {
-  unsigned long long reasons;
   unsigned number;
 
   if (ASK(nvmlDeviceGetClockInfo, device, NVML_CLOCK_GRAPHICS, &number))
@@ -180,8 +219,7 @@ static void sample_status(void) {
     print_if_positive("frequency-memory", number * 1e6);
   if (ASK(nvmlDeviceGetPowerUsage, device, &number))
     print_if_positive("power-gpu", number / 1e3);
-  if (ASK(nvmlDeviceGetCurrentClocksThrottleReasons, device, &reasons))
-    serve_value("percent-throttled", reasons & HEAT_OR_POWER ? 100 : 0);
+  sample_throttling();
 }
 
 static void read_status(void) {
