@@ -150,13 +150,27 @@ static bool is_never_given(const struct value *value) {
          value->cause.reason;
 }
 
+/* Can the group's reader never work on this GPU? */
+static bool is_unsupported(enum group group, const struct device *device) {
+  const struct reader *reader;
+
+  for (size_t i = 0; (reader = reader_at(i)); i++)
+    if (reader->group == group && reader->unsupported &&
+        reader_serves(reader, device->gpu.driver) &&
+        reader->unsupported(&device->gpu, device->model))
+      return true;
+  return false;
+}
+
 static void drop_switched_off(struct values *values,
+                              const struct device *device,
                               const struct settings *settings) {
   for (size_t i = 0; i < values->count; i++) {
     struct value *value = &values->item[i];
     enum group group = catalogue[value->metric].group;
 
-    if (!is_on(settings, group) && !is_never_given(value)) {
+    if (!is_on(settings, group) && !is_never_given(value) &&
+        !(isnan(value->number) && is_unsupported(group, device))) {
       value->number = NAN;
       value->cause =
           (struct cause){FAULT_SWITCHED_OFF, NULL, groups[group].name};
@@ -275,7 +289,7 @@ void report_device(struct device *device, const struct settings *settings,
     add_not_emitted(values, device, settings);
   for (size_t i = 0; i < COUNT_OF(ratios); i++)
     add_ratio(values, &ratios[i]);
-  drop_switched_off(values, settings);
+  drop_switched_off(values, device, settings);
   log_withheld(values, &device->states.log, now);
   sink_log_queue(sink, device->instance, &device->states.log.queue);
   if (device->denied.fault)

@@ -152,6 +152,7 @@ void bridge_emit_waking(struct reader_ctx *ctx, struct bridge *bridge,
     return;
   }
   bridge_stop(bridge);
+  take_cause(ctx); /* the caller may have asked may_touch() */
 
   /* Sleep counts as 0 only if the bridge could give values when awake. */
   int error = touch_refusal(ctx) == FAULT_ASLEEP

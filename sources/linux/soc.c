@@ -135,8 +135,9 @@ static void read_zones(struct reader_ctx *ctx, const struct soc *soc) {
 
 /* The kernel's statistics also show throttling that fell between two samples.
  */
-static void read_throttling(struct reader_ctx *ctx, struct soc *soc) {
-  if (emit(ctx, M_THROTTLED, cooling_share(ctx, &soc->cooling)) > 0)
+void soc_read_throttling(struct reader_ctx *ctx, struct soc *soc) {
+  if (wanted(ctx, M_THROTTLED) && soc->cooling.dir[0] &&
+      emit(ctx, M_THROTTLED, cooling_share(ctx, &soc->cooling)) > 0)
     emit_labelled(ctx, M_THROTTLED_NOW, "thermal", 1);
 }
 
@@ -147,8 +148,7 @@ void soc_read_sensors(struct reader_ctx *ctx, struct soc *soc) {
   }
   if (wanted(ctx, M_TEMPERATURE_CORE))
     read_zones(ctx, soc);
-  if (wanted(ctx, M_THROTTLED) && soc->cooling.dir[0])
-    read_throttling(ctx, soc);
+  soc_read_throttling(ctx, soc);
   if (!soc->gpu_only)
     system_memory_read(ctx);
 }

@@ -67,6 +67,9 @@ double soc_sample(struct reader_ctx *ctx, const struct soc *soc);
 
 void soc_read(struct reader_ctx *ctx, struct soc *soc);
 
+/* The part of soc_read() that reads the cooling device's statistics. */
+void soc_read_throttling(struct reader_ctx *ctx, struct soc *soc);
+
 /* soc_read() without the time awake, for a GPU that is several devices. */
 void soc_read_sensors(struct reader_ctx *ctx, struct soc *soc);
 

@@ -299,6 +299,18 @@ TEST(a_second_gpc_has_a_clock_only_if_it_runs) {
   assert_value("tegra0/frequency-gpc1", 0);
 }
 
+TEST(a_skipped_load_is_read_only_to_decide_on_pauses) {
+  for (int gating = 0; gating <= 1; gating++) {
+    rig_start("orin-nx-r36");
+    rig_option("Skip", "load");
+    rig_change("file " GPU "/railgate_enable %d", gating);
+    for (int read = 0; read < 15; read++) {
+      rig_read(0.2);
+      assert_int_equal(rig_opened("gpu/load"), gating);
+    }
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(load_is_in_tenths_of_a_percent_however_small),
@@ -319,6 +331,7 @@ int main(void) {
       RIG_TEST(an_engine_that_is_off_sends_no_zero_for_what_it_never_gives),
       RIG_TEST(a_pva_has_a_load_only_from_a_new_window_of_enabled_statistics),
       RIG_TEST(a_second_gpc_has_a_clock_only_if_it_runs),
+      RIG_TEST(a_skipped_load_is_read_only_to_decide_on_pauses),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);
