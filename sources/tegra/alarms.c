@@ -17,6 +17,7 @@
 #include "sources/source.h"
 #include "sources/tegra/chip.h"
 #include "sources/tegra/formats.h"
+#include "sources/tegra/sensors.h"
 #include "sources/util/counter.h"
 
 #include <string.h>
@@ -34,15 +35,23 @@ struct alarms {
   const struct alarm_files *files[ALARMS_MAX]; /* NULL for a missing alarm */
   struct counter events[ALARMS_MAX];
   bool use_interrupt;
+  struct cause scan_fault; /* why the scan may have missed alarms, if so */
 };
 
-static void find_alarms(struct reader_ctx *ctx, const char *dir, int which) {
+static void note_scan_fault(struct reader_ctx *ctx) {
+  struct alarms *alarms = ctx->state;
+
+  if (file_fault(ctx) != FAULT_ABSENT)
+    alarms->scan_fault = take_cause(ctx);
+}
+
+static void find_alarms(struct reader_ctx *ctx, const char *dir) {
   struct alarms *alarms = ctx->state;
   struct listing names;
 
-  (void)which;
   text_copy(alarms->dir, PATH_SIZE, dir);
-  file_list(ctx, dir, "oc", &names);
+  if (!file_list(ctx, dir, "oc", &names))
+    note_scan_fault(ctx);
   for (size_t i = 0; i < names.count; i++) {
     const char *name = names.name[i] + strlen("oc");
     uint64_t number;
@@ -57,6 +66,34 @@ static void find_alarms(struct reader_ctx *ctx, const char *dir, int which) {
   listing_free(&names);
 }
 
+/* hwmon_each() would not tell a missing chip from one that cannot be read. */
+static void find_chip(struct reader_ctx *ctx) {
+  struct listing chips;
+
+  if (!file_list(ctx, HWMON_CLASS, "hwmon", &chips))
+    note_scan_fault(ctx);
+  for (size_t i = 0; i < chips.count; i++) {
+    char dir[PATH_SIZE];
+
+    path_join(dir, HWMON_CLASS, chips.name[i]);
+
+    const char *name = sensor_name(ctx, file_line(ctx, dir, "name"));
+
+    if (!name)
+      note_scan_fault(ctx);
+    else if (strcmp(name, "soctherm_oc") == 0)
+      find_alarms(ctx, dir);
+  }
+  listing_free(&chips);
+}
+
+static bool has_counters(const struct alarms *alarms) {
+  for (size_t i = 0; i < ALARMS_MAX; i++)
+    if (alarms->files[i])
+      return true;
+  return false;
+}
+
 /* The alarms that an earlier scan found are kept. If their files are gone, then
  * it is not known whether the GPU is throttled. */
 static bool scan(struct reader_ctx *ctx) {
@@ -65,9 +102,13 @@ static bool scan(struct reader_ctx *ctx) {
 
   if (!chip)
     return false;
-  hwmon_each(ctx, NAMES("soctherm_oc"), find_alarms);
-  alarms->use_interrupt = chip->has_alarm_interrupt && !alarms->dir[0];
-  return alarms->use_interrupt || alarms->dir[0];
+  alarms->scan_fault = (struct cause){0};
+  find_chip(ctx);
+  if (has_counters(alarms))
+    alarms->scan_fault = (struct cause){0};
+  alarms->use_interrupt = chip->has_alarm_interrupt && !has_counters(alarms);
+  return alarms->use_interrupt || has_counters(alarms) ||
+         alarms->scan_fault.fault;
 }
 
 /* 1 or 0, or NAN if the total is unknown or there is no earlier one. */
@@ -94,6 +135,8 @@ static double read_alarm(struct reader_ctx *ctx, struct alarms *alarms,
   double fired = has_fired(&alarms->events[index], total);
 
   *cause = take_cause(ctx);
+  if (cause->fault == FAULT_ABSENT)
+    cause->fault = FAULT_VANISHED; /* the scan has seen the file */
   if (fired != 1)
     return fired;
 
@@ -107,7 +150,7 @@ static double read_alarm(struct reader_ctx *ctx, struct alarms *alarms,
 /* One alarm that fires is enough for 1, but 0 needs all of them to be known. */
 static void read_counters(struct reader_ctx *ctx, struct alarms *alarms) {
   struct cause cause = {.fault = FAULT_ABSENT};
-  struct cause unknown = {0};
+  struct cause unknown = alarms->scan_fault;
   bool fired = false;
 
   for (unsigned i = 0; i < ALARMS_MAX; i++) {

@@ -89,19 +89,16 @@ static double clock_limit(struct reader_ctx *ctx, const struct nvgpu *gpu,
   if (gpu->no_devfreq.fault)
     return with_cause(ctx, gpu->no_devfreq, NAN);
 
+  /* If the cap is unknown, a clock that reaches max_freq shows that the cap is
+   * no lower. */
+  double cap_at_least =
+      isnan(cap->hertz) ? devfreq_clock(ctx, gpu->soc.devfreq) : cap->hertz;
   double limit = devfreq_limit(ctx, gpu->soc.devfreq);
 
-  if (isnan(limit) || cap->hertz >= limit)
-    return limit;
-
-  /* A clock that reaches max_freq shows that the unknown cap is no lower. */
-  if (isnan(cap->hertz)) {
-    double clock = devfreq_clock(ctx, gpu->soc.devfreq);
-
-    if (isnan(clock) || clock >= limit)
-      return isnan(clock) ? NAN : limit;
-  }
-  return with_cause(ctx, cap->hertz_cause, cap->hertz);
+  if (isnan(limit) || isnan(cap_at_least))
+    return NAN;
+  return cap_at_least >= limit ? limit
+                               : with_cause(ctx, cap->hertz_cause, cap->hertz);
 }
 
 /* A balanced device's first steps may slow only the CPU. That can be told only
@@ -133,7 +130,7 @@ static void sample_busy_at_limit(struct reader_ctx *ctx,
   /* A cap that has just come down is briefly below the clock. */
   double at_limit = busy * (clock > limit ? 1 : clock / limit);
 
-  if (isnan(limit))
+  if (isnan(limit) && !isnan(busy))
     emit(ctx, M_BUSY_AT_LIMIT, NAN);
   else
     emit_derived(ctx, M_BUSY_AT_LIMIT, at_limit, METRICS(M_BUSY, M_CLOCK_CORE));

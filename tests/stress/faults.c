@@ -99,6 +99,20 @@ static bool is_renamed(const struct rig_value *value,
   return false;
 }
 
+/* A machine that has never shown its over-current alarms or its cooling devices
+ * cannot be told from one that has none. So nothing withholds the values that
+ * those would contradict. */
+static bool hides_a_cause_of_throttling(const struct rig_value *value) {
+  if ((trial.fault != ENOENT && trial.fault != KERNEL_ENOTSUPP) ||
+      trial.from != 0)
+    return false;
+  if (value->metric == M_THROTTLED)
+    return starts_with(trial.path, "/sys/class/hwmon") &&
+           !strstr(trial.path, "/oc");
+  return (value->metric == M_CLOCK_LIMIT || value->metric == M_BUSY_AT_LIMIT) &&
+         strcmp(trial.path, "/sys/class/thermal") == 0;
+}
+
 static void check_none_is_wrong(const struct snapshot *right) {
   for (size_t i = 0; i < rig.values; i++) {
     const struct rig_value *value = &rig.value[i];
@@ -109,7 +123,8 @@ static void check_none_is_wrong(const struct snapshot *right) {
 
     const struct rig_value *was = snapshot_find(right, value->identifier);
 
-    if (!was && !is_renamed(value, right))
+    if (!was && !hides_a_cause_of_throttling(value) &&
+        !is_renamed(value, right))
       complain(value->identifier, "is new");
     else if (was && !same_number(value->number, was->number) &&
              was->origin == value->origin)
