@@ -11,9 +11,10 @@
 enum { TABLE_SIZE = 4096, FORMAT_LAST = 3, CONTENT_LAST = 9 };
 
 int LLVMFuzzerInitialize(int *argc, char ***argv) {
-  static const char *const texts[] = {"event=0x7,instance=0x46,umask=0x2\n",
-                                      "config:0-7,32-35\n",
-                                      "100\n900\n8000\n1050\n"};
+  static const char *const texts[] = {
+      "event=0x7,instance=0x46,umask=0x2\n", "config:0-7,32-35\n",
+      "100\n900\n8000\n1050\n",
+      "CPU0 CPU1\n102: 0 3 LIC 51 Level soctherm_edp\n"};
   uint8_t table[TABLE_SIZE] = {TABLE_SIZE & 0xff, TABLE_SIZE >> 8, 0, 0, 1};
 
   for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -53,6 +54,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     assert(__builtin_popcountll(config) == 1);
   if (parse_pva_stats(text, &window))
     assert(window.percent >= 0);
+  free(text);
+
+  double total;
+
+  text = strndup((const char *)data, size);
+  if (parse_interrupts(text, "soctherm_edp", &total))
+    assert(!(total < 0));
   free(text);
   return 0;
 }
