@@ -24,7 +24,13 @@ static int bus_order(const void *left, const void *right) {
   return order ? order : strcmp(a->address, b->address);
 }
 
+/* Far more than the collector takes, and it logs that. Each GPU is compared
+ * with all the others, so without a limit a long list would take minutes. */
+enum { FOUND_MAX = 1024 };
+
 static void add(struct discovery *d, const struct gpu *gpu) {
+  if (d->count == FOUND_MAX)
+    return;
   for (size_t i = 0; i < d->count; i++)
     if (same_gpu(&d->gpu[i], gpu)) {
       if (gpu->dir[0] && bus_order(gpu, &d->gpu[i]) < 0)

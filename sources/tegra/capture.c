@@ -1,4 +1,4 @@
-/* Hides the names of nvmap's clients. */
+/* Hides the names of nvmap's clients, and the interrupts of other devices. */
 #include "sources/clients/capture.h"
 #include "sources/tegra/nvmap.h"
 
@@ -17,6 +17,16 @@ static void rewrite_clients(struct capture_file *file) {
   fputs(starts_with(rows, "total") ? rows : "", file->out);
 }
 
+/* The other rows tell which devices are attached, and how much they are used.
+ */
+static void rewrite_interrupts(struct capture_file *file) {
+  capture_copy_heading(file);
+  for (const char *line; (line = next_line(&file->text));)
+    if (strstr(line, " soctherm_edp"))
+      fprintf(file->out, "%s\n", line);
+}
+
+CAPTURE_RULE(interrupts, "/proc/interrupts", rewrite_interrupts);
 CAPTURE_RULE(clients, "*/nvmap/*/clients", rewrite_clients);
 
 CAPTURE_PUBLIC(files, "*/rail_name_*", "/etc/nvpmodel.conf",

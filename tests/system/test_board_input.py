@@ -107,6 +107,15 @@ def test_a_huge_directory_is_cheap():
     assert "/last: No such file" in refusal(HEADING + text + "remove /last")
 
 
+def test_a_huge_number_of_gpus_is_cheap():
+    text = HEADING + numbered("dir /sys/bus/pci/drivers/amdgpu/{}", 100000) + "option Device none"
+    result = subprocess.run(
+        [BUILD / "collectd-gpu", "--board", "/dev/stdin", "--interval", "60", "--option",
+         "Timeout=30"], input=text, text=True, capture_output=True, check=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (10, 10)))
+    assert "more than 256 GPUs" in result.stderr
+
+
 def test_a_harmful_expression_in_collectd_conf_is_refused(configured, unpacked):
     daemon = configured(unpacked(board_text("amd-navi23")), r'Device "/(|)(\\1\\1)*/"')
     assert subprocess.run([COLLECTD, "-T", "-C", daemon.config], timeout=30).returncode == 1

@@ -68,8 +68,16 @@ TEST(links_and_names_that_users_choose_are_hidden) {
   assert_string_equal(text.data, "812");
 }
 
+TEST(the_interrupts_of_other_devices_are_left_out) {
+  assert_string_equal(
+      scrubbed("/proc/interrupts",
+               " CPU0\n 5: 9 GIC keyboard\n 6: 2 GIC soctherm_edp\n"),
+      " CPU0\n 6: 2 GIC soctherm_edp\n");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      RIG_TEST(the_interrupts_of_other_devices_are_left_out),
       RIG_TEST(numbers_units_and_states_need_no_rule),
       RIG_TEST(any_other_text_is_hidden),
       RIG_TEST(fdinfo_keeps_only_figures_and_the_gpu),
