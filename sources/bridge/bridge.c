@@ -160,7 +160,7 @@ void bridge_emit_waking(struct reader_ctx *ctx, struct bridge *bridge,
                   : 0;
 
   if (error)
-    reject(ctx, type, error);
+    reject(ctx, bridge, type, error);
   else
     may_touch(ctx); /* sets the cause */
   emit_missing(ctx, type);
