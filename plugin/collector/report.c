@@ -187,7 +187,7 @@ static struct cause why_not_emitted(const struct reader *reader,
                           : NULL;
 
   if (never)
-    return (struct cause){FAULT_ABSENT, NULL, never};
+    return (struct cause){FAULT_ABSENT, device->gpu.dir, never};
   if (!is_on(settings, reader->group))
     return (struct cause){FAULT_SWITCHED_OFF, NULL, groups[reader->group].name};
   for (size_t i = 0; i < device->readers; i++)

@@ -9,40 +9,46 @@
  * has a star in pp_dpm_* is the last choice, because it is not a measurement.
  */
 #include "sources/amd/amd.h"
-#include "sources/amd/formats.h"
 
 static double sample_file(struct reader_ctx *ctx, enum presence *presence,
                           const char *dir, const char *name) {
-  if (!may_touch(ctx))
-    return NAN;
+  double number = sensor_number(ctx, dir, name);
 
-  double number = file_number(ctx, dir, name);
-
-  *presence = file_fault(ctx) == FAULT_ABSENT ? MISSING : PRESENT;
+  if (!touch_refusal(ctx))
+    *presence = file_fault(ctx) == FAULT_ABSENT ? MISSING : PRESENT;
   return number;
 }
 
-/* A value that is emitted during sleep becomes 0. That must not happen for a
- * sensor that the chip does not have. */
-static bool should_sample(const struct reader_ctx *ctx, enum metric metric,
-                          enum presence presence) {
-  return wanted(ctx, metric) && !(touch_refusal(ctx) && presence == MISSING);
+/* With table 3.0, the firmware gives percent, and the driver divides that by
+ * 100 for vcn_busy_percent. So the file says 0 for any load below 100. */
+static bool video_file_is_false(const struct amd *amd) {
+  return amd->table.format == 3;
 }
 
 void activity_sample(struct reader_ctx *ctx) {
   struct amd *amd = ctx->state;
   const char *dir = ctx->gpu->dir;
+  double clock = NAN;
+  double memory_busy = NAN;
 
-  if (should_sample(ctx, M_BUSY, amd->busy))
-    emit(ctx, M_BUSY, sample_file(ctx, &amd->busy, dir, "gpu_busy_percent"));
-  if (should_sample(ctx, M_MEMORY_BUSY, amd->memory_busy))
-    emit(ctx, M_MEMORY_BUSY,
-         sample_file(ctx, &amd->memory_busy, dir, "mem_busy_percent"));
-  if (should_sample(ctx, M_CLOCK_CORE, amd->core_clock))
-    emit(ctx, M_CLOCK_CORE,
-         sample_file(ctx, &amd->core_clock, amd->hwmon, "freq1_input"));
-  /* Few chips have this one. */
-  if (wanted(ctx, M_ENGINE) &&
+  if (wanted(ctx, M_CLOCK_CORE) ||
+      (needs_load(ctx) && chip_has(amd, CHIP_RAVEN))) {
+    clock = emit(ctx, M_CLOCK_CORE,
+                 sample_file(ctx, &amd->core_clock, amd->hwmon, "freq1_input"));
+    amd->load_check.clock_cause = take_cause(ctx);
+  }
+  if (wanted(ctx, M_MEMORY_BUSY))
+    memory_busy =
+        emit(ctx, M_MEMORY_BUSY,
+             sample_file(ctx, &amd->memory_busy, dir, "mem_busy_percent"));
+  if (needs_load(ctx))
+    load_check_sample(ctx,
+                      sample_file(ctx, &amd->busy, dir, "gpu_busy_percent"),
+                      memory_busy, clock);
+
+  /* Few chips have this file, so it counts as 0 in sleep only once it is seen.
+   */
+  if (wanted(ctx, M_ENGINE) && !video_file_is_false(amd) &&
       (!touch_refusal(ctx) || amd->video_busy == PRESENT))
     emit_labelled(ctx, M_ENGINE, "vcn",
                   sample_file(ctx, &amd->video_busy, dir, "vcn_busy_percent"));
@@ -55,14 +61,15 @@ static void read_loads(struct reader_ctx *ctx, const struct amd *amd) {
     emit(ctx, M_BUSY, from_table(ctx, table_busy(t)));
   if (amd->memory_busy == MISSING && table_has(t, F_UMC_LOAD))
     emit(ctx, M_MEMORY_BUSY, from_table(ctx, table_number(t, F_UMC_LOAD)));
-  if (amd->video_busy == MISSING && table_has(t, F_MM_LOAD))
+  if ((amd->video_busy == MISSING || video_file_is_false(amd)) &&
+      table_has(t, F_MM_LOAD))
     emit_labelled(ctx, M_ENGINE, "vcn", from_table(ctx, table_video_busy(t)));
   emit_list(ctx, M_ENGINE, "vcn", F_VCN_LOAD, 1);
   emit_list(ctx, M_ENGINE_JPEG, "", F_JPEG_LOAD, 1);
 }
 
-static struct dpm_clock read_levels(struct reader_ctx *ctx, const char *name) {
-  struct dpm_clock clock = {NAN, NAN};
+struct dpm_clock read_clock_levels(struct reader_ctx *ctx, const char *name) {
+  struct dpm_clock clock = {NAN, NAN, NAN};
   char *text = waking_text(ctx, name);
 
   if (text && !parse_dpm_clock(text, &clock))
@@ -71,7 +78,7 @@ static struct dpm_clock read_levels(struct reader_ctx *ctx, const char *name) {
 }
 
 static double read_top_clock(struct reader_ctx *ctx, const char *name) {
-  return read_levels(ctx, name).top;
+  return read_clock_levels(ctx, name).top;
 }
 
 static void read_core_clock(struct reader_ctx *ctx, const struct amd *amd) {
@@ -82,15 +89,15 @@ static void read_core_clock(struct reader_ctx *ctx, const struct amd *amd) {
   if (table_has(t, F_GFXCLK) && (missing || table_is_van_gogh(t)))
     emit(ctx, M_CLOCK_CORE, from_table(ctx, table_core_clock(t)));
   else if (missing && has_no_table(ctx))
-    emit(ctx, M_CLOCK_CORE, read_levels(ctx, "pp_dpm_sclk").current);
+    emit(ctx, M_CLOCK_CORE, read_clock_levels(ctx, "pp_dpm_sclk").current);
 }
 
 static void read_memory_clock(struct reader_ctx *ctx, const struct amd *amd) {
-  emit(ctx, M_CLOCK_MEMORY, waking_number(ctx, amd->hwmon, "freq2_input"));
+  emit(ctx, M_CLOCK_MEMORY, sensor_number(ctx, amd->hwmon, "freq2_input"));
   if (touch_refusal(ctx) || file_fault(ctx) != FAULT_ABSENT)
     return;
   emit(ctx, M_CLOCK_MEMORY,
-       has_no_table(ctx) ? read_levels(ctx, "pp_dpm_mclk").current
+       has_no_table(ctx) ? read_clock_levels(ctx, "pp_dpm_mclk").current
                          : from_table(ctx, table_memory_clock(&amd->table)));
 }
 
@@ -100,9 +107,9 @@ static void read_video_clocks(struct reader_ctx *ctx) {
   if (!has_no_table(ctx))
     return;
   emit_labelled(ctx, M_ENGINE_CLOCK, "vclk0",
-                read_levels(ctx, "pp_dpm_vclk").current);
+                read_clock_levels(ctx, "pp_dpm_vclk").current);
   emit_labelled(ctx, M_ENGINE_CLOCK, "dclk0",
-                read_levels(ctx, "pp_dpm_dclk").current);
+                read_clock_levels(ctx, "pp_dpm_dclk").current);
 }
 
 void activity_read(struct reader_ctx *ctx) {

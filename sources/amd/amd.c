@@ -16,35 +16,8 @@
 
 #include <string.h>
 
-enum { MI300A = 0x74a0 };
-
-static bool is_missing(const struct reader_ctx *ctx) {
-  return file_fault(ctx) == FAULT_ABSENT || file_fault(ctx) == FAULT_VANISHED;
-}
-
-/* Returns false if the id should be tried again later. A copy of sysfs may have
- * neither file: the result is then true, with an id of 0. */
-static bool take_device_id(struct reader_ctx *ctx, uint64_t *id) {
-  static const char key[] = "PCI_ID=1002:";
-  const char *text = file_line(ctx, ctx->gpu->dir, "device");
-
-  if (text && take_text(&text, "0x") && take_hex(&text, id) && at_end(text))
-    return true;
-  *id = 0;
-  if (text)
-    file_reject(ctx, FAULT_MALFORMED, "it is not a PCI id");
-
-  bool missing = is_missing(ctx);
-
-  text = file_text(ctx, ctx->gpu->dir, "uevent");
-  if (!text)
-    return missing && is_missing(ctx);
-  text = strstr(text, key);
-  return text && take_text(&text, key) && take_hex(&text, id);
-}
-
-/* Only APUs have in1, the north bridge's voltage. MI300A is the only APU that
- * lacks it. */
+/* Only APUs have in1, the north bridge's voltage. That identifies an APU whose
+ * PCI id is not known. */
 static void identify(struct reader_ctx *ctx, struct amd_chip *chip,
                      const char *hwmon) {
   if (!chip->sensors_seen) {
@@ -61,10 +34,10 @@ static void identify(struct reader_ctx *ctx, struct amd_chip *chip,
 
   uint64_t id;
 
-  if (!chip->id && take_device_id(ctx, &id)) {
+  if (!chip->id && pci_id_read(ctx, &id)) {
     chip->id = id;
     chip->id_seen = true;
-    chip->apu |= id == MI300A;
+    chip->apu |= pci_id_has(id, CHIP_APU);
   }
 }
 
@@ -84,7 +57,10 @@ static bool scan(struct reader_ctx *ctx) {
   identify(ctx, &amd->chip, amd->hwmon);
   if (!amd->has_model)
     amd->has_model = read_model(ctx);
+  if (!amd->has_model && pci_id_name(amd->chip.id))
+    set_model(ctx, pci_id_name(amd->chip.id));
   amd->top_clock.known = amd->top_link_speed.known = false;
+  amd->hotspot_limit.known = false;
   memset(amd->pool_size, 0, sizeof amd->pool_size);
   set_idle_timer(ctx, runtime_pm_idle_timer(ctx, ctx->gpu->dir));
   return true;
@@ -118,6 +94,41 @@ static void read_pool(struct reader_ctx *ctx, const struct memory_pool *pool,
   emit_derived(ctx, pool->free, total - used, METRICS(pool->used, pool->total));
 }
 
+/* An APU's VRAM is a small part of system RAM, and is normally almost full: the
+ * driver then uses GTT. MI300A may have no VRAM at all. */
+static void emit_memory_full(struct reader_ctx *ctx, const struct amd *amd) {
+  double used = emitted(ctx, M_MEMORY_USED);
+  double total = emitted(ctx, M_MEMORY_TOTAL);
+  double gtt_used = emitted(ctx, M_GTT_USED);
+  double gtt_total = emitted(ctx, M_GTT_TOTAL);
+
+  if (is_card(amd))
+    emit_derived(ctx, M_MEMORY_FULL, percent_of(used, total),
+                 METRICS(M_MEMORY_USED, M_MEMORY_TOTAL));
+  else if (chip_has(amd, CHIP_MAY_LACK_VRAM) &&
+           amd->pool_size[VRAM].cause.fault == FAULT_ABSENT)
+    emit_derived(ctx, M_MEMORY_FULL, percent_of(gtt_used, gtt_total),
+                 METRICS(M_GTT_USED, M_GTT_TOTAL));
+  else if (is_apu(amd))
+    emit_derived(
+        ctx, M_MEMORY_FULL, percent_of(used + gtt_used, total + gtt_total),
+        METRICS(M_MEMORY_USED, M_MEMORY_TOTAL, M_GTT_USED, M_GTT_TOTAL));
+}
+
+/* Otherwise `explain` would advise rocprofiler, which cannot give them here. */
+static void explain_missing_counters(struct reader_ctx *ctx,
+                                     const struct amd *amd) {
+  if (strcmp(ctx->gpu->driver->name, "amdgpu") != 0 ||
+      !pci_id_name(amd->chip.id) || chip_has(amd, CHIP_COUNTS_ACTIVE_CORES))
+    return;
+  with_cause(ctx,
+             (struct cause){FAULT_UNAVAILABLE, NULL,
+                            "only MI200 and later have counters for it"},
+             NAN);
+  emit(ctx, M_SHADER_ACTIVE, NAN);
+  emit(ctx, M_TENSOR_ACTIVE, NAN);
+}
+
 static bool table_is_wanted(const struct reader_ctx *ctx) {
   for (const enum metric *metric = METRICS(
            M_BUSY, M_ENGINE, M_ENGINE_JPEG, M_CLOCK_CORE, M_TEMPERATURE_CORE,
@@ -129,6 +140,11 @@ static bool table_is_wanted(const struct reader_ctx *ctx) {
 }
 
 static void sample_gpu(struct reader_ctx *ctx) {
+  const struct amd *amd = ctx->state;
+
+  /* What is sampled depends on the table's revision. */
+  if (!amd->table_tried && table_is_wanted(ctx))
+    table_read(ctx);
   activity_sample(ctx);
   throttling_sample(ctx);
 }
@@ -138,15 +154,20 @@ static void read_gpu(struct reader_ctx *ctx) {
 
   emit(ctx, M_AWAKE_SHARE,
        runtime_pm_awake_share(ctx, &amd->pm, ctx->gpu->dir));
-  for (size_t i = 0; wanted(ctx, M_MEMORY_USED) && i < POOLS; i++)
-    read_pool(ctx, &pools[i], &amd->pool_size[i]);
-  if (!table_is_wanted(ctx))
-    return;
-  table_read(ctx);
-  activity_read(ctx);
-  sensors_read(ctx);
-  throttling_read(ctx);
-  links_read(ctx);
+  explain_missing_counters(ctx, amd);
+  load_check_read(ctx);
+  if (table_is_wanted(ctx)) {
+    table_read(ctx);
+    activity_read(ctx);
+    sensors_read(ctx);
+    throttling_read(ctx);
+    links_read(ctx);
+  }
+  if (wanted(ctx, M_MEMORY_USED)) {
+    for (size_t i = 0; i < POOLS; i++)
+      read_pool(ctx, &pools[i], &amd->pool_size[i]);
+    emit_memory_full(ctx, amd);
+  }
 }
 
 DRIVER(amdgpu, .family = "amd", .kind = DEVICE_GPU, .bus = "pci",
@@ -160,18 +181,18 @@ DRIVER(radeon, .family = "amd", .kind = DEVICE_GPU, .bus = "pci",
 READER(amdgpu, .name = "amdgpu", .priority = PRIORITY_DRIVER,
        .drivers = NAMES("amdgpu", "radeon"), .primary = true,
        .metrics = METRICS(
-           M_AWAKE_SHARE, M_BUSY, M_BUSY_PEAK, M_MEMORY_BUSY, M_ENGINE,
-           M_ENGINE_JPEG, M_ENGINE_CLOCK, M_CLOCK_CORE, M_CLOCK_MEMORY,
-           M_CLOCK_MAX, M_MEMORY_USED, M_MEMORY_FREE, M_MEMORY_TOTAL,
-           M_VISIBLE_USED, M_VISIBLE_FREE, M_VISIBLE_TOTAL, M_GTT_USED,
-           M_GTT_FREE, M_GTT_TOTAL, M_TEMPERATURE_CORE, M_TEMPERATURE_JUNCTION,
-           M_TEMPERATURE_MEMORY, M_TEMPERATURE_HBM, M_POWER_GPU, M_POWER_SHARED,
-           M_POWER_CAP, M_ENERGY_GPU, M_ENERGY_SHARED, M_VOLTAGE_CORE,
-           M_VOLTAGE_SOC, M_VOLTAGE_MEMORY, M_VOLTAGE_BOARD, M_FAN_SPEED,
-           M_FAN_DRIVE, M_THROTTLED, M_THROTTLED_BY, M_THROTTLED_NOW,
-           M_THROTTLED_TICKS, M_FIRMWARE_TICKS, M_PCIE_SPEED, M_PCIE_SPEED_MAX,
-           M_PCIE_WIDTH, M_PCIE_TRAFFIC, M_PCIE_REPLAYS, M_PCIE_ROLLOVERS,
-           M_PCIE_RECOVERIES, M_PCIE_NAKS_SENT, M_PCIE_NAKS_RECEIVED,
-           M_XGMI_READ, M_XGMI_WRITTEN),
+           M_AWAKE_SHARE, M_BUSY, M_BUSY_PEAK, M_BUSY_SUSPECT, M_MEMORY_FULL,
+           M_MEMORY_BUSY, M_ENGINE, M_ENGINE_JPEG, M_ENGINE_CLOCK, M_CLOCK_CORE,
+           M_CLOCK_MEMORY, M_CLOCK_MAX, M_MEMORY_USED, M_MEMORY_FREE,
+           M_MEMORY_TOTAL, M_VISIBLE_USED, M_VISIBLE_FREE, M_VISIBLE_TOTAL,
+           M_GTT_USED, M_GTT_FREE, M_GTT_TOTAL, M_TEMPERATURE_CORE,
+           M_TEMPERATURE_JUNCTION, M_TEMPERATURE_MEMORY, M_TEMPERATURE_HBM,
+           M_POWER_GPU, M_POWER_SHARED, M_POWER_CAP, M_ENERGY_GPU,
+           M_ENERGY_SHARED, M_VOLTAGE_CORE, M_VOLTAGE_SOC, M_VOLTAGE_MEMORY,
+           M_VOLTAGE_BOARD, M_FAN_SPEED, M_FAN_DRIVE, M_THROTTLED,
+           M_THROTTLED_BY, M_THROTTLED_NOW, M_THROTTLED_TICKS, M_FIRMWARE_TICKS,
+           M_PCIE_SPEED, M_PCIE_SPEED_MAX, M_PCIE_WIDTH, M_PCIE_TRAFFIC,
+           M_PCIE_REPLAYS, M_PCIE_ROLLOVERS, M_PCIE_RECOVERIES,
+           M_PCIE_NAKS_SENT, M_PCIE_NAKS_RECEIVED, M_XGMI_READ, M_XGMI_WRITTEN),
        .state_size = sizeof(struct amd), .scan = scan, .power = runtime_pm_gpu,
        .sample = sample_gpu, .read = read_gpu);

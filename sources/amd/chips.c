@@ -53,6 +53,8 @@ double table_busy(const struct gpu_metrics *t) {
 double table_video_busy(const struct gpu_metrics *t) {
   double load = table_number(t, F_MM_LOAD);
 
+  if (t->format == 3) /* percent, as smu14_driver_if_v14_0_0.h says */
+    return load > 100 ? load / 100 : load;
   if (scale_varies(t)) /* a number from 1 to 100 could be in either unit */
     return load == 0 || load > 100 ? load / 100 : NAN;
   return table_is_apu(t) ? load / 100 : load;
@@ -82,15 +84,27 @@ double table_celsius(const struct gpu_metrics *t, enum field field) {
   return nonzero(table_number(t, field)) / (table_is_apu(t) ? 100 : 1);
 }
 
+/* In revision 3.0, the socket's power includes that of a discrete GPU. */
+static double apu_milliwatts(const struct gpu_metrics *t) {
+  double apu = nonzero(table_number(t, F_APU_POWER));
+  double socket = table_number(t, F_SOCKET_POWER);
+
+  if (!isnan(apu))
+    return apu;
+  return nonzero(table_has(t, F_DGPU_POWER)
+                     ? socket - table_number(t, F_DGPU_POWER)
+                     : socket);
+}
+
 /* Renoir, Raphael and Granite Ridge give watts where other APUs give mW. */
 double table_socket_watts(const struct gpu_metrics *t) {
   double power = nonzero(table_number(t, F_SOCKET_POWER));
 
   if (is_cyan_skillfish(t))
     return NAN;
-  return t->format == 1 || (t->format == 2 && power < PACKAGE_BOUND)
-             ? power
-             : power / 1000;
+  if (t->format == 3)
+    return apu_milliwatts(t) / 1000;
+  return t->format == 1 || power < PACKAGE_BOUND ? power : power / 1000;
 }
 
 /* Revision 2.1 has this field too, but there the rail also supplies the CPU. */

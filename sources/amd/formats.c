@@ -25,7 +25,7 @@ static bool take_megahertz(const char **cursor, uint64_t *megahertz) {
  * present clock on the middle line, and that can be above the top clock. If
  * several levels have a star, they are close together, so the first is used. */
 bool parse_dpm_clock(char *text, struct dpm_clock *clock) {
-  struct dpm_clock found = {NAN, NAN};
+  struct dpm_clock found = {NAN, NAN, NAN};
 
   *clock = found;
   for (const char *line; (line = next_line(&text));) {
@@ -41,6 +41,8 @@ bool parse_dpm_clock(char *text, struct dpm_clock *clock) {
     if (!at_end(line))
       return false;
     found.top = megahertz && !deep_sleep ? (double)megahertz * 1e6 : NAN;
+    if (isnan(found.bottom))
+      found.bottom = found.top;
   }
   *clock = found;
   return true;

@@ -10,7 +10,7 @@
  * file does not give is NAN.
  */
 struct dpm_clock {
-  double current, top; /* Hz */
+  double current, bottom, top; /* Hz */
 };
 bool parse_dpm_clock(char *text, struct dpm_clock *clock);
 

@@ -87,6 +87,8 @@ static const struct field_layout apu_layouts[] = {
     {F_MM_LOAD,            2,  1, {  42,  30,  30,  30,  30,  44}},
     {F_SOCKET_POWER,       2,  1, {  44,  40,  40,  40,  40}},
     {F_SOCKET_POWER,       4,  1, {   0,   0,   0,   0,   0, 112}},
+    {F_APU_POWER,          4,  1, {   0,   0,   0,   0,   0, 120}},
+    {F_DGPU_POWER,         4,  1, {   0,   0,   0,   0,   0, 128}},
     {F_GFX_POWER,          2,  1, {  50,  46,  46,  46,  46}},
     {F_GFX_POWER,          4,  1, {   0,   0,   0,   0,   0, 124}},
     {F_GFXCLK,             2,  1, {  80,  64,  76,  76,  76, 174}},

@@ -22,8 +22,10 @@ enum field {
   F_JPEG_LOAD,
   F_SOCKET_POWER, /* W */
   F_GFX_POWER,    /* mW */
-  F_ENERGY,       /* 2^-16 J on MI200 and later */
-  F_GFXCLK,       /* MHz */
+  F_APU_POWER,
+  F_DGPU_POWER,
+  F_ENERGY, /* 2^-16 J on MI200 and later */
+  F_GFXCLK, /* MHz */
   F_UCLK,
   F_FCLK,
   F_VCLK,

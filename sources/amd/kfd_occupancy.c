@@ -9,6 +9,7 @@
  * chips whose waves the driver can count have the file.
  */
 #include "sources/amd/kfd_topology.h"
+#include "sources/amd/pci_id.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 #include "sources/util/errno_text.h"
@@ -17,6 +18,8 @@
 #include <string.h>
 
 #define PROCESSES KFD_CLASS "/proc"
+
+#define NO_WAVE_COUNTS "the driver does not count this chip's waves"
 
 enum {
   PROCESSES_MAX = 1024,
@@ -34,6 +37,7 @@ struct kfd {
   struct kfd_topology topology;
   double compute_units;
   struct buffer pids;
+  bool has_counted;            /* a wave count has been read */
   bool has_processes;          /* on this GPU, when they were last read */
   char failed_path[PATH_SIZE]; /* the file that failed last */
   bool failure_logged; /* other processes would only repeat the message */
@@ -84,8 +88,7 @@ static double units_held(struct reader_ctx *ctx, const char *pid,
       is_gone(read_stat(ctx, sibling, pid, node, "evicted_ms")))
     return 0;
   if (error == ENOENT)
-    return unknown(ctx, path, FAULT_ABSENT,
-                   "the driver does not count this chip's waves");
+    return unknown(ctx, path, FAULT_ABSENT, NO_WAVE_COUNTS);
   if (error)
     return unknown(ctx, path, FAULT_IO, errno_text(error));
 
@@ -96,7 +99,7 @@ static double units_held(struct reader_ctx *ctx, const char *pid,
   if (!(units >= 0 && units <= node->compute_units))
     return unknown(ctx, path, FAULT_MALFORMED,
                    "it is not a number of this GPU's compute units");
-  kfd->has_processes = true;
+  kfd->has_processes = kfd->has_counted = true;
   return units;
 }
 
@@ -138,10 +141,16 @@ static void sample(struct reader_ctx *ctx) {
   struct kfd *kfd = ctx->state;
   double percent = NAN;
 
-  if (waking_number(ctx, ctx->gpu->dir, "gpu_busy_percent") == 0)
-    percent = 0;
-  else if (may_touch(ctx))
-    percent = occupancy(ctx, kfd);
+  if (may_touch(ctx))
+    percent = file_number(ctx, ctx->gpu->dir, "gpu_busy_percent") == 0
+                  ? 0
+                  : occupancy(ctx, kfd);
+
+  /* Otherwise the series would be 0 when idle, and missing when busy. */
+  if (!kfd->topology.node[0].counts_waves && !kfd->has_counted) {
+    withhold(ctx, M_SHADER_OCCUPANCY_ESTIMATE, NO_WAVE_COUNTS);
+    return;
+  }
 
   struct cause cause = {.origin = kfd->has_processes ? wave_counts : PROCESSES};
 
@@ -177,9 +186,20 @@ static void close_kfd(struct reader_ctx *ctx) {
   buffer_free(&kfd->pids);
 }
 
+static const char *unsupported(const struct gpu *gpu, const char *model) {
+  (void)gpu;
+  return model_has(model, CHIP_BEFORE_VEGA | CHIP_RDNA) ? NO_WAVE_COUNTS : NULL;
+}
+
 READER(kfd, .name = "kfd", .priority = PRIORITY_CLIENTS,
        .drivers = NAMES("amdgpu"), .group = G_KFD_OCCUPANCY,
-       .metrics = METRICS(M_SHADER_OCCUPANCY_ESTIMATE, M_SHADER_CORES),
-       .state_size = sizeof(struct kfd), .scan = scan, .power = runtime_pm_gpu,
-       .sample = sample, .read = read_size, .reconcile = reconcile,
-       .close = close_kfd);
+       .metrics = METRICS(M_SHADER_OCCUPANCY_ESTIMATE),
+       .unsupported = unsupported, .state_size = sizeof(struct kfd),
+       .scan = scan, .power = runtime_pm_gpu, .sample = sample,
+       .reconcile = reconcile, .close = close_kfd);
+
+/* This works on every chip that KFD knows, so it is a separate reader. */
+READER(kfd_size, .name = "kfd_size", .priority = PRIORITY_CLIENTS,
+       .drivers = NAMES("amdgpu"), .group = G_KFD_OCCUPANCY,
+       .metrics = METRICS(M_SHADER_CORES), .state_size = sizeof(struct kfd),
+       .scan = scan, .read = read_size);

@@ -12,15 +12,16 @@ enum { COMPUTE_UNITS_MAX = 1 << 16, FUNCTION_BITS = 7 };
 
 struct kfd_properties {
   uint64_t domain, location_id;
+  uint64_t gfx_version;   /* as in 90010 for gfx90a; 0 on older kernels */
   unsigned compute_units; /* 0 for a CPU */
 };
 
 static bool parse_properties(char *text, struct kfd_properties *properties) {
-  enum { SIMDS, SIMDS_PER_UNIT, DOMAIN_NUMBER, LOCATION, KEYS };
-  const char *const *keys =
-      NAMES("simd_count", "simd_per_cu", "domain", "location_id");
+  enum { SIMDS, SIMDS_PER_UNIT, DOMAIN_NUMBER, LOCATION, GFX_VERSION, KEYS };
+  const char *const *keys = NAMES("simd_count", "simd_per_cu", "domain",
+                                  "location_id", "gfx_target_version");
   uint64_t value[KEYS] = {0};
-  unsigned seen = 0;
+  unsigned seen = 1U << GFX_VERSION; /* it is optional */
 
   for (const char *line; (line = next_line(&text));) {
     char word[NAME_SIZE];
@@ -37,7 +38,7 @@ static bool parse_properties(char *text, struct kfd_properties *properties) {
       value[SIMDS_PER_UNIT] ? value[SIMDS] / value[SIMDS_PER_UNIT] : 0;
 
   *properties = (struct kfd_properties){value[DOMAIN_NUMBER], value[LOCATION],
-                                        (unsigned)units};
+                                        value[GFX_VERSION], (unsigned)units};
   return seen == (1U << KEYS) - 1 && units <= COMPUTE_UNITS_MAX &&
          (units > 0) == (value[SIMDS] > 0);
 }
@@ -91,8 +92,9 @@ static bool consider_node(struct reader_ctx *ctx, struct kfd_topology *topology,
     id = file_reject(ctx, FAULT_RANGE, NULL);
   if (isnan(id))
     return false;
-  topology->node[topology->count++] =
-      (struct kfd_node){(unsigned)id, properties.compute_units};
+  topology->node[topology->count++] = (struct kfd_node){
+      (unsigned)id, properties.compute_units,
+      properties.gfx_version == 0 || properties.gfx_version / 10000 == 9};
   return true;
 }
 

@@ -12,6 +12,7 @@ enum { KFD_NODES_MAX = 8 }; /* a partition's number has three bits */
 struct kfd_node {
   unsigned gpu_id; /* as in KFD_CLASS/proc/PID/vram_GPU_ID */
   unsigned compute_units;
+  bool counts_waves; /* false if the chip is known not to be GFX9 */
 };
 
 struct kfd_topology {

@@ -8,7 +8,6 @@
  *   pcie_bw                                packets; the read sleeps a second
  */
 #include "sources/amd/amd.h"
-#include "sources/amd/formats.h"
 #include "sources/source.h"
 
 /* AMD gives the unit as "KB", without saying whether that is 1000 or 1024. */
@@ -36,14 +35,35 @@ static double real_lanes(double lanes) {
   return lanes >= 1 && lanes <= 32 ? lanes : NAN;
 }
 
-static void read_levels(struct reader_ctx *ctx) {
+static struct dpm_link read_link_levels(struct reader_ctx *ctx) {
   struct dpm_link link = {NAN, NAN};
   char *text = waking_text(ctx, "pp_dpm_pcie");
 
   if (text && !parse_dpm_link(text, &link))
     file_reject(ctx, FAULT_MALFORMED, "it is not a list of link levels");
-  emit(ctx, M_PCIE_SPEED, link.speed);
-  emit(ctx, M_PCIE_WIDTH, real_lanes(link.lanes));
+  return link;
+}
+
+static bool is_before_vega(const struct amd *amd) {
+  if (pci_id_name(amd->chip.id))
+    return chip_has(amd, CHIP_BEFORE_VEGA);
+  return is_card(amd) && !amd->chip.has_hotspot && !amd->table.format;
+}
+
+/* On these cards, pp_dpm_pcie prints x8 for 2.5 GT/s and x16 for other speeds,
+ * whatever the real width. Its width is used only for a copy of sysfs that
+ * lacks current_link_width, which Linux has had since 4.13. */
+static void read_state_before_vega(struct reader_ctx *ctx) {
+  struct dpm_link link = read_link_levels(ctx);
+  struct cause levels = take_cause(ctx);
+
+  emit(ctx, M_PCIE_SPEED, with_cause(ctx, levels, link.speed));
+  if (still_needed(ctx, M_PCIE_SPEED))
+    emit(ctx, M_PCIE_SPEED, read_speed(ctx, "current_link_speed"));
+  emit(ctx, M_PCIE_WIDTH,
+       real_lanes(waking_number(ctx, ctx->gpu->dir, "current_link_width")));
+  if (!touch_refusal(ctx) && file_fault(ctx) == FAULT_ABSENT)
+    emit(ctx, M_PCIE_WIDTH, with_cause(ctx, levels, real_lanes(link.lanes)));
 }
 
 /* From Vega on, the PCI core's files describe a link inside the chip. */
@@ -53,24 +73,17 @@ static void read_state(struct reader_ctx *ctx, const struct amd *amd) {
   emit(ctx, M_PCIE_SPEED, from_table(ctx, table_link_speed(t)));
   emit(ctx, M_PCIE_WIDTH,
        from_table(ctx, real_lanes(table_number(t, F_PCIE_WIDTH))));
-  if (still_needed(ctx, M_PCIE_SPEED) || still_needed(ctx, M_PCIE_WIDTH))
-    read_levels(ctx);
-  if (!is_card(amd) || amd->chip.has_hotspot || t->format)
+  if (!still_needed(ctx, M_PCIE_SPEED) && !still_needed(ctx, M_PCIE_WIDTH))
     return;
-  if (still_needed(ctx, M_PCIE_SPEED))
-    emit(ctx, M_PCIE_SPEED, read_speed(ctx, "current_link_speed"));
-  if (still_needed(ctx, M_PCIE_WIDTH))
-    emit(ctx, M_PCIE_WIDTH,
-         real_lanes(waking_number(ctx, ctx->gpu->dir, "current_link_width")));
-}
 
-/* True for chips up to Vega, and for MI100 and MI200. On other chips the file
- * always says 0. */
-static bool file_counts_replays(uint64_t id) {
-  enum { FIRST_NAVI = 0x7310 };
+  struct dpm_link link = read_link_levels(ctx);
 
-  return (id > 0 && id < FIRST_NAVI) || (id >= 0x7388 && id <= 0x7390) ||
-         (id >= 0x7408 && id <= 0x7410);
+  emit(ctx, M_PCIE_SPEED, link.speed);
+
+  /* Without one of these signs, it may be a chip whose widths are fixed text.
+   */
+  if (t->format || amd->chip.has_hotspot || chip_has(amd, CHIP_RDNA))
+    emit(ctx, M_PCIE_WIDTH, real_lanes(link.lanes));
 }
 
 static void read_counts(struct reader_ctx *ctx, const struct amd *amd) {
@@ -85,12 +98,12 @@ static void read_counts(struct reader_ctx *ctx, const struct amd *amd) {
   const struct gpu_metrics *t = &amd->table;
 
   for (size_t i = 0; i < COUNT_OF(rows); i++)
-    emit(ctx, rows[i].metric, from_table(ctx, table_number(t, rows[i].field)));
+    emit(ctx, rows[i].metric, table_total(ctx, rows[i].field));
   emit(ctx, M_PCIE_TRAFFIC,
        from_table(ctx, table_number(t, F_PCIE_BANDWIDTH) * PCIE_UNIT));
-  if (file_counts_replays(amd->chip.id))
+  if (chip_has(amd, CHIP_PCIE_COUNTERS))
     emit(ctx, M_PCIE_REPLAYS,
-         waking_number(ctx, ctx->gpu->dir, "pcie_replay_count"));
+         sensor_number(ctx, ctx->gpu->dir, "pcie_replay_count"));
 }
 
 /* Chips after MI300 may give one total for all their links. */
@@ -112,7 +125,10 @@ void links_read(struct reader_ctx *ctx) {
   read_xgmi(ctx, &amd->table, M_XGMI_WRITTEN, F_XGMI_WRITTEN);
   if (!wanted(ctx, M_PCIE_SPEED) || is_apu(amd))
     return;
-  read_state(ctx, amd);
+  if (is_before_vega(amd))
+    read_state_before_vega(ctx);
+  else
+    read_state(ctx, amd);
   read_counts(ctx, amd);
   if (is_card(amd))
     emit_cached(ctx, M_PCIE_SPEED_MAX, &amd->top_link_speed, read_speed,
@@ -132,8 +148,7 @@ static bool has_traffic_file(struct reader_ctx *ctx) {
 
 static void read_traffic(struct reader_ctx *ctx) {
   struct pcie_bw bw = {NAN, NAN};
-  const char *line =
-      may_touch(ctx) ? file_line(ctx, ctx->gpu->dir, "pcie_bw") : NULL;
+  const char *line = waking_text(ctx, "pcie_bw");
 
   if (line && !parse_pcie_bw(line, &bw))
     file_reject(ctx, FAULT_MALFORMED, "it is not three numbers");
@@ -141,8 +156,16 @@ static void read_traffic(struct reader_ctx *ctx) {
   emit(ctx, M_PCIE_TX_ESTIMATE, bw.sent);
 }
 
+static const char *traffic_unsupported(const struct gpu *gpu,
+                                       const char *model) {
+  (void)gpu;
+  return model_lacks(model, CHIP_PCIE_COUNTERS)
+             ? "this chip does not count PCIe packets"
+             : NULL;
+}
+
 READER(pcie_bw, .name = "pcie_bw", .priority = PRIORITY_DRIVER,
        .drivers = NAMES("amdgpu"),
        .metrics = METRICS(M_PCIE_RX_ESTIMATE, M_PCIE_TX_ESTIMATE),
-       .group = G_PCIE_BW, .slow = true, .scan = has_traffic_file,
-       .power = runtime_pm_gpu, .read = read_traffic);
+       .group = G_PCIE_BW, .slow = true, .unsupported = traffic_unsupported,
+       .scan = has_traffic_file, .power = runtime_pm_gpu, .read = read_traffic);

@@ -14,6 +14,7 @@
  * the card.
  */
 #include "sources/amd/formats.h"
+#include "sources/amd/pci_id.h"
 #include "sources/linux/perf_event.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
@@ -203,10 +204,17 @@ static void read_events(struct reader_ctx *ctx) {
   }
 }
 
+static const char *unsupported(const struct gpu *gpu, const char *model) {
+  (void)gpu;
+  return model_lacks(model, CHIP_XGMI_EVENTS)
+             ? "only Vega 20 and MI100 have XGMI events"
+             : NULL;
+}
+
 READER(amdgpu_pmu, .name = "amdgpu_pmu", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES("amdgpu"),
        .metrics = METRICS(M_XGMI_TX, M_XGMI_BEATS, M_XGMI_NOPS, M_XGMI_REQUESTS,
                           M_XGMI_RESPONSES),
-       .group = G_XGMI_EVENTS, .state_size = sizeof(struct pmu), .scan = scan,
-       .power = runtime_pm_gpu, .sample = take_turns, .read = read_events,
-       .close = close_events);
+       .group = G_XGMI_EVENTS, .unsupported = unsupported,
+       .state_size = sizeof(struct pmu), .scan = scan, .power = runtime_pm_gpu,
+       .sample = take_turns, .read = read_events, .close = close_events);

@@ -1,9 +1,13 @@
 /* Use by process on amdgpu: its DRM clients, and ROCm's processes, which reach
  * the GPU through KFD. Written from amdgpu_fdinfo.c and amdkfd/kfd_process.c in
- * Linux 6.12. Nothing here wakes the GPU.
+ * Linux 6.12. Their files do not wake the GPU.
+ *
+ * The clients' time also gives percent-busy where gpu_busy_percent cannot: on
+ * GCN 1, Kaveri, Kabini and Cyan Skillfish, and on some Raven and Picasso APUs.
  *
  *   /sys/class/kfd/kfd/proc/PID/vram_GPU_ID   bytes
  */
+#include "sources/amd/amd.h"
 #include "sources/amd/kfd_topology.h"
 #include "sources/clients/drm.h"
 
@@ -16,6 +20,9 @@ struct amd_clients {
   struct kfd_topology topology;
   struct cause no_topology; /* why the topology could not be read */
   struct buffer names;
+  uint64_t id; /* the PCI device id */
+  enum { SENSOR_UNTRIED, SENSOR_WORKS, SENSOR_USELESS } load_sensor;
+  bool was_asleep; /* when its power state was last known */
 };
 
 static struct cause read_vram(struct reader_ctx *ctx,
@@ -86,12 +93,62 @@ static void add_kfd_processes(struct reader_ctx *ctx,
       count_process(ctx, &kfd->topology, table, pid);
 }
 
+static const char *untimed_work(struct reader_ctx *ctx) {
+  struct amd_clients *kfd = ctx->state;
+  bool has_rocm = (kfd->topology.count || kfd->no_topology.fault) &&
+                  untracked_list(ctx, KFD_PROC, &kfd->names) == 0 &&
+                  kfd->names.size > 0;
+
+  return has_rocm ? "the clients' time would be too low, because the driver "
+                    "does not time the work of ROCm processes"
+                  : NULL;
+}
+
+static const struct drm_quirks processes_only = {
+    .omits_idle_engines = true, .add_processes = add_kfd_processes};
+static const struct drm_quirks with_load = {.gives_gpu_load = true,
+                                            .gives_only_busy = true,
+                                            .untimed_work = untimed_work,
+                                            .omits_idle_engines = true,
+                                            .add_processes = add_kfd_processes};
+
+/* Reading all of /proc is expensive, so do it only if the sensor is useless.
+ * The primary reader's value has priority, so a wrong guess here does no harm.
+ */
+static void try_load_sensor(struct reader_ctx *ctx, struct amd_clients *kfd) {
+  if (!kfd->id)
+    pci_id_read(ctx, &kfd->id);
+
+  bool may_stick = pci_id_has(kfd->id, CHIP_RAVEN);
+
+  if (kfd->load_sensor != SENSOR_UNTRIED && !may_stick)
+    return;
+
+  enum power power = runtime_pm_gpu(ctx);
+
+  if (power != POWER_UNKNOWN)
+    kfd->was_asleep = power != POWER_AWAKE;
+  if (kfd->was_asleep)
+    return;
+
+  double busy = file_number(ctx, ctx->gpu->dir, "gpu_busy_percent");
+
+  notice_unsupported(ctx);
+  file_silence(ctx);
+  if (file_fault(ctx) == FAULT_ABSENT || (may_stick && busy == 100))
+    kfd->load_sensor = SENSOR_USELESS;
+  else if (!isnan(busy))
+    kfd->load_sensor = SENSOR_WORKS;
+}
+
 static bool scan(struct reader_ctx *ctx) {
-  static const struct drm_quirks quirks = {.omits_idle_engines = true,
-                                           .add_processes = add_kfd_processes};
   struct amd_clients *kfd = ctx->state;
 
-  if (!drm_clients_scan(ctx, &quirks))
+  if (wanted(ctx, M_BUSY))
+    try_load_sensor(ctx, kfd);
+  if (!drm_clients_scan(ctx, kfd->load_sensor == SENSOR_USELESS
+                                 ? &with_load
+                                 : &processes_only))
     return false;
   kfd->no_topology = (struct cause){0};
   if (!kfd_topology_scan(ctx, &kfd->topology) && file_fault(ctx))
@@ -105,6 +162,6 @@ static void close_clients(struct reader_ctx *ctx) {
 }
 
 READER(amdgpu_clients, DRM_CLIENTS_MEMBERS, .drivers = NAMES("amdgpu"),
-       .metrics = METRICS(DRM_PROCESS_METRICS),
+       .metrics = METRICS(M_BUSY, DRM_PROCESS_METRICS),
        .state_size = sizeof(struct amd_clients), .scan = scan,
        .close = close_clients);

@@ -3,6 +3,7 @@
  * Starting the ROCm runtime wakes the GPU.
  */
 #include "sources/amd/kfd_topology.h"
+#include "sources/amd/pci_id.h"
 #include "sources/bridge/bridge.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
@@ -34,6 +35,7 @@ static const struct bridge_type profiler_bridge = {"rocprofiler", figures,
 struct profiler {
   char gpu_ids[KFD_NODES_MAX * sizeof ",4294967295"];
   struct bridge bridge;
+  bool measured[COUNT_OF(figures)]; /* at least once */
 };
 
 static bool scan(struct reader_ctx *ctx) {
@@ -56,8 +58,19 @@ static bool scan(struct reader_ctx *ctx) {
 static void read_counters(struct reader_ctx *ctx) {
   struct profiler *profiler = ctx->state;
 
-  bridge_emit_waking(ctx, &profiler->bridge, &profiler_bridge,
-                     profiler->gpu_ids, "read");
+  if (may_touch(ctx)) {
+    bridge_emit(ctx, &profiler->bridge, &profiler_bridge, profiler->gpu_ids,
+                "read");
+    for (size_t i = 0; figures[i]; i++)
+      profiler->measured[i] |= !isnan(emitted(ctx, figures[i]));
+    return;
+  }
+
+  /* Each chip lacks some of the figures. Those must not become 0 in sleep. */
+  bridge_stop(&profiler->bridge);
+  for (size_t i = 0; figures[i]; i++)
+    if (profiler->measured[i])
+      emit(ctx, figures[i], NAN);
 }
 
 static void close_profiler(struct reader_ctx *ctx) {
@@ -66,7 +79,15 @@ static void close_profiler(struct reader_ctx *ctx) {
   bridge_stop(&profiler->bridge);
 }
 
+static const char *unsupported(const struct gpu *gpu, const char *model) {
+  (void)gpu;
+  return model_has(model, CHIP_BEFORE_VEGA)
+             ? "rocprofiler-sdk has no counters for chips before Vega"
+             : NULL;
+}
+
 READER(rocprofiler, .name = "rocprofiler", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES("amdgpu"), .group = G_ROCPROFILER, .slow = true,
-       .metrics = figures, .state_size = sizeof(struct profiler), .scan = scan,
+       .unsupported = unsupported, .metrics = figures,
+       .state_size = sizeof(struct profiler), .scan = scan,
        .power = runtime_pm_gpu, .read = read_counters, .close = close_profiler);

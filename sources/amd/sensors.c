@@ -12,14 +12,26 @@
  * treats as milliwatts. The result is below this limit. */
 #define PACKAGE_WATTS_MIN 0.4
 
+#define NO_FIELD FIELD_COUNT
+
+/* For a 0 that cannot be a reading. Returns NAN. */
+static double no_such_sensor(struct reader_ctx *ctx) {
+  struct cause cause = take_cause(ctx);
+
+  cause.fault = FAULT_ABSENT;
+  cause.reason = "it says 0, which means that there is no such sensor";
+  return with_cause(ctx, cause, NAN);
+}
+
 static void read_temperature(struct reader_ctx *ctx, const struct amd *amd,
                              enum metric metric, const char *name,
                              enum field field) {
-  double celsius = waking_number(ctx, amd->hwmon, name) / 1e3;
+  double celsius = sensor_number(ctx, amd->hwmon, name) / 1e3;
 
   /* A card with no memory sensor still has the file, which says 0.
    */
-  emit(ctx, metric, field == F_MEMORY_TEMP && celsius == 0 ? NAN : celsius);
+  emit(ctx, metric,
+       field == F_MEMORY_TEMP && celsius == 0 ? no_such_sensor(ctx) : celsius);
   if (still_needed(ctx, metric))
     emit(ctx, metric, from_table(ctx, table_celsius(&amd->table, field)));
 }
@@ -32,16 +44,30 @@ static void read_temperatures(struct reader_ctx *ctx, const struct amd *amd) {
   emit_list(ctx, M_TEMPERATURE_HBM, "", F_HBM_TEMP, 1);
 }
 
-static double hwmon_power(struct reader_ctx *ctx, const struct amd *amd) {
-  double microwatts = waking_number(ctx, amd->hwmon, "power1_average");
+/* Vega 20 has both files, and its average is 0 with most firmware. */
+double card_watts(struct reader_ctx *ctx, const char *hwmon) {
+  double average = sensor_number(ctx, hwmon, "power1_average");
 
-  if (isnan(microwatts))
-    microwatts = waking_number(ctx, amd->hwmon, "power1_input");
-  return microwatts / 1e6;
+  if (average > 0)
+    return average / 1e6;
+
+  double latest = sensor_number(ctx, hwmon, "power1_input");
+
+  return (isnan(latest) ? average : latest) / 1e6;
+}
+
+/* The second die of an MI250 is one such card. */
+void emit_card_watts(struct reader_ctx *ctx, double watts) {
+  if (watts == 0)
+    withhold(ctx, M_POWER_GPU, NO_CARD_POWER);
+  else
+    emit(ctx, M_POWER_GPU, watts);
 }
 
 static void read_card_power(struct reader_ctx *ctx, const struct amd *amd) {
-  emit(ctx, M_POWER_GPU, hwmon_power(ctx, amd));
+  if (chip_has(amd, CHIP_SLOW_POWER))
+    return; /* see slow_power.c */
+  emit_card_watts(ctx, card_watts(ctx, amd->hwmon));
   if (still_needed(ctx, M_POWER_GPU))
     emit(ctx, M_POWER_GPU, from_table(ctx, table_socket_watts(&amd->table)));
 }
@@ -50,10 +76,12 @@ static void read_card_power(struct reader_ctx *ctx, const struct amd *amd) {
 static void read_apu_power(struct reader_ctx *ctx, const struct amd *amd) {
   emit(ctx, M_POWER_GPU, from_table(ctx, table_graphics_watts(&amd->table)));
   emit(ctx, M_POWER_SHARED, from_table(ctx, table_socket_watts(&amd->table)));
-  if (!still_needed(ctx, M_POWER_SHARED))
+
+  /* With table 3.0, hwmon's figure includes a discrete GPU's power. */
+  if (!still_needed(ctx, M_POWER_SHARED) || amd->table.format == 3)
     return;
 
-  double watts = hwmon_power(ctx, amd);
+  double watts = card_watts(ctx, amd->hwmon);
 
   if (watts < PACKAGE_WATTS_MIN)
     withhold(ctx, M_POWER_SHARED,
@@ -79,19 +107,22 @@ static void read_voltage(struct reader_ctx *ctx, const struct amd *amd,
                          enum metric metric, const char *name,
                          enum field field) {
   bool may_be_off = metric == M_VOLTAGE_CORE && is_card(amd);
-  double millivolts = name ? waking_number(ctx, amd->hwmon, name) : NAN;
+  double millivolts = name ? sensor_number(ctx, amd->hwmon, name) : NAN;
 
-  if (isnan(millivolts))
+  if (isnan(millivolts) && field != NO_FIELD)
     millivolts = from_table(ctx, table_number(&amd->table, field));
-  emit(ctx, metric, millivolts == 0 && !may_be_off ? NAN : millivolts / 1e3);
+  emit(ctx, metric,
+       millivolts == 0 && !may_be_off ? no_such_sensor(ctx) : millivolts / 1e3);
+}
+
+/* A chip with no power limit of its own says 0. */
+static void read_power_cap(struct reader_ctx *ctx, const struct amd *amd) {
+  double watts = sensor_number(ctx, amd->hwmon, "power1_cap") / 1e6;
+
+  emit(ctx, M_POWER_CAP, watts == 0 ? no_such_sensor(ctx) : watts);
 }
 
 static void read_power(struct reader_ctx *ctx, const struct amd *amd) {
-  static const struct attribute rows[] = {
-      {M_POWER_CAP, "power1_cap", 1e6, .wakes = true},
-      {M_VOLTAGE_BOARD, "in2_input", 1e3, .wakes = true},
-      {0}};
-
   if (is_apu(amd)) {
     read_apu_power(ctx, amd);
     read_energy(ctx, amd, M_ENERGY_SHARED);
@@ -99,7 +130,8 @@ static void read_power(struct reader_ctx *ctx, const struct amd *amd) {
     read_card_power(ctx, amd);
     read_energy(ctx, amd, M_ENERGY_GPU);
   }
-  emit_attributes(ctx, amd->hwmon, rows);
+  read_power_cap(ctx, amd);
+  read_voltage(ctx, amd, M_VOLTAGE_BOARD, "in2_input", NO_FIELD);
   read_voltage(ctx, amd, M_VOLTAGE_CORE, "in0_input", F_GFX_VOLTAGE);
   read_voltage(ctx, amd, M_VOLTAGE_SOC, "in1_input", F_SOC_VOLTAGE);
   read_voltage(ctx, amd, M_VOLTAGE_MEMORY, NULL, F_MEMORY_VOLTAGE);
@@ -107,15 +139,13 @@ static void read_power(struct reader_ctx *ctx, const struct amd *amd) {
 
 /* The table's 0 may mean that there is no fan, as on MI200. */
 static void read_fan(struct reader_ctx *ctx, const struct amd *amd) {
-  static const struct attribute rows[] = {
-      {M_FAN_SPEED, "fan1_input", 1, .wakes = true},
-      {M_FAN_DRIVE, "pwm1", 255 / 100.0, .wakes = true},
-      {0}};
   double rpm = table_number(&amd->table, F_FAN);
 
-  emit_attributes(ctx, amd->hwmon, rows);
+  emit(ctx, M_FAN_SPEED, sensor_number(ctx, amd->hwmon, "fan1_input"));
   if (still_needed(ctx, M_FAN_SPEED) && rpm > 0)
     emit(ctx, M_FAN_SPEED, from_table(ctx, rpm));
+  emit(ctx, M_FAN_DRIVE,
+       sensor_number(ctx, amd->hwmon, "pwm1") / (255 / 100.0));
 }
 
 void sensors_read(struct reader_ctx *ctx) {
@@ -125,5 +155,8 @@ void sensors_read(struct reader_ctx *ctx) {
     read_temperatures(ctx, amd);
   if (wanted(ctx, M_POWER_GPU))
     read_power(ctx, amd);
-  read_fan(ctx, amd);
+
+  /* In Linux 4.19 an APU has fan files too. A read gives 0 and logs a line. */
+  if (wanted(ctx, M_FAN_SPEED) && is_card(amd))
+    read_fan(ctx, amd);
 }

@@ -24,6 +24,10 @@ static const struct bridge_type status_bridge = {"amdgpu-status", blocks};
 struct status_reader {
   char node[NAME_SIZE];
   struct bridge bridge;
+
+  /* What the last burst gave no value for. */
+  bool block_failed[COUNT_OF(blocks)];
+  bool burst_failed;
 };
 
 static bool scan(struct reader_ctx *ctx) {
@@ -34,15 +38,33 @@ static bool scan(struct reader_ctx *ctx) {
          text_copy(status->node, sizeof status->node, strrchr(path, '/') + 1);
 }
 
+static void take_burst(struct reader_ctx *ctx, struct status_reader *status) {
+  bridge_emit(ctx, &status->bridge, &status_bridge, status->node, "sample");
+  status->burst_failed = true;
+  for (size_t i = 0; blocks[i]; i++) {
+    status->block_failed[i] = isnan(emitted(ctx, blocks[i]));
+    status->burst_failed &= status->block_failed[i];
+  }
+}
+
+/* A block that cannot be read when the GPU is busy must not be sent as 0 when
+ * it is idle. So after a failure, the bridge is asked even if the GPU is idle.
+ */
 static void sample(struct reader_ctx *ctx) {
   struct status_reader *status = ctx->state;
+  bool awake = may_touch(ctx);
+  double busy =
+      awake ? file_number(ctx, ctx->gpu->dir, "gpu_busy_percent") : NAN;
 
-  if (waking_number(ctx, ctx->gpu->dir, "gpu_busy_percent") == 0)
-    for (const enum metric *block = blocks; *block; block++)
-      emit(ctx, *block, 0);
-  else
-    bridge_emit_waking(ctx, &status->bridge, &status_bridge, status->node,
-                       "sample");
+  if (!awake) {
+    bridge_stop(&status->bridge);
+  } else if (busy != 0 || status->burst_failed) {
+    take_burst(ctx, status);
+    return;
+  }
+  for (size_t i = 0; blocks[i]; i++)
+    if (!status->block_failed[i])
+      emit(ctx, blocks[i], busy);
 }
 
 static void close_status(struct reader_ctx *ctx) {

@@ -1,10 +1,32 @@
-/* Reads gpu_metrics and the cached values, and helps to emit them. */
+/* Reads gpu_metrics, sensors and cached values for the rest of the reader. */
 #include "sources/amd/amd.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 /* If the table is read twice in quick succession, Van Gogh can return zeros. */
 #define FRESH_SECONDS 0.05
+
+/* A counter that falls has wrapped if that means no more growth than this.
+ * Otherwise it was reset. */
+#define WRAP_GROWTH_MAX 0x1p24
+
+void notice_unsupported(struct reader_ctx *ctx) {
+  int error = file_errno(ctx);
+
+  if ((error == EINVAL || error == ENODATA) && !file_has_answered(ctx))
+    file_reject(ctx, FAULT_ABSENT,
+                "the driver does not support it on this chip");
+}
+
+double sensor_number(struct reader_ctx *ctx, const char *dir,
+                     const char *name) {
+  double number = waking_number(ctx, dir, name);
+
+  if (!touch_refusal(ctx))
+    notice_unsupported(ctx);
+  return number;
+}
 
 static void decode(struct reader_ctx *ctx, struct amd *amd) {
   size_t size;
@@ -14,8 +36,10 @@ static void decode(struct reader_ctx *ctx, struct amd *amd) {
    * But after a good table, a bad one is a fault. */
   enum fault fault = amd->table.format ? FAULT_MALFORMED : FAULT_NOT_GIVEN;
 
-  if (!bytes)
+  if (!bytes) {
+    notice_unsupported(ctx);
     return;
+  }
   if (size == 0) {
     file_reject(ctx, fault, "it is empty");
     return;
@@ -49,6 +73,7 @@ void table_read(struct reader_ctx *ctx) {
     amd->table_fresh_until = 0;
   } else if (reader_now(ctx) >= amd->table_fresh_until) {
     decode(ctx, amd);
+    amd->table_tried = true;
     amd->table_cause = take_cause(ctx);
     amd->table_fresh_until = reader_now(ctx) + FRESH_SECONDS;
   }
@@ -56,16 +81,31 @@ void table_read(struct reader_ctx *ctx) {
 
 bool has_no_table(const struct reader_ctx *ctx) {
   const struct amd *amd = ctx->state;
-  enum fault fault = amd->table_cause.fault;
 
-  return amd->table.format == 0 && fault != FAULT_NONE &&
-         fault != FAULT_ASLEEP && fault != FAULT_PAUSED;
+  return amd->table_tried && amd->table.format == 0;
 }
 
 double from_table(struct reader_ctx *ctx, double number) {
   const struct amd *amd = ctx->state;
 
   return with_cause(ctx, amd->table_cause, number);
+}
+
+double table_total(struct reader_ctx *ctx, enum field field) {
+  struct amd *amd = ctx->state;
+  struct wide_counter *counter = &amd->totals[field];
+  double reading = from_table(ctx, table_number(&amd->table, field));
+
+  if (isnan(reading))
+    return NAN;
+  if (reading < counter->last) {
+    double growth = reading + 0x1p32 - counter->last;
+
+    counter->wraps =
+        growth > 0 && growth <= WRAP_GROWTH_MAX ? counter->wraps + 1 : 0;
+  }
+  counter->last = reading;
+  return reading + counter->wraps * 0x1p32;
 }
 
 void emit_list(struct reader_ctx *ctx, enum metric metric, const char *prefix,
@@ -88,7 +128,13 @@ bool still_needed(const struct reader_ctx *ctx, enum metric metric) {
 }
 
 char *waking_text(struct reader_ctx *ctx, const char *name) {
-  return may_touch(ctx) ? file_attribute(ctx, ctx->gpu->dir, name) : NULL;
+  if (!may_read(ctx, ctx->gpu->dir, name))
+    return NULL;
+
+  char *text = file_attribute(ctx, ctx->gpu->dir, name);
+
+  notice_unsupported(ctx);
+  return text;
 }
 
 double emit_cached(struct reader_ctx *ctx, enum metric metric,

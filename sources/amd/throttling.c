@@ -6,16 +6,13 @@
 #define BIT(n) (UINT64_C(1) << (n))
 #define BITS(first, last) (BIT((last) + 1) - BIT(first))
 
-/* RDNA 3 and 4 set this while they are cool and idle. */
+/* RDNA 3 and 4 set this bit almost all the time. It is believed there only
+ * when the hotspot is near its limit, which is hwmon's temp2_crit. */
 #define HOTSPOT_BIT BIT(36)
-#define HOTSPOT_LEAST_CELSIUS 90
+#define HOTSPOT_MARGIN_CELSIUS 5
+#define HOTSPOT_USUAL_LIMIT_CELSIUS 110
 
-/* The firmware counts in 32 bits. A decrease is taken as a wrap if that means
- * at most TICKS_GROWTH_MAX new ticks, and otherwise as a reset. */
-#define TICKS_MODULUS 0x1p32
-#define TICKS_GROWTH_MAX 0x1p24
-
-enum { REASONS = 4 };
+enum reason { POWER, CURRENT, THERMAL, OTHER, REASONS, CPU_ONLY = REASONS };
 static const char *const reasons[REASONS] = {"power", "current", "thermal",
                                              "other"};
 
@@ -46,103 +43,130 @@ static const uint64_t *chip_bits(const struct amd *amd) {
   }
 }
 
-/* Returns each reason's mask on this chip, or NULL. Sets `bits` to the status.
- */
-static const uint64_t *status(const struct amd *amd, uint64_t *bits) {
-  const struct gpu_metrics *t = &amd->table;
-  bool common = table_has(t, F_THROTTLE_BITS);
-
-  *bits = t->value[common ? F_THROTTLE_BITS : F_CHIP_BITS][0];
-  if (!(table_celsius(t, F_HOTSPOT) >= HOTSPOT_LEAST_CELSIUS))
-    *bits &= ~HOTSPOT_BIT;
-  if (common)
+/* Returns each reason's mask on this chip, or NULL if it has no status bits. */
+static const uint64_t *reason_masks(const struct amd *amd) {
+  if (table_has(&amd->table, F_THROTTLE_BITS))
     return common_bits;
-  return table_has(t, F_CHIP_BITS) ? chip_bits(amd) : NULL;
+  return table_has(&amd->table, F_CHIP_BITS) ? chip_bits(amd) : NULL;
+}
+
+static double hotspot_limit(struct reader_ctx *ctx, struct amd *amd) {
+  struct cached_value *limit = &amd->hotspot_limit;
+
+  if (!limit->known && !touch_refusal(ctx)) {
+    limit->number = file_number(ctx, amd->hwmon, "temp2_crit") / 1e3;
+    limit->known = limit->number > 0;
+    take_cause(ctx);
+  }
+  return limit->known ? limit->number : HOTSPOT_USUAL_LIMIT_CELSIUS;
+}
+
+static uint64_t status_bits(struct reader_ctx *ctx, struct amd *amd) {
+  const struct gpu_metrics *t = &amd->table;
+  uint64_t bits = t->value[table_has(t, F_THROTTLE_BITS) ? F_THROTTLE_BITS
+                                                         : F_CHIP_BITS][0];
+  bool bit_may_stick =
+      chip_has(amd, CHIP_RDNA3_CARD) || !pci_id_name(amd->chip.id);
+
+  if ((bits & HOTSPOT_BIT) && bit_may_stick &&
+      !(table_celsius(t, F_HOTSPOT) >=
+        hotspot_limit(ctx, amd) - HOTSPOT_MARGIN_CELSIUS))
+    bits &= ~HOTSPOT_BIT;
+  return bits;
 }
 
 /* Status bits describe one moment, so the share of time comes from samples. */
 void throttling_sample(struct reader_ctx *ctx) {
-  const struct amd *amd = ctx->state;
-  uint64_t bits;
+  struct amd *amd = ctx->state;
 
-  if (!wanted(ctx, M_THROTTLED) || has_no_table(ctx) ||
-      (amd->table.format && !status(amd, &bits)))
+  if (!wanted(ctx, M_THROTTLED) || !reason_masks(amd))
     return;
   table_read(ctx);
 
-  const uint64_t *masks = status(amd, &bits);
-  bool any = false;
+  const uint64_t *masks = reason_masks(amd);
 
   if (!masks)
     return;
-  for (size_t i = 0; i < REASONS; i++)
-    any |= (bits & masks[i]) != 0;
+
+  uint64_t bits = status_bits(ctx, amd);
+  bool any = false;
+
+  for (size_t i = 0; i < REASONS && masks[i]; i++) {
+    bool throttled = bits & masks[i];
+
+    emit_labelled(ctx, M_THROTTLED_NOW, reasons[i], from_table(ctx, throttled));
+    any |= throttled;
+  }
   emit(ctx, M_THROTTLED, from_table(ctx, 100.0 * any));
 }
 
-static void read_reasons(struct reader_ctx *ctx, const struct amd *amd) {
-  uint64_t bits;
-  const uint64_t *masks = status(amd, &bits);
-
-  for (size_t i = 0; masks && i < REASONS && masks[i]; i++)
-    emit_labelled(ctx, M_THROTTLED_NOW, reasons[i],
-                  from_table(ctx, (bits & masks[i]) != 0));
-}
+/* The counters of throttled ticks. `reason` is for gauge-throttled_REASON. */
+static const struct residency {
+  enum field field;
+  const char *label;
+  enum reason reason;
+} residencies[] = {{F_PROCHOT_TICKS, "prochot", THERMAL},
+                   {F_PPT_TICKS, "power", POWER},
+                   {F_SOCKET_TEMP_TICKS, "socket_thermal", THERMAL},
+                   {F_VR_TEMP_TICKS, "vr_thermal", THERMAL},
+                   {F_HBM_TEMP_TICKS, "hbm_thermal", THERMAL},
+                   {F_SPL_TICKS, "sustained_power", POWER},
+                   {F_FPPT_TICKS, "fast_power", POWER},
+                   {F_SPPT_TICKS, "slow_power", POWER},
+                   {F_CPU_TEMP_TICKS, "cpu_thermal", CPU_ONLY},
+                   {F_GFX_TEMP_TICKS, "core_thermal", THERMAL},
+                   {F_SOC_TEMP_TICKS, "soc_thermal", THERMAL}};
 
 static double growth(struct amd *amd, enum field field, double total) {
-  return counter_growth_wrapping(&amd->ticks[field - F_TICKS], total,
-                                 TICKS_MODULUS, TICKS_GROWTH_MAX);
+  return counter_growth(&amd->ticks[field - F_TICKS], total);
 }
 
 /* Reasons overlap in time, so their shares cannot be added. The largest share
  * is a lower bound for the time throttled. */
-static void read_residencies(struct reader_ctx *ctx, struct amd *amd) {
-  static const char *const labels[FIELD_COUNT] = {
-      [F_PROCHOT_TICKS] = "prochot",
-      [F_PPT_TICKS] = "power",
-      [F_SOCKET_TEMP_TICKS] = "socket_thermal",
-      [F_VR_TEMP_TICKS] = "vr_thermal",
-      [F_HBM_TEMP_TICKS] = "hbm_thermal",
-      [F_SPL_TICKS] = "sustained_power",
-      [F_FPPT_TICKS] = "fast_power",
-      [F_SPPT_TICKS] = "slow_power",
-      [F_CPU_TEMP_TICKS] = "cpu_thermal",
-      [F_GFX_TEMP_TICKS] = "core_thermal",
-      [F_SOC_TEMP_TICKS] = "soc_thermal"};
+void throttling_read(struct reader_ctx *ctx) {
+  struct amd *amd = ctx->state;
   const struct gpu_metrics *t = &amd->table;
-  double total =
-      emit(ctx, M_FIRMWARE_TICKS, from_table(ctx, table_number(t, F_TICKS)));
-  double elapsed = growth(amd, F_TICKS, total);
-  double longest = -1;
 
-  for (enum field field = F_TICKS + 1; field < FIELD_COUNT; field++) {
-    if (!table_has(t, field)) {
-      amd->ticks[field - F_TICKS].known = false;
+  if (!wanted(ctx, M_THROTTLED))
+    return;
+
+  double elapsed = growth(
+      amd, F_TICKS, emit(ctx, M_FIRMWARE_TICKS, table_total(ctx, F_TICKS)));
+  double longest = -1;
+  double reason_ticks[CPU_ONLY + 1] = {0};
+  bool has_reason[CPU_ONLY + 1] = {false};
+
+  for (size_t i = 0; i < COUNT_OF(residencies); i++) {
+    const struct residency *row = &residencies[i];
+
+    if (!table_has(t, row->field)) {
+      growth(amd, row->field, NAN);
       continue;
     }
-    total = emit_labelled(ctx, M_THROTTLED_TICKS, labels[field],
-                          from_table(ctx, table_number(t, field)));
-    if (!table_has(t, F_TICKS))
-      continue;
 
-    double share = percent_of(growth(amd, field, total), elapsed);
+    double total = emit_labelled(ctx, M_THROTTLED_TICKS, row->label,
+                                 table_total(ctx, row->field));
+    double ticks = growth(amd, row->field, total);
 
-    emit_labelled(ctx, M_THROTTLED_BY, labels[field], from_table(ctx, share));
-    if (isnan(share) || share > longest)
-      longest = share;
+    if (table_has(t, F_TICKS)) {
+      double share = percent_of(ticks, elapsed);
+
+      emit_labelled(ctx, M_THROTTLED_BY, row->label, from_table(ctx, share));
+      if (isnan(share) || share > longest)
+        longest = share;
+      if (isnan(share)) /* the counters were reset, or have stopped */
+        ticks = NAN;
+    }
+    reason_ticks[row->reason] += ticks;
+    has_reason[row->reason] = true;
   }
+  for (size_t i = 0; i < REASONS; i++)
+    if (has_reason[i])
+      emit_labelled(ctx, M_THROTTLED_NOW, reasons[i],
+                    from_table(ctx, reason_ticks[i] > 0 ? 1 : reason_ticks[i]));
   if (longest != -1)
     emit(ctx, M_THROTTLED, from_table(ctx, longest));
   else if (table_has(t, F_SPL_TICKS))
     withhold(ctx, M_THROTTLED,
              "this chip counts the ticks spent throttled, but not all ticks");
-}
-
-void throttling_read(struct reader_ctx *ctx) {
-  struct amd *amd = ctx->state;
-
-  if (!wanted(ctx, M_THROTTLED))
-    return;
-  read_reasons(ctx, amd);
-  read_residencies(ctx, amd);
 }

@@ -186,6 +186,8 @@ static void emit_load(struct reader_ctx *ctx, const struct load *busy) {
   const struct usage *usage = &drm->usage;
 
   emit(ctx, M_BUSY, load_busiest(busy));
+  if (drm->quirks->gives_only_busy)
+    return;
   if (usage->has_at_max)
     emit(ctx, M_BUSY_AT_MAX, load_busiest(&usage->at_max));
 
@@ -205,7 +207,8 @@ static void emit_unread(struct reader_ctx *ctx, double busy) {
     load.engine[i] = busy;
   if (drm->quirks->gives_gpu_load) {
     emit_load(ctx, &load);
-    emit(ctx, M_MEMORY_USED_ESTIMATE, NAN);
+    if (!drm->quirks->gives_only_busy)
+      emit(ctx, M_MEMORY_USED_ESTIMATE, NAN);
   }
   if (wanted(ctx, M_PROCESS_BUSY)) {
     process_emit_other(ctx, M_PROCESS_BUSY, busy);
@@ -218,8 +221,14 @@ static const char *untimed_reason(const struct drm_clients *drm) {
 }
 
 static void emit_sums(struct reader_ctx *ctx, const struct drm_clients *drm) {
-  emit(ctx, M_MEMORY_USED_ESTIMATE, drm->has_memory ? drm->memory : NAN);
-  if (drm->timed)
+  const char *untimed_work =
+      drm->quirks->untimed_work ? drm->quirks->untimed_work(ctx) : NULL;
+
+  if (!drm->quirks->gives_only_busy)
+    emit(ctx, M_MEMORY_USED_ESTIMATE, drm->has_memory ? drm->memory : NAN);
+  if (untimed_work)
+    withhold(ctx, M_BUSY, untimed_work);
+  else if (drm->timed)
     emit_load(ctx, &drm->usage.busy);
   else
     withhold(ctx, M_BUSY, untimed_reason(drm));

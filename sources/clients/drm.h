@@ -15,6 +15,7 @@ struct drm_quirks {
   /* The driver has no figures for the whole GPU, so percent-busy and the
    * engines' loads are the sums over its clients. */
   bool gives_gpu_load;
+  bool gives_only_busy; /* the driver has its own engine and memory figures */
 
   bool omits_idle_engines; /* an engine is listed only after its first use */
   bool fdinfo_wakes;       /* reading fdinfo wakes the GPU */
@@ -39,6 +40,10 @@ struct drm_quirks {
 
   /* Gives an engine another label than its name in fdinfo. */
   const char *(*engine_label)(const char *engine);
+
+  /* Returns why the clients' times leave out some of the GPU's work, or NULL.
+   */
+  const char *(*untimed_work)(struct reader_ctx *ctx);
 
   /* Adds the processes that use the GPU without a DRM node. */
   void (*add_processes)(struct reader_ctx *ctx, struct process_table *table);

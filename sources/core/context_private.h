@@ -29,6 +29,7 @@ struct context {
   /* The file that was read last. `file` is NULL if there was no room for it. */
   struct file_status *file;
   enum fault file_fault;
+  int file_errno;
   struct buffer content;
 
   struct file_table files;

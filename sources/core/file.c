@@ -133,6 +133,8 @@ double file_reject(struct reader_ctx *ctx, enum fault fault,
     c->file->fault = fault;
     c->file->reason = reason;
     cause.origin = c->file->path;
+    if (fault == FAULT_ABSENT && c->failed.origin == cause.origin)
+      c->failed = cause; /* the reader knows better what the error means */
   }
   return with_cause(ctx, cause, NAN);
 }
@@ -145,6 +147,10 @@ bool file_accept(struct reader_ctx *ctx, const char *problem) {
 
 enum fault file_fault(const struct reader_ctx *ctx) {
   return context_of(ctx)->file_fault;
+}
+
+int file_errno(const struct reader_ctx *ctx) {
+  return context_of(ctx)->file_errno;
 }
 
 bool file_has_answered(const struct reader_ctx *ctx) {
@@ -167,6 +173,7 @@ static bool begin_access(struct reader_ctx *ctx, const char *path) {
   struct file_status *file = *path ? file_table_find(&c->files, path) : NULL;
 
   c->file = file;
+  c->file_errno = 0;
   if (!file) {
     if (*path)
       reader_log(ctx, LEVEL_WARNING,
@@ -189,6 +196,7 @@ static bool end_access(struct reader_ctx *ctx, int error) {
   if (error)
     cause = diagnose(ctx, file, error);
 
+  context_of(ctx)->file_errno = error;
   file->answered |= error == 0;
   if (cause.fault == FAULT_SHORTAGE)
     file->tried = false;

@@ -74,6 +74,10 @@ bool file_accept(struct reader_ctx *ctx, const char *problem);
 /* How the last read of a file ended. */
 enum fault file_fault(const struct reader_ctx *ctx);
 
+/* The errno of that read, or 0, for a driver that gives one a special meaning.
+ */
+int file_errno(const struct reader_ctx *ctx);
+
 /* Has that file ever been read without an error? */
 bool file_has_answered(const struct reader_ctx *ctx);
 

@@ -1,4 +1,4 @@
-$(addprefix $(BUILD)/unit/test_amd_,files revisions sampling table): $(call sanitized,tests/amd/card.c)
+$(addprefix $(BUILD)/unit/test_amd_,chips files load revisions sampling table): $(call sanitized,tests/amd/card.c)
 $(BUILD)/unit/test_amd_pmu: TEST_LIBS := -Wl,--wrap=syscall
 
 # A stand-in for the kernel, preloaded under the real libdrm_amdgpu.

@@ -56,6 +56,18 @@ def test_pcie_bw_delays_nothing_however_long_it_sleeps(served, collectd):
     assert not daemon.logged("pcie_bw")
 
 
+def test_hawaiis_slow_power_read_costs_no_other_value(served, collectd):
+    everything = expected_values("amd-hawaii")
+    board = served(board_text("amd-hawaii"))
+    daemon = collectd(board.root)
+    daemon.wait_for(lambda report: report == everything)
+    board.change("block /sys/devices/pci0000:00/0000:03:00.0/hwmon/hwmon1/power1_average")
+    rest = {name: value for name, value in everything.items() if name != "amd0/power-gpu"}
+    for _ in range(2):
+        daemon.wait_for(lambda report: report == rest)
+    assert not daemon.logged("down")
+
+
 @pytest.mark.skipif(os.getuid() != 0 and PARANOID > 0, reason="perf events need root here")
 def test_a_real_perf_event_is_counted(unpacked, collectd):
     daemon = collectd(unpacked(SOFTWARE_PMU), 'Collect "xgmi_events"')

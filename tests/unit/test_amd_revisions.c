@@ -80,7 +80,7 @@ static const struct fact {
     {22, 30, "gfx_activity", 0, 42, "percent-busy", 42},
     {20, 30, "mm_activity", 0, 1250, "percent-engine_vcn", 12.5},
     {20, 24, "socket_power", 0, 18844, "power-shared", 18.844},
-    {30, 30, "socket_power", 0, 118844, "power-shared", 118.844},
+    {30, 30, "apu_power", 0, 118844, "power-shared", 118.844},
     {20, 20, "gfx_power", 0, 0xffff},
     {22, 24, "gfx_power", 0, 6161, "power-gpu", 6.161},
     {30, 30, "gfx_power", 0, 76161, "power-gpu", 76.161},

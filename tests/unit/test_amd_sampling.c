@@ -14,12 +14,13 @@ static int stop(void **state) {
 
 static void set_table(void) { rig_change("in " CARD "\n%s", table_file()); }
 
-static void start(void) {
+static void start(const char *statements) {
   static atomic_bool paused;
   size_t i = 0;
 
   rig_start(NULL);
-  rig_change("device pci amdgpu " CARD "\nfile gpu_busy_percent 99");
+  rig_change("device pci amdgpu " CARD "\nfile gpu_busy_percent 99\n%s",
+             statements);
   set_table();
   while (strcmp(reader_at(i)->name, "amdgpu") != 0)
     i++;
@@ -47,7 +48,7 @@ static void report_at(double time) {
 TEST(status_bits_in_3_samples_of_10_are_30_percent) {
   table_begin(13);
   table_set("indep_status", 0);
-  start();
+  start("");
   for (int second = 0; second < 10; second++) {
     table_set("indep_status", second >= 2 && second < 5);
     set_table();
@@ -55,12 +56,14 @@ TEST(status_bits_in_3_samples_of_10_are_30_percent) {
   }
   report_at(10);
   assert_true(values_number(&task->result.values, M_THROTTLED) == 30);
+  assert_true(
+      values_find(&task->result.values, M_THROTTLED_NOW, "power")->number == 1);
 }
 
 TEST(the_table_is_never_read_twice_in_an_instant) {
   table_begin(22);
   table_set("indep_status", 0);
-  start();
+  start("");
   sample_at(9.99);
   report_at(10);
   assert_int_equal(rig_opened("gpu_metrics"), 1);
@@ -71,10 +74,35 @@ TEST(the_table_is_never_read_twice_in_an_instant) {
 
 TEST(a_table_with_no_status_bits_is_not_sampled) {
   table_begin(16);
-  start();
+  start("");
   sample_at(5);
   report_at(10);
   assert_int_equal(rig_opened("gpu_metrics"), 1);
+}
+
+static double raven_busy(const int *busy, const int *megahertz) {
+  table_begin(10);
+  start("file device 0x15d8\nfile gpu_busy_percent 100\nfile " HWMON
+        "freq1_input 200000000\n"
+        "file pp_dpm_sclk 0: 200Mhz *\n| 1: 1000Mhz");
+  for (int i = 0; i < 4; i++) {
+    rig_change("in " CARD "\nfile gpu_busy_percent %d\nfile " HWMON
+               "freq1_input %d000000",
+               busy[i], megahertz[i]);
+    sample_at(i + 0.5);
+  }
+  report_at(10);
+  return values_number(&task->result.values, M_BUSY);
+}
+
+TEST(one_sample_at_an_idle_clock_spoils_a_ravens_100) {
+  assert_true(isnan(
+      raven_busy((int[]){100, 100, 100, 100}, (int[]){1000, 1000, 200, 1000})));
+}
+
+TEST(earlier_samples_of_100_count_once_the_file_has_varied) {
+  assert_true(raven_busy((int[]){100, 100, 100, 20},
+                         (int[]){400, 400, 400, 400}) == 80);
 }
 
 TEST(strix_says_once_why_it_has_no_share) {
@@ -94,6 +122,10 @@ int main(void) {
                                 stop),
       cmocka_unit_test_teardown(a_table_with_no_status_bits_is_not_sampled,
                                 stop),
+      cmocka_unit_test_teardown(one_sample_at_an_idle_clock_spoils_a_ravens_100,
+                                stop),
+      cmocka_unit_test_teardown(
+          earlier_samples_of_100_count_once_the_file_has_varied, stop),
       RIG_TEST(strix_says_once_why_it_has_no_share),
   };
 

@@ -198,7 +198,42 @@ TEST(a_sleeping_gpu_is_left_alone_by_every_route) {
   assert_int_equal(questions, 0);
   assert_value(SHADERS, 0);
   assert_value(ESTIMATE, 0);
+}
+
+TEST(sleep_counts_as_0_only_for_counters_that_the_chip_has) {
+  start_bridge("rocprofiler");
+  rig_read(10);
+  rig_change("file " CARD "/power/runtime_status suspended");
+  rig_read(10);
+  rig_read(10);
   assert_value("amd0/percent-shader_active", 0);
+  assert_absent("amd0/percent-tensor_active");
+}
+
+TEST(idle_counts_as_0_only_for_blocks_that_a_burst_can_read) {
+  start_bridge("amd_blocks");
+  read_at(50);
+  read_at(0);
+  assert_value(SHADERS, 0);
+  assert_absent("amd0/percent-block_rlc");
+
+  rig_change("remove " BURST);
+  read_at(50);
+  read_at(0);
+  assert_absent(SHADERS);
+  rig_change("file " BURST " percent-block_shaders 3");
+  read_at(0);
+  assert_value(SHADERS, 3);
+}
+
+TEST(an_idle_chip_without_wave_counts_has_no_occupancy_of_0) {
+  start();
+  rig_change("in " KFD "\nremove proc\ndir proc\n"
+             "file topology/nodes/1/properties simd_count 24\n| simd_per_cu 2\n"
+             "| gfx_target_version 110003\n| location_id 768\n| domain 0");
+  read_at(0);
+  assert_absent(ESTIMATE);
+  assert_value(CORES, 12);
 }
 
 TEST(an_idle_card_is_given_time_to_fall_asleep) {
@@ -236,6 +271,9 @@ int main(void) {
       RIG_TEST(an_idle_gpu_has_no_register_read),
       RIG_TEST(a_chip_without_a_load_file_always_gets_one),
       RIG_TEST(a_sleeping_gpu_is_left_alone_by_every_route),
+      RIG_TEST(sleep_counts_as_0_only_for_counters_that_the_chip_has),
+      RIG_TEST(idle_counts_as_0_only_for_blocks_that_a_burst_can_read),
+      RIG_TEST(an_idle_chip_without_wave_counts_has_no_occupancy_of_0),
       RIG_TEST(an_idle_card_is_given_time_to_fall_asleep),
   };
 
