@@ -25,9 +25,9 @@ struct status_reader {
   char node[NAME_SIZE];
   struct bridge bridge;
 
-  /* What the last burst gave no value for. */
-  bool block_failed[COUNT_OF(blocks)];
-  bool burst_failed;
+  /* What the last burst gave a value for. */
+  bool has_block[COUNT_OF(blocks)];
+  bool has_any_block;
 };
 
 static bool scan(struct reader_ctx *ctx) {
@@ -40,15 +40,16 @@ static bool scan(struct reader_ctx *ctx) {
 
 static void take_burst(struct reader_ctx *ctx, struct status_reader *status) {
   bridge_emit(ctx, &status->bridge, &status_bridge, status->node, "sample");
-  status->burst_failed = true;
+  status->has_any_block = false;
   for (size_t i = 0; blocks[i]; i++) {
-    status->block_failed[i] = isnan(emitted(ctx, blocks[i]));
-    status->burst_failed &= status->block_failed[i];
+    status->has_block[i] = !isnan(emitted(ctx, blocks[i]));
+    status->has_any_block |= status->has_block[i];
   }
 }
 
 /* A block that cannot be read when the GPU is busy must not be sent as 0 when
- * it is idle. So after a failure, the bridge is asked even if the GPU is idle.
+ * it is idle. So until a burst has worked, the bridge is asked even if the GPU
+ * is idle.
  */
 static void sample(struct reader_ctx *ctx) {
   struct status_reader *status = ctx->state;
@@ -58,12 +59,12 @@ static void sample(struct reader_ctx *ctx) {
 
   if (!awake) {
     bridge_stop(&status->bridge);
-  } else if (busy != 0 || status->burst_failed) {
+  } else if (busy != 0 || !status->has_any_block) {
     take_burst(ctx, status);
     return;
   }
   for (size_t i = 0; blocks[i]; i++)
-    if (!status->block_failed[i])
+    if (status->has_block[i])
       emit(ctx, blocks[i], busy);
 }
 

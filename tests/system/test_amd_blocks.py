@@ -111,12 +111,14 @@ def test_blocks_stand_beside_busy_and_never_as_shader_active(start, root):
     assert "amd0/percent-shader_active" not in report
 
 
-def test_an_idle_gpu_is_not_even_opened(start, root, tmp_path):
+def test_an_idle_gpu_gets_only_the_burst_that_shows_which_blocks_it_has(start, root, tmp_path):
     (root / LOAD[1:]).write_text("0\n")
     daemon = start(root, "SampleInterval 0.1")
     daemon.wait_reports(2)
-    assert blocks(daemon.wait_for(blocks)) == dict.fromkeys(EARLY, 0)
-    assert not (tmp_path / "pid").exists()
+    daemon.wait_for(lambda report: blocks(report) == dict.fromkeys(EARLY, 0))
+    reads = (tmp_path / "reads").stat().st_size
+    daemon.wait_for(lambda report: blocks(report) == dict.fromkeys(EARLY, 0))
+    assert (tmp_path / "reads").stat().st_size == reads >= READS_IN_BURST
 
 
 def test_idle_samples_count_as_zero_but_make_no_mean_when_bursts_fail(start, served, tmp_path):

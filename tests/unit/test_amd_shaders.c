@@ -167,8 +167,10 @@ static void start_bridge(const char *group) {
   questions = 0;
 }
 
-TEST(an_idle_gpu_has_no_register_read) {
+TEST(an_idle_gpu_has_no_register_read_after_the_first_burst) {
   start_bridge("amd_blocks");
+  read_at(0);
+  questions = 0;
   read_at(0);
   assert_value(ESTIMATE, 0);
   assert_int_equal(rig_opened("cu_occupancy"), 0);
@@ -196,7 +198,7 @@ TEST(a_sleeping_gpu_is_left_alone_by_every_route) {
     assert_int_equal(rig_opened("gpu_busy_percent"), 0);
   }
   assert_int_equal(questions, 0);
-  assert_value(SHADERS, 0);
+  assert_absent(SHADERS); /* no burst has shown that it can be read */
   assert_value(ESTIMATE, 0);
 }
 
@@ -216,6 +218,11 @@ TEST(idle_counts_as_0_only_for_blocks_that_a_burst_can_read) {
   read_at(0);
   assert_value(SHADERS, 0);
   assert_absent("amd0/percent-block_rlc");
+  rig_change("file " CARD "/power/runtime_status suspended");
+  rig_read(10);
+  assert_value(SHADERS, 0);
+  assert_absent("amd0/percent-block_rlc");
+  rig_change("file " CARD "/power/runtime_status active");
 
   rig_change("remove " BURST);
   read_at(50);
@@ -268,7 +275,7 @@ int main(void) {
       RIG_TEST(a_chip_without_wave_counts_is_absent_and_told_once),
       RIG_TEST(too_many_processes_are_refused_and_said),
       RIG_TEST(work_that_kfd_cannot_see_is_not_zero_occupancy),
-      RIG_TEST(an_idle_gpu_has_no_register_read),
+      RIG_TEST(an_idle_gpu_has_no_register_read_after_the_first_burst),
       RIG_TEST(a_chip_without_a_load_file_always_gets_one),
       RIG_TEST(a_sleeping_gpu_is_left_alone_by_every_route),
       RIG_TEST(sleep_counts_as_0_only_for_counters_that_the_chip_has),
