@@ -192,6 +192,8 @@ static void copy_once(struct recorder *r, struct access *a) {
     if (!error &&
         !(buffer_append(&result, "", 0) && scrub(&r->scrubber, a, &result)))
       error = ENOMEM;
+    if (!error && a->device && scrub_keeps_sensor(result.data))
+      recording_note(&r->recording, a->device, NULL);
     if (is_first(r, a, true))
       record_result(r, a, error, &result);
   }

@@ -132,7 +132,7 @@ static bool matches(const char *pattern, struct scrub_paths paths) {
 }
 
 static bool any_matches(const char *const *patterns, struct scrub_paths paths) {
-  for (; *patterns; patterns++)
+  for (; patterns && *patterns; patterns++)
     if (matches(*patterns, paths))
       return true;
   return false;
@@ -197,6 +197,16 @@ static bool is_public(struct scrub_paths paths) {
   for (size_t i = 0; i < public_count; i++)
     if (any_matches(public_files[i]->patterns, paths))
       return true;
+  return false;
+}
+
+bool scrub_keeps_sensor(const char *name_file) {
+  char name[NAME_SIZE];
+
+  if (take_word(&name_file, name, sizeof name))
+    for (size_t i = 0; i < public_count; i++)
+      if (name_index(public_files[i]->sensors, name) >= 0)
+        return true;
   return false;
 }
 

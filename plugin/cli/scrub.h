@@ -25,6 +25,9 @@ bool scrub_file(struct scrubber *scrubber, struct scrub_paths paths,
 bool scrub_link(struct scrubber *scrubber, struct scrub_paths paths,
                 struct buffer *target);
 
+/* Does CAPTURE_SENSORS list the name in this text? */
+bool scrub_keeps_sensor(const char *name_file);
+
 /* Drops the names in a directory that a user may have chosen. */
 void scrub_names(struct scrubber *scrubber, const char *dir,
                  struct buffer *names);

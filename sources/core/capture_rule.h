@@ -47,6 +47,10 @@ struct capture_rule {
 
 struct capture_public {
   const char *const *patterns;
+
+  /* An hwmon chip or thermal zone is left out if only its name was read. These
+   * names are kept even then, because a reader may choose not to read them. */
+  const char *const *sensors;
 };
 
 void capture_rule_register(const struct capture_rule *rule);
@@ -54,6 +58,8 @@ void capture_public_register(const struct capture_public *files);
 
 #define CAPTURE_RULE(id, ...) REGISTER(capture_rule, id, __VA_ARGS__)
 #define CAPTURE_PUBLIC(id, ...) REGISTER(capture_public, id, NAMES(__VA_ARGS__))
+#define CAPTURE_SENSORS(id, ...)                                               \
+  REGISTER(capture_public, id, .sensors = NAMES(__VA_ARGS__))
 
 /* Does the text hold nothing but numbers, units and words such as "on"? */
 bool capture_is_numeric(const char *text);

@@ -32,3 +32,6 @@ CAPTURE_RULE(clients, "*/nvmap/*/clients", rewrite_clients);
 CAPTURE_PUBLIC(files, "*/rail_name_*", "/etc/nvpmodel.conf",
                "/var/lib/nvpmodel/status", "/etc/nv_tegra_release",
                "*/pva[0-9]/*");
+
+/* It is not read while the fan is off. */
+CAPTURE_SENSORS(tachometer, "pwm_tach");

@@ -48,6 +48,11 @@ def test_a_device_that_was_not_used_is_left_out(captured, name, kind, device):
     assert shown_on_board(capture)
 
 
+def test_a_sensor_that_was_left_unread_on_purpose_is_kept(captured):
+    capture, _ = captured(board_text("orin-fan-stopped"))
+    assert "withheld: the fan is off" in command_on_board(capture, "explain").stdout
+
+
 def test_a_device_that_was_used_loses_its_address(captured):
     other = MAC.replace("09", "0a")
     text = board_text("orin-nx-r36") + "".join(
