@@ -1,5 +1,5 @@
 # make                the plugin, the command, and each bridge whose SDK is found
-# make FAMILIES="vivante powervr"    the same, for those families of GPUs only
+# make FAMILIES="tegra powervr"      the same, for those families of GPUs only
 # make install        honours DESTDIR, PREFIX and PLUGINDIR; so does uninstall
 # make deps deb       builds the Debian packages
 # make deps demo      shows values through a real collectd

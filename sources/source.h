@@ -65,6 +65,10 @@ struct reader {
   enum group group; /* if set, the reader runs only when this group is on */
   bool slow; /* it is never waited for, and its values go out a report late */
 
+  /* It reads the board around the GPU, and so also runs while the GPU has no
+   * driver. ctx->gpu->dir is then the device's directory on its bus. */
+  bool without_driver;
+
   /* Normally a failed sample is left out of the mean. Set this if only a busy
    * GPU's samples can fail, since the mean of the others would be too low. */
   bool needs_every_sample;

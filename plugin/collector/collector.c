@@ -137,28 +137,30 @@ static void start_readers(struct collector *c, struct device *device) {
   bool complete = true;
 
   for (size_t i = 0; (reader = reader_at(i)); i++)
-    if (reader_serves(reader, device->gpu.driver) &&
+    if (reader_applies(reader, device) &&
         reader_is_wanted(reader, &c->options->settings) &&
         !has_reader(device, reader))
       complete &= start_reader(c, device, reader);
-  if (complete)
-    device->readers_started_for = device->gpu.driver;
-  else
+  device->needs_readers = !complete;
+  if (!complete)
     log_shortage(c);
 }
 
 static void set_requests(struct collector *c, struct device *device,
                          double interval, double timeout) {
-  if (device->present && device->selected &&
-      device->readers_started_for != device->gpu.driver)
+  struct gpu gpu = device->gpu;
+
+  if (!device->present)
+    path_format(gpu.dir, "/sys/bus/%s/devices/%s", gpu.driver->bus,
+                device->gpu.address);
+  if (device->selected && device->needs_readers)
     start_readers(c, device);
   for (size_t i = 0; i < device->readers; i++) {
     struct assignment *assignment = device->assignment[i];
 
     assignment->request = (struct read_request){
-        .gpu = device->gpu,
-        .present = device->present &&
-                   reader_serves(assignment->task->reader, device->gpu.driver),
+        .gpu = gpu,
+        .present = reader_applies(assignment->task->reader, device),
         .discovery = c->discoveries,
         .interval = interval,
         .sample_interval = c->options->sample_interval,
@@ -197,6 +199,14 @@ static void notice_departure(struct device *device) {
         assignment->task->result.gone)
       device->present = false;
   }
+}
+
+/* A GPU that has never had a driver is reported only if its board has values.
+ */
+static void notice_board_values(struct device *device) {
+  for (size_t i = 0; i < device->readers; i++)
+    device->reported |= device->assignment[i]->fresh &&
+                        !device->assignment[i]->task->result.inactive;
 }
 
 static void report_host(struct collector *c) {
@@ -262,6 +272,7 @@ void collector_read(struct collector *c, double interval) {
 
     take_messages(c, device, now);
     notice_departure(device);
+    notice_board_values(device);
     if (device->reported && device->selected)
       report_device(device, &c->options->settings, now, &c->scratch, c->sink);
   }

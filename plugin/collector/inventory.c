@@ -61,6 +61,7 @@ static struct device *add_device(struct inventory *inventory,
   if (!device)
     return NULL;
   device->gpu = *gpu;
+  device->needs_readers = true;
   for (size_t i = 0; i < inventory->count; i++) {
     const struct device *earlier = inventory->device[i];
 
@@ -131,12 +132,14 @@ static bool refresh(struct device *device, const struct discovery *discovery,
   for (size_t i = 0; i < discovery->count; i++)
     if (discovery->gpu[i].dir[0] &&
         same_gpu(&discovery->gpu[i], &device->gpu)) {
+      device->needs_readers |=
+          !was_present || device->gpu.driver != discovery->gpu[i].driver;
       device->gpu = discovery->gpu[i];
       device->present = true;
     }
-  if (device->present && !device->reported) {
+  if (device->present && !device->had_driver) {
     log_found(device, sink);
-    device->reported = true;
+    device->reported = device->had_driver = true;
   }
   return device->present != was_present;
 }

@@ -16,13 +16,14 @@ struct device {
   unsigned number;
   char instance[NAME_SIZE];
   bool selected;
-  bool present;  /* with its driver, at the last discovery */
-  bool reported; /* it was present once, so gauge-up is always sent */
+  bool present;    /* with its driver, at the last discovery */
+  bool had_driver; /* at any time */
+  bool reported;   /* it has sent values, so gauge-up is always sent */
 
   /* For collector.c and report.c. */
   struct assignment *assignment[READERS_MAX];
   size_t readers;
-  const struct driver *readers_started_for;
+  bool needs_readers; /* some that apply may not have been started */
   atomic_bool paused;
   char model[NAME_SIZE];
   struct log_states

@@ -19,15 +19,15 @@ bool reader_is_wanted(const struct reader *reader,
   return wanted && is_on(settings, reader->group);
 }
 
-static bool serves(const struct assignment *assignment,
-                   const struct device *device) {
-  return reader_serves(assignment->task->reader, device->gpu.driver);
+bool reader_applies(const struct reader *reader, const struct device *device) {
+  return reader_serves(reader, device->gpu.driver) &&
+         (device->present || reader->without_driver);
 }
 
 static const struct assignment *find_primary(const struct device *device) {
   for (size_t i = 0; i < device->readers; i++)
     if (device->assignment[i]->task->reader->primary &&
-        serves(device->assignment[i], device))
+        reader_applies(device->assignment[i]->task->reader, device))
       return device->assignment[i];
   return NULL;
 }
@@ -43,6 +43,8 @@ static void merge(struct values *values, const struct assignment *assignment,
 
 static const char *why_down(const struct device *device,
                             const struct assignment *primary) {
+  if (!device->had_driver)
+    return "it has no driver";
   if (!device->present)
     return "the device has left the bus, or its driver was unloaded";
   if (!primary)
@@ -243,7 +245,7 @@ static void merge_readers(struct values *values, struct device *device,
   for (size_t i = 0; (reader = reader_at(i)); i++) {
     struct assignment *assignment = find_assignment(device, reader);
 
-    if (!assignment || !serves(assignment, device))
+    if (!assignment || !reader_applies(reader, device))
       continue;
     merge(values, assignment, &device->states.log, now);
     if (!reader->primary)
@@ -281,8 +283,7 @@ void report_device(struct device *device, const struct settings *settings,
 
   values->count = 0;
   report_health(device, primary, values, sink);
-  if (primary && device->present)
-    merge_readers(values, device, now);
+  merge_readers(values, device, now);
   reconcile(values, device);
 
   if (sink->explains)

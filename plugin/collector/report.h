@@ -9,6 +9,9 @@
 void report_device(struct device *device, const struct settings *settings,
                    double now, struct values *values, struct sink *sink);
 
+/* Has the reader anything to read on this GPU, as it is now? */
+bool reader_applies(const struct reader *reader, const struct device *device);
+
 /* Does the reader give anything that is switched on? */
 bool reader_is_wanted(const struct reader *reader,
                       const struct settings *settings);

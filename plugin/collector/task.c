@@ -173,8 +173,9 @@ static void plan_samples(struct task *task) {
 static void apply_request(struct task *task) {
   const struct read_request *request = &task->request;
   struct reader_ctx *ctx = begin(task, NULL);
+  bool moved = strcmp(request->gpu.dir, task->gpu.dir) != 0;
 
-  if (!request->present || strcmp(request->gpu.dir, task->gpu.dir) != 0)
+  if (!request->present || (moved && !task->reader->without_driver))
     task_close(task);
   if (!request->present)
     return;

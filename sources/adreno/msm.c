@@ -17,7 +17,7 @@ static void read_gpu(struct reader_ctx *ctx) { soc_read(ctx, ctx->state); }
 
 DRIVER(adreno, .family = "adreno", .kind = DEVICE_GPU, .bus = "platform",
        .name = "adreno",
-       .compatibles = NAMES("qcom,adreno", "qcom,adreno-3xx", "amd,imageon"));
+       .compatibles = NAMES("qcom,adreno", "qcom,adreno-3xx"));
 
 READER(msm, .name = "msm", .priority = PRIORITY_DRIVER,
        .drivers = NAMES("adreno"), .primary = true,

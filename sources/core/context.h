@@ -32,7 +32,7 @@ enum power {
 struct gpu {
   const struct driver *driver;
   char address[NAME_SIZE]; /* its name on the bus */
-  char dir[PATH_SIZE];     /* /sys/bus/BUS/drivers/DRIVER/ADDRESS */
+  char dir[PATH_SIZE];     /* /sys/bus/BUS/drivers/DRIVER/ADDRESS, as a rule */
 };
 
 /* The options that readers need. */

@@ -137,8 +137,9 @@ static const char *reader_needs(const struct reader *reader) {
     return ".read or .sample";
   if (reader->shared_size && reader->sample)
     return "either .shared_size or .sample, not both";
-  if (reader->primary && (reader->slow || reader->group))
-    return "no .slow and no .group, because it is primary";
+  if (reader->primary &&
+      (reader->slow || reader->group || reader->without_driver))
+    return "no .slow, .group or .without_driver, because it is primary";
   return NULL;
 }
 

@@ -213,7 +213,7 @@ static void correct_throttled(struct values *values) {
 }
 
 READER(jetson_alarms, .name = "jetson-alarms", .priority = PRIORITY_BOARD,
-       .drivers = JETSON_DRIVERS,
+       .drivers = JETSON_DRIVERS, .without_driver = true,
        .metrics = METRICS(M_OVERCURRENT, M_THROTTLED_NOW),
        .state_size = sizeof(struct alarms), .scan = scan, .read = read_alarms,
        .reconcile = correct_throttled);

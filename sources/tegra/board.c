@@ -181,7 +181,7 @@ static void read_board(struct reader_ctx *ctx) {
 }
 
 READER(jetson_board, .name = "jetson-board", .priority = PRIORITY_BOARD,
-       .drivers = JETSON_DRIVERS,
+       .drivers = JETSON_DRIVERS, .without_driver = true,
        .metrics = METRICS(M_TEMPERATURE_ZONE, M_FAN_SPEED, M_FAN_DRIVE,
                           M_POWER_MODE, M_POWER_MODE_NAME),
        .state_size = sizeof(struct jetson_module), .scan = scan,

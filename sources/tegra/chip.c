@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define THOR_ADDRESS "0000:01:00.0"
+#define THOR_COMPATIBLE "nvidia,tegra264"
 
 static const struct tegra_chip nvgpu_chips[] = {
     {"nvidia,tegra210-gm20b", NAMES("57000000.gpu"), "NVIDIA Tegra X1",
@@ -80,13 +81,26 @@ bool chip_thor_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE],
           find_entry(ctx, dir, DEVFREQ_CLASS, prefix));
 }
 
+/* Thor's clocks go away with its driver, and then only the device tree tells.
+ */
+static bool is_thors_own_gpu(struct reader_ctx *ctx) {
+  if (strcmp(ctx->gpu->address, THOR_ADDRESS) != 0)
+    return false;
+
+  size_t size;
+  const char *list =
+      file_bytes(ctx, "/sys/firmware/devicetree/base", "compatible", &size);
+
+  return list && memmem(list, size, THOR_COMPATIBLE, sizeof THOR_COMPATIBLE);
+}
+
 const struct tegra_chip *chip_identify(struct reader_ctx *ctx) {
   const struct tegra_chip *chip = &thor;
   char dir[PATH_SIZE];
 
   if (strcmp(ctx->gpu->driver->name, "gk20a") == 0)
     chip = nvgpu_chip(ctx);
-  else if (!chip_thor_devfreq(ctx, dir, "gpu-gpc-"))
+  else if (!chip_thor_devfreq(ctx, dir, "gpu-gpc-") && !is_thors_own_gpu(ctx))
     return NULL;
   set_model(ctx, chip->model);
   return chip;

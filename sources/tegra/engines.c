@@ -347,7 +347,7 @@ static void read_engines(struct reader_ctx *ctx) {
 }
 
 READER(jetson_engines, .name = "jetson-engines", .priority = PRIORITY_BOARD,
-       .drivers = JETSON_DRIVERS,
+       .drivers = JETSON_DRIVERS, .without_driver = true,
        .metrics = METRICS(M_ENGINE, M_ENGINE_CLOCK, M_ENGINE_AWAKE),
        .state_size = sizeof(struct engines), .scan = scan, .sample = sample,
        .read = read_engines);

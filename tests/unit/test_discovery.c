@@ -263,8 +263,73 @@ TEST(devices_that_are_passed_over_are_named_once_with_their_drivers) {
   assert_value("host/count-gpus", 1);
 }
 
+static bool is_of_the_board(const char *identifier) {
+  for (const char *const *word =
+           NAMES("rail_", "zone_", "-fan", "system_", "power-");
+       *word; word++)
+    if (strstr(identifier, *word))
+      return true;
+  return false;
+}
+
+static void check_board_outlives_driver(const char *board, const char *link,
+                                        const char *up, bool ever_bound) {
+  static struct rig_value bound[VALUES_MAX];
+  size_t count = 0;
+
+  rig_start(board);
+  rig_change("file /sys/firmware/devicetree/base/compatible \"nvidia,%s\\0\"",
+             strstr(board, "thor") ? "tegra264" : "other");
+  rig_read(10);
+  for (size_t i = 0; i < rig.values; i++)
+    if (!isnan(rig.value[i].number) && is_of_the_board(rig.value[i].identifier))
+      bound[count++] = rig.value[i];
+  assert_true(count >= 15);
+
+  if (!ever_bound)
+    rig_restart();
+  rig_change("remove %s\nremove /sys/class/devfreq/gpu-gpc-0\n"
+             "remove /sys/devices/pci0000:00/0000:01:00.0/gpu-gpc-0",
+             link);
+  for (int report = 0; report < 3; report++) {
+    rig_read(10);
+    assert_value(up, 0);
+    assert_value("host/count-gpus", 0);
+    for (size_t i = 0; i < count; i++)
+      assert_value(bound[i].identifier, bound[i].number);
+  }
+  assert_int_equal(rig_logged(ever_bound ? "down: the device has left"
+                                         : "down: it has no driver"),
+                   1);
+}
+
+TEST(a_jetsons_board_is_read_without_the_gpus_driver) {
+  for (int ever_bound = 0; ever_bound <= 1; ever_bound++) {
+    check_board_outlives_driver("orin-nx-r36",
+                                "/sys/bus/platform/drivers/gk20a/17000000.gpu",
+                                "tegra0/gauge-up", ever_bound);
+    check_board_outlives_driver("nano-r32",
+                                "/sys/bus/platform/drivers/gk20a/57000000.gpu",
+                                "tegra0/gauge-up", ever_bound);
+    check_board_outlives_driver("agx-thor-r38",
+                                "/sys/bus/pci/drivers/nvidia/0000:01:00.0",
+                                "nvidia0/gauge-up", ever_bound);
+  }
+}
+
+TEST(a_card_that_has_never_had_a_driver_sends_nothing) {
+  rig_start("nvidia-pc");
+  rig_change("remove /sys/bus/pci/drivers/nvidia");
+  rig_read(10);
+  rig_read(10);
+  assert_absent("nvidia0/gauge-up");
+  assert_int_equal(rig_logged("failure"), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      RIG_TEST(a_jetsons_board_is_read_without_the_gpus_driver),
+      RIG_TEST(a_card_that_has_never_had_a_driver_sends_nothing),
       RIG_TEST(devices_that_are_passed_over_are_named_once_with_their_drivers),
       RIG_TEST(a_machine_without_gpus_counts_zero),
       RIG_TEST(a_root_without_sysfs_is_warned_of),
