@@ -19,7 +19,8 @@ NO_GPU = Panel("No GPU", "none", "count", "gpus", "Devices that found no GPU in 
 SILENT = Panel("Silent", "none", "count", "gpus",
                "Devices that are in the database but sent nothing in this time range.")
 HOTTEST = Panel("Hottest", "celsius", "temperature",
-                "core zone_cpu_thermal zone_imx_thermal_zone",
+                "core zone_cpu_thermal zone_soc_thermal zone_main0_thermal zone_x86_pkg_temp "
+                "zone_imx_thermal_zone",
                 "Mean temperature of the GPU's core. The chip's sensor is used instead if it is "
                 "higher, or if the GPU has no sensor.")
 BUSIEST = Panel("Busiest", "percent", "percent", "busy",

@@ -96,8 +96,8 @@ static bool find_by_states(struct reader_ctx *ctx, char found[PATH_SIZE],
   return false;
 }
 
-/* "gpu" anywhere in a type is not enough. A Jetson has such devices that only
- * raise the voltage in the cold, or only notify a program. */
+/* "gpu" anywhere in a type is not enough. Some chips have such devices that
+ * only raise the voltage in the cold, or only notify a program. */
 bool cooling_find_unnamed(struct reader_ctx *ctx, struct cooling *cooling,
                           const char *zone, const char *devfreq) {
   return find_by_type(ctx, cooling->dir, zone, starts_with, UNNAMED_DEVFREQ,

@@ -28,7 +28,7 @@ file /{ZONE}1/temp 40000"""}
 
 def meminfo(percent):
     return (f"MemTotal: 1000000 kB\nMemFree: {1000000 - 10000 * percent} kB\n"
-            "Buffers: 0 kB\nCached: 0 kB")
+            f"MemAvailable: {1000000 - 10000 * percent} kB\nBuffers: 0 kB\nCached: 0 kB")
 
 
 def degrees(warning, failure):
@@ -49,8 +49,8 @@ STORIES = {
     "amd0/temperature-memory": (f"{SENSORS}/temp3_input", degrees(95, 105)),
     "vivante0/temperature-zone_cpu_thermal": (f"{ZONE}0/temp", degrees(85, 95)),
     "vivante0/temperature-zone_imx_thermal_zone": (f"{ZONE}1/temp", degrees(85, 95)),
-    "amd0/percent-memory_used": (f"{CARD}/mem_info_vram_used", fullness(lambda p: VRAM * p // 100)),
-    "tegra0/percent-memory_system_used": ("proc/meminfo", fullness(meminfo)),
+    "amd0/percent-memory_full": (f"{CARD}/mem_info_vram_used", fullness(lambda p: VRAM * p // 100)),
+    "tegra0/percent-memory_full": ("proc/meminfo", fullness(meminfo)),
     "amd0/count-ecc_uncorrectable_total": (
         ECC, [("ue: 0\nce: 7", None), ("ue: 1\nce: 7", "FAILURE"), ("ue: 2\nce: 7", None)]),
 }
@@ -108,6 +108,13 @@ def test_throttling_is_announced_at_its_sixth_report(watched):
     replace(device.root / COOLING, 0)
     device.settle(name)
     assert device.severities(name) == ["WARNING", "OKAY"]
+
+
+def test_an_idle_apu_whose_vram_is_full_raises_nothing(collectd, unpacked):
+    device = Watched(collectd, unpacked(board_text("amd-granite-ridge-idle")), PATIENT)
+    device.daemon.wait_for(lambda report: report.get("amd0/percent-memory_used", 0) > 90)
+    device.settle("amd0/percent-memory_full")
+    assert device.daemon.logged("= WARNING") + device.daemon.logged("= FAILURE") == []
 
 
 def test_a_sleeping_gpu_raises_nothing(watched):

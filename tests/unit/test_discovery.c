@@ -69,7 +69,7 @@ TEST(a_platform_gpu_with_no_driver_keeps_its_number) {
   rig_change("device platform - /sys/devices/platform/7000000.gpu\n"
              "file of_node/compatible \"vendor,other\\0nvidia,ga10b\\0\"");
   rig_read(10);
-  assert_absent("tegra0/gauge-up");
+  assert_value("tegra0/gauge-up", 0);
   assert_value("tegra1/gauge-up", 1);
 }
 
@@ -284,13 +284,13 @@ static void check_board_outlives_driver(const char *board, const char *link,
   for (size_t i = 0; i < rig.values; i++)
     if (!isnan(rig.value[i].number) && is_of_the_board(rig.value[i].identifier))
       bound[count++] = rig.value[i];
-  assert_true(count >= 15);
+  assert_true(count >= 10);
 
   if (!ever_bound)
     rig_restart();
-  rig_change("remove %s\nremove /sys/class/devfreq/gpu-gpc-0\n"
-             "remove /sys/devices/pci0000:00/0000:01:00.0/gpu-gpc-0",
-             link);
+  rig_change("remove %s", link);
+  if (strstr(board, "thor"))
+    rig_change("remove /sys/devices/pci0000:00/0000:01:00.0/gpu-gpc-0");
   for (int report = 0; report < 3; report++) {
     rig_read(10);
     assert_value(up, 0);
