@@ -58,12 +58,11 @@ def give_each_report_a_frame(board, daemon, frames):
     board.on_open = on_open
 
 
-@pytest.mark.parametrize("name", BOARD_NAMES)
+@pytest.mark.parametrize(
+    "name", [name for name in BOARD_NAMES if not expected_cases(name)[0].skips_collectd])
 def test_board(name, unpacked, served, configured):
     text = board_text(name)
     case = expected_cases(name)[0]
-    if case.skips_collectd:
-        pytest.skip("it needs its own clock, so only the command checks it")
     frames = len(board_up_to_each_frame(text))
     needs_fuse = re.search(r"^(frame|error|block|ramp) ", text, re.M)
     checked = slice(frames - 1, frames) if frames > 1 else STEADY_REPORTS

@@ -181,8 +181,10 @@ def test_a_bridge_inherits_no_descriptor_and_no_signal_setting(tmp_path, unpacke
 
     files, status = eventually(look, "it has not started")
     assert secret.name not in files
-    assert re.findall(r"^Sig(?:Blk|Ign):\s0+$", status, re.M) == [
-        "SigBlk:\t" + "0" * 16, "SigIgn:\t" + "0" * 16]
+    blocked, ignored = (int(mask, 16)
+                        for mask in re.findall(r"^Sig(?:Blk|Ign):\s(\w+)", status, re.M))
+    libcs_own = 0b11 << 31  # signals 32 and 33, which make ignores and sigaction() refuses
+    assert (blocked, ignored & ~libcs_own) == (0, 0)
 
 
 def test_a_complaint_that_comes_late_is_still_logged(tmp_path, start):

@@ -1,5 +1,6 @@
 """A GPU that hangs costs nothing else, and an idle one is let sleep."""
 import os
+import signal
 import time
 
 from boards import board_text
@@ -82,3 +83,23 @@ def test_an_idle_gpu_falls_asleep_and_stays_so_at_interval_1(served, collectd):
     assert report["gauge-awake"] == report["percent-busy"] == report["frequency-core"] == 0
     assert report["memory-used"] == 2147483648
     assert "temperature-core" not in report
+
+
+def test_the_second_read_after_a_pause_sends_no_load(served, collectd):
+    """After a pause, collectd reads twice within a few milliseconds."""
+    board = served(board_text("short-interval").partition("\nframe ")[0] + """
+ramp /proc/100/fdinfo/4 pos: 0
+| drm-driver: panfrost
+| drm-client-id: 3
+| drm-engine-fragment: {0+400000000} ns
+""")
+    daemon = collectd(board.root, interval=1)
+    daemon.wait_for(lambda report: "mali0/percent-busy" in report)
+    daemon.process.send_signal(signal.SIGSTOP)
+    time.sleep(3)
+    first = len(daemon.reports)
+    daemon.process.send_signal(signal.SIGCONT)
+    reports = daemon.wait_reports(first + 4)[first:]
+    at_once = [b for a, b in zip(reports, reports[1:]) if b.time - a.time < 0.25]
+    assert [report.of("mali0").keys() & {"gauge-up", "percent-busy"}
+            for report in at_once] == [{"gauge-up"}]

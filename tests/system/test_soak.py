@@ -1,7 +1,7 @@
 """Devices come, go and hang for a very long time."""
 import subprocess
 
-from boards import BOARDS, board_text
+from boards import board_text
 from daemon import BUILD
 
 LINK = "sys/bus/pci/drivers/amdgpu/0000:03:00.0"
@@ -25,9 +25,9 @@ def test_100000_intervals_end_with_what_they_began_with(unpacked):
 
 
 def test_the_collector_is_clean_under_thread_sanitizer(unpacked):
-    one_of_each = {path.stem.split("-")[0]: path.stem for path in sorted(BOARDS.glob("*.board"))}
-    boards = [board_text(name).partition("\nframe ")[0]
-              for name in {**one_of_each, "amd": "amd-navi23"}.values()]
+    one_of_each = ["amd-navi23", "am62-ddk23.3", "imx8mp-etnaviv", "intel-n100-i915", "nvidia-pc",
+                   "orin-nx-r36", "raspberry-pi-5", "rb5-msm", "rk3588-panthor"]
+    boards = [board_text(name).partition("\nframe ")[0] for name in one_of_each]
     text = HEADING + "\nin /\n".join(board.replace(HEADING, "") for board in boards)
     *_, events = soak("soak-threads", unpacked(text), 200, 0.03)
     assert events["downs"] >= 2
