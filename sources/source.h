@@ -44,6 +44,7 @@ struct driver {
 enum priority {
   PRIORITY_BOARD = 1, /* sensors around the GPU */
   PRIORITY_CLIENTS,   /* sums over the processes that use it */
+  PRIORITY_KERNEL,    /* what the kernel counts on the driver's behalf */
   PRIORITY_LIBRARY,   /* a vendor's library */
   PRIORITY_COUNTERS,  /* hardware performance counters */
   PRIORITY_DRIVER,    /* the driver's own files */

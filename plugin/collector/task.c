@@ -22,7 +22,8 @@ struct task *task_create(const struct reader *reader, struct machine *machine,
   task->means.needs_every_sample = reader->needs_every_sample;
   task->context = (struct context){
       .reader = {.gpu = &task->gpu, .settings = settings, .state = state},
-      .machine = machine};
+      .machine = machine,
+      .sample_rate = 1};
   return task;
 }
 
@@ -149,6 +150,7 @@ void task_close(struct task *task) {
   task->context.idle_timer = 0;
   task->context.refusal = (struct cause){0};
   task->sample_history.count = task->read_history.count = 0;
+  task->context.sample_rate = 1;
   if (task->pause.paused)
     atomic_store(task->gpu_paused, false);
   task->pause = (struct idle_pause){0};
@@ -160,10 +162,13 @@ static void plan_samples(struct task *task) {
   const struct read_request *request = &task->request;
   double now = now_of(task);
   double length = request->sample_interval;
+  unsigned rate = task->context.sample_rate;
 
   if (length < task->reader->sample_interval_min)
     length = task->reader->sample_interval_min;
-  if (!task->reader->sample || length >= request->interval)
+  if (task->reader->sample && rate && length < request->interval)
+    length /= rate;
+  else
     length = 0;
   if (!task->open || length != task->slots.length)
     slots_start(&task->slots, now, length,
@@ -256,8 +261,10 @@ void task_read(struct task *task) {
   result->files_changed = false;
   result->down_reason = NULL;
   apply_request(task);
-  if (task->active)
+  if (task->active) {
     read_values(task, &result->values);
+    plan_samples(task); /* the reader may have changed its rate */
+  }
   log_file_changes(task);
 
   /* Swap the two queues, so that neither is allocated again. */

@@ -11,15 +11,23 @@
 #include "sources/clients/drm.h"
 
 #include "sources/clients/drm_clients_file.h"
+#include "sources/clients/drm_emit.h"
 
 #include <string.h>
 
-#define UNTIMED "the driver does not time this GPU's engines"
+/* A client's counters vanish when it exits. So after any client has come or
+ * gone, the clients are read this often in each SampleInterval, for this long.
+ */
+#define SAMPLE_RATE 2
+#define SAMPLING_SECONDS 30
 
 bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
   struct drm_clients *drm = ctx->state;
 
   drm->quirks = quirks;
+  if (!drm->sampled)
+    drm->shared = ctx->shared;
+  drm->gives_busy = !quirks->has_better_busy || !quirks->has_better_busy(ctx);
   if (!quirks->gives_gpu_load && !wanted(ctx, M_PROCESS_MEMORY))
     return false;
   if (quirks->decides_pauses)
@@ -28,6 +36,15 @@ bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
       !quirks->may_leave_times_at_zero || !quirks->may_leave_times_at_zero(ctx);
   drm_find_nodes(ctx, quirks->node_drivers, &drm->nodes);
   return drm->nodes.count > 0;
+}
+
+bool drm_sampled_clients_scan(struct reader_ctx *ctx,
+                              const struct drm_quirks *quirks) {
+  struct drm_sampled_clients *state = ctx->state;
+
+  state->clients.sampled = true;
+  state->clients.shared = &state->shared;
+  return drm_clients_scan(ctx, quirks);
 }
 
 enum power drm_clients_power(struct reader_ctx *ctx) {
@@ -56,7 +73,6 @@ static void drop_engine(struct fdinfo *info, const char *name) {
 static bool count_client(struct reader_ctx *ctx,
                          const struct descriptor *descriptor,
                          struct fdinfo *info) {
-  struct drm_shared *shared = ctx->shared;
   struct drm_clients *drm = ctx->state;
   struct load load;
 
@@ -76,7 +92,7 @@ static bool count_client(struct reader_ctx *ctx,
 
   struct process_use *process =
       wanted(ctx, M_PROCESS_MEMORY)
-          ? process_table_entry(&shared->table, descriptor->pid)
+          ? process_table_entry(&drm->shared->table, descriptor->pid)
           : NULL;
 
   if (process) {
@@ -88,7 +104,6 @@ static bool count_client(struct reader_ctx *ctx,
 
 static void count_unknown(struct reader_ctx *ctx, unsigned pid,
                           struct cause cause) {
-  struct drm_shared *shared = ctx->shared;
   struct drm_clients *drm = ctx->state;
 
   if (!drm->gap.fault)
@@ -96,7 +111,7 @@ static void count_unknown(struct reader_ctx *ctx, unsigned pid,
   drm->memory = NAN;
   usage_add_unknown(&drm->usage);
   if (wanted(ctx, M_PROCESS_MEMORY))
-    process_table_add_unknown(&shared->table, pid);
+    process_table_add_unknown(&drm->shared->table, pid);
 }
 
 static void count_hidden(struct reader_ctx *ctx, const struct walk *walk) {
@@ -109,7 +124,6 @@ static void count_hidden(struct reader_ctx *ctx, const struct walk *walk) {
  * O_PATH. But if no descriptor has ever had figures, the driver keeps none. */
 static struct cause count_clients(struct reader_ctx *ctx, struct walk *walk) {
   struct drm_clients *drm = ctx->state;
-  struct cause blank = {0};
 
   for (size_t i = 0; i < walk->descriptors; i++) {
     struct descriptor *descriptor = &walk->descriptor[i];
@@ -121,7 +135,7 @@ static struct cause count_clients(struct reader_ctx *ctx, struct walk *walk) {
     struct cause cause = walk_read(ctx, descriptor, &info);
 
     if (cause.fault == FAULT_UNAVAILABLE)
-      blank = cause;
+      drm->blank = cause;
     else if (cause.fault && cause.fault != FAULT_VANISHED)
       count_unknown(ctx, descriptor->pid, cause);
     if (cause.fault)
@@ -132,120 +146,87 @@ static struct cause count_clients(struct reader_ctx *ctx, struct walk *walk) {
       return (struct cause){FAULT_TOO_LARGE, FDINFO_ORIGIN,
                             "no memory, or over the limit of 16 engines"};
   }
-  if (blank.fault && !drm->has_figures)
-    return blank;
+  if (drm->blank.fault && !drm->has_figures)
+    return drm->blank;
   return (struct cause){.origin = FDINFO_ORIGIN};
 }
 
-/* If the file cannot be read, the keys in the clients' fdinfo will show it. */
-static bool profiling_is_off(struct reader_ctx *ctx,
-                             const struct drm_quirks *quirks) {
-  double mask = quirks->profiling_bit
-                    ? file_number(ctx, ctx->gpu->dir, "profiling")
-                    : NAN;
+/* Returns 1 if the driver is set to time jobs, 0 if it is not, or NAN. */
+static double profiling(struct reader_ctx *ctx,
+                        const struct drm_quirks *quirks) {
+  if (!quirks->profiling_bit)
+    return 1;
 
-  return mask >= 0 && mask <= UINT8_MAX &&
-         !((unsigned)mask & quirks->profiling_bit);
+  double mask = file_number(ctx, ctx->gpu->dir, "profiling");
+
+  if (!(mask >= 0 && mask <= UINT8_MAX))
+    return NAN;
+  return ((unsigned)mask & quirks->profiling_bit) != 0;
 }
 
 static struct cause read_all_clients(struct reader_ctx *ctx) {
-  struct drm_shared *shared = ctx->shared;
   struct drm_clients *drm = ctx->state;
+  struct walk *walk = &drm->shared->walk;
   int listed = drm_clients_file_read(ctx, drm->nodes.minor[0],
-                                     &drm->clients_file_hash, &shared->walk);
+                                     &drm->clients_file_hash, walk);
 
   /* The round's first GPU may have had no need to walk. */
-  if (ctx->first || drm->round == shared->walk.round)
-    walk_round(ctx, &shared->walk);
-  drm->round = shared->walk.round;
-  drm->timed = !profiling_is_off(ctx, drm->quirks);
+  if (ctx->first || drm->round == walk->round)
+    walk_round(ctx, walk);
+  drm->round = walk->round;
+
+  double profiled = profiling(ctx, drm->quirks);
+
+  drm->timed = profiled != 0;
   drm->clients = 0;
   drm->memory = 0;
   drm->gap = (struct cause){0};
-  process_table_begin(&shared->table);
+  process_table_begin(&drm->shared->table);
   usage_begin(&drm->usage, reader_now(ctx));
 
-  struct cause cause = shared->walk.outcome.fault
-                           ? shared->walk.outcome
-                           : count_clients(ctx, &shared->walk);
+  struct cause cause =
+      walk->outcome.fault ? walk->outcome : count_clients(ctx, walk);
 
+  /* A kernel without the file `profiling` may not time jobs at all. Until a
+   * client shows that it does, having no clients is not a load of 0. */
+  drm->has_times |= drm->timed && drm->clients;
+  if (!cause.fault && isnan(profiled) && !drm->has_times && !drm->clients)
+    cause = (struct cause){FAULT_UNAVAILABLE, FDINFO_ORIGIN,
+                           "no client has shown that the driver times jobs"};
   if (!cause.fault && drm->clients != listed)
-    count_hidden(ctx, &shared->walk);
+    count_hidden(ctx, walk);
   drm->timed &= drm->has_real_time;
   usage_end(&drm->usage, !cause.fault && drm->timed);
+  interval_load_add(&drm->load, &drm->usage);
+  if (drm->usage.client_left)
+    drm->sample_until = drm->usage.time + SAMPLING_SECONDS;
   return cause;
 }
 
-static const char *engine_label(const struct drm_quirks *quirks,
-                                const char *engine) {
-  return quirks->engine_label ? quirks->engine_label(engine) : engine;
-}
-
-static void emit_load(struct reader_ctx *ctx, const struct load *busy) {
+/* Samples are of use only while the clients' times can be read. */
+static bool can_sample(const struct reader_ctx *ctx) {
   const struct drm_clients *drm = ctx->state;
-  const struct usage *usage = &drm->usage;
 
-  emit(ctx, M_BUSY, load_busiest(busy));
-  if (drm->quirks->gives_only_busy)
-    return;
-  if (usage->has_at_max)
-    emit(ctx, M_BUSY_AT_MAX, load_busiest(&usage->at_max));
-
-  /* A GPU's only engine would repeat busy. */
-  for (size_t i = 0; usage->engines > 1 && i < usage->engines; i++)
-    emit_labelled(ctx, M_ENGINE, engine_label(drm->quirks, usage->engine[i]),
-                  load_of(busy, i));
+  return drm->usage.complete && !drm->gap.fault &&
+         (wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE));
 }
 
-/* For when the clients cannot be read: `busy` is NAN, or known to be 0. */
-static void emit_unread(struct reader_ctx *ctx, double busy) {
+/* While the kernel's list of clients stays the same, a sample reads only that.
+ */
+void drm_sampled_clients_sample(struct reader_ctx *ctx) {
   struct drm_clients *drm = ctx->state;
-  struct load load;
+  uint64_t hash = drm->clients_file_hash;
 
-  usage_end(&drm->usage, false);
-  for (size_t i = 0; i < FDINFO_ENGINES_MAX; i++)
-    load.engine[i] = busy;
-  if (drm->quirks->gives_gpu_load) {
-    emit_load(ctx, &load);
-    if (!drm->quirks->gives_only_busy)
-      emit(ctx, M_MEMORY_USED_ESTIMATE, NAN);
+  if (!can_sample(ctx))
+    return;
+  drm_clients_file_read(ctx, drm->nodes.minor[0], &drm->clients_file_hash,
+                        &drm->shared->walk);
+  if (hash != drm->clients_file_hash)
+    drm->sample_until = reader_now(ctx) + SAMPLING_SECONDS;
+  if (reader_now(ctx) < drm->sample_until) {
+    read_all_clients(ctx);
+    usage_continue(&drm->usage);
   }
-  if (wanted(ctx, M_PROCESS_BUSY)) {
-    process_emit_other(ctx, M_PROCESS_BUSY, busy);
-    process_emit_other(ctx, M_PROCESS_MEMORY, NAN);
-  }
-}
-
-static const char *untimed_reason(const struct drm_clients *drm) {
-  return drm->quirks->untimed_reason ? drm->quirks->untimed_reason : UNTIMED;
-}
-
-static void emit_sums(struct reader_ctx *ctx, const struct drm_clients *drm) {
-  const char *untimed_work =
-      drm->quirks->untimed_work ? drm->quirks->untimed_work(ctx) : NULL;
-
-  if (!drm->quirks->gives_only_busy)
-    emit(ctx, M_MEMORY_USED_ESTIMATE, drm->has_memory ? drm->memory : NAN);
-  if (untimed_work)
-    withhold(ctx, M_BUSY, untimed_work);
-  else if (drm->timed)
-    emit_load(ctx, &drm->usage.busy);
-  else
-    withhold(ctx, M_BUSY, untimed_reason(drm));
-}
-
-static void emit_processes(struct reader_ctx *ctx, struct drm_clients *drm,
-                           struct process_table *table) {
-  if (drm->quirks->add_processes)
-    drm->quirks->add_processes(ctx, table);
-  process_table_group(ctx, table);
-  process_table_emit(ctx, table, M_PROCESS_MEMORY);
-  if (!drm->timed)
-    withhold(ctx, M_PROCESS_BUSY, untimed_reason(drm));
-  else if (isnan(drm->usage.elapsed))
-    process_emit_other(ctx, M_PROCESS_BUSY, NAN);
-  else
-    process_table_emit(ctx, table, M_PROCESS_BUSY);
 }
 
 /* The GPU's own clock stops in sleep, so it cannot measure an interval with any
@@ -264,30 +245,28 @@ static bool leave_asleep(struct reader_ctx *ctx, struct drm_clients *drm) {
   if (refusal == FAULT_ASLEEP && awake != 0)
     refusal = FAULT_NOT_GIVEN;
   with_cause(ctx, (struct cause){.fault = refusal}, NAN);
-  emit_unread(ctx, awake == 0 ? 0 : NAN);
+  drm_emit_unread(ctx, awake == 0 ? 0 : NAN);
   return true;
 }
 
 void drm_clients_read(struct reader_ctx *ctx) {
-  struct drm_shared *shared = ctx->shared;
   struct drm_clients *drm = ctx->state;
 
   if (drm->quirks->fdinfo_wakes && leave_asleep(ctx, drm))
     return;
 
   struct cause cause = read_all_clients(ctx);
+  struct interval_means means = interval_load_take(&drm->load);
 
+  set_sample_rate(ctx, can_sample(ctx) ? SAMPLE_RATE : 0);
   proc_report(ctx, cause);
   if (cause.fault) {
-    emit_unread(ctx, NAN);
+    drm_emit_unread(ctx, NAN);
     return;
   }
   if (drm->gap.fault)
     proc_report(ctx, drm->gap);
-  if (drm->quirks->gives_gpu_load)
-    emit_sums(ctx, drm);
-  if (wanted(ctx, M_PROCESS_MEMORY))
-    emit_processes(ctx, drm, &shared->table);
+  drm_emit(ctx, &means);
 }
 
 void drm_clients_close(struct reader_ctx *ctx) {
@@ -299,4 +278,9 @@ void drm_clients_close_shared(void *data) {
 
   walk_free(&shared->walk);
   process_table_free(&shared->table);
+}
+
+void drm_sampled_clients_close(struct reader_ctx *ctx) {
+  drm_clients_close(ctx);
+  drm_clients_close_shared(&((struct drm_sampled_clients *)ctx->state)->shared);
 }

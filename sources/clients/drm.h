@@ -7,6 +7,7 @@
 
 #include "sources/clients/drm_nodes.h"
 #include "sources/clients/fdinfo_walk.h"
+#include "sources/clients/interval_load.h"
 #include "sources/clients/process_table.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
@@ -16,6 +17,10 @@ struct drm_quirks {
    * engines' loads are the sums over its clients. */
   bool gives_gpu_load;
   bool gives_only_busy; /* the driver has its own engine and memory figures */
+
+  /* Optional. Returns true if another reader gives percent-busy on this
+   * machine. This one then gives only the other sums. */
+  bool (*has_better_busy)(struct reader_ctx *ctx);
 
   bool omits_idle_engines; /* an engine is listed only after its first use */
   bool fdinfo_wakes;       /* reading fdinfo wakes the GPU */
@@ -49,16 +54,28 @@ struct drm_quirks {
   void (*add_processes)(struct reader_ctx *ctx, struct process_table *table);
 };
 
+/* What all the reader's GPUs have in common: one walk of /proc serves them. */
+struct drm_shared {
+  struct walk walk;
+  struct process_table table;
+};
+
 /* The reader's state, or the first member of it. */
 struct drm_clients {
   const struct drm_quirks *quirks;
+  struct drm_shared *shared;
+  bool sampled;    /* it is part of a struct drm_sampled_clients */
+  bool gives_busy; /* there is no better source */
   struct drm_nodes nodes;
   struct runtime_pm pm;
   struct usage usage;
-  unsigned round;               /* of the walk that this GPU used last */
-  uint64_t clients_file_hash;   /* when it was last read */
-  bool has_real_time;           /* the driver is known to fill its times in */
-  bool has_figures, has_memory; /* some client has had them */
+  struct interval_load load;
+  double sample_until;        /* samples read the clients until this time */
+  unsigned round;             /* of the walk that this GPU used last */
+  uint64_t clients_file_hash; /* when it was last read */
+  bool has_real_time;         /* the driver is known to fill its times in */
+  bool has_figures, has_times, has_memory; /* some client has had them */
+  struct cause blank; /* set once a descriptor has had no figures */
 
   /* Of this round. */
   bool timed;
@@ -67,10 +84,11 @@ struct drm_clients {
   struct cause gap; /* why a client may be missing */
 };
 
-/* What all the reader's GPUs have in common: one walk of /proc serves them. */
-struct drm_shared {
-  struct walk walk;
-  struct process_table table;
+/* The state of a reader that also looks at the clients between two reports. It
+ * has a thread and a walk of /proc for each GPU. */
+struct drm_sampled_clients {
+  struct drm_clients clients;
+  struct drm_shared shared;
 };
 
 bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks);
@@ -78,6 +96,11 @@ enum power drm_clients_power(struct reader_ctx *ctx);
 void drm_clients_read(struct reader_ctx *ctx);
 void drm_clients_close(struct reader_ctx *ctx);
 void drm_clients_close_shared(void *shared);
+
+bool drm_sampled_clients_scan(struct reader_ctx *ctx,
+                              const struct drm_quirks *quirks);
+void drm_sampled_clients_sample(struct reader_ctx *ctx);
+void drm_sampled_clients_close(struct reader_ctx *ctx);
 
 #define DRM_PROCESS_METRICS M_PROCESS_BUSY, M_PROCESS_MEMORY
 #define DRM_CLIENTS_METRICS                                                    \
@@ -98,5 +121,19 @@ void drm_clients_close_shared(void *shared);
   READER(id##_clients, DRM_CLIENTS_MEMBERS, .drivers = NAMES(driver),          \
          .metrics = metric_list, .state_size = sizeof(struct drm_clients),     \
          .scan = id##_scan_clients, .close = drm_clients_close)
+
+/* The same, for a GPU whose load is the sum over its clients. It sees the work
+ * of short-lived clients too, and sends gauge-busy_suspect when the sum cannot
+ * be trusted. A read of fdinfo must not wake the GPU. */
+#define DRM_SAMPLED_CLIENTS_READER(id, driver, metric_list, ...)               \
+  static const struct drm_quirks id##_quirks = {__VA_ARGS__};                  \
+  static bool id##_scan_clients(struct reader_ctx *ctx) {                      \
+    return drm_sampled_clients_scan(ctx, &id##_quirks);                        \
+  }                                                                            \
+  READER(id##_clients, .name = "fdinfo", .priority = PRIORITY_CLIENTS,         \
+         .drivers = NAMES(driver), .metrics = metric_list,                     \
+         .state_size = sizeof(struct drm_sampled_clients),                     \
+         .scan = id##_scan_clients, .sample = drm_sampled_clients_sample,      \
+         .read = drm_clients_read, .close = drm_sampled_clients_close)
 
 #endif

@@ -5,7 +5,8 @@
 
 enum { NAME_COLUMN = 20 };
 
-/* A name may hold spaces, digits and newlines, so only its column bounds it. */
+/* A name may hold spaces, digits and newlines, so it is cut out by its column.
+ */
 bool drm_clients_file_take_row(const char **cursor, struct client_row *row) {
   uint64_t pid;
 

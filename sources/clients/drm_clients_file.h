@@ -3,17 +3,17 @@
  *
  *   debugfs dri/N/clients   a heading, and a row for each open file
  *
- * It has no descriptor numbers, and may name a thread or an earlier holder, so
- * it only tells the walk where to look first, and how many there are to find.
- */
+ * It has no descriptor numbers, and may name a thread or a process that has
+ * passed the file on. So it is used only to know which processes to search, how
+ * many clients there are, and when they change. */
 #ifndef GPU_CLIENTS_DRM_CLIENTS_FILE_H
 #define GPU_CLIENTS_DRM_CLIENTS_FILE_H
 
 #include "sources/clients/fdinfo_walk.h"
 #include "sources/clients/process_table.h"
 
-/* If the list has changed since `hash`, has the walk look into all in it.
- * Returns the number of rows, or -1. */
+/* If the list has changed since `hash`, makes the walk search every process in
+ * it. Returns the number of rows, or -1. */
 int drm_clients_file_read(struct reader_ctx *ctx, unsigned minor,
                           uint64_t *hash, struct walk *walk);
 

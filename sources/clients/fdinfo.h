@@ -35,7 +35,7 @@ struct fdinfo {
   struct fdinfo_region region[FDINFO_REGIONS_MAX];
 };
 
-/* Cuts the text up. Returns NULL, or a constant that says what is wrong. */
+/* Changes `text`. Returns NULL, or a constant that says what is wrong. */
 const char *fdinfo_parse(char *text, struct fdinfo *info);
 
 /* Does it say for how long any engine worked? */

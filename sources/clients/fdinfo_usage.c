@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A count that falls by more than this much time has wrapped or been reset. */
+#define STEP_BACK_SECONDS_MAX 1.0
+
 struct readings {
   double work; /* nanoseconds, or else cycles */
   double cycles;
@@ -17,14 +20,17 @@ struct client {
   uint64_t id;
   bool seen;
   struct readings engine[FDINFO_ENGINES_MAX];
+  struct load work; /* percent times seconds, in this interval */
 };
 
-/* The growth of `held` to `count`, as a percentage of `whole`.
+/* Returns the growth from `held` to `count`, as a percentage of `whole`, which
+ * is how much a fully busy engine would have counted in this round.
  *
- * A count may step back while a running job is accounted for, and the higher
- * one is then held. A fall of more than the whole is a wrap or a reset. A first
- * count is growth only if it is known to have been 0 at the last round. */
-static double share(double *held, double count, double whole, bool from_zero) {
+ * A count may step back a little while the driver accounts for a running job.
+ * The higher count is then kept. A client's first count is growth only if it is
+ * known to have been 0 at the last round. */
+static double share(const struct usage *usage, double *held, double count,
+                    double whole, bool from_zero) {
   if (isnan(*held)) {
     *held = count;
     if (!(count > 0))
@@ -33,14 +39,16 @@ static double share(double *held, double count, double whole, bool from_zero) {
   }
 
   double growth = count - *held;
+  double step_back_max = whole / usage->elapsed * STEP_BACK_SECONDS_MAX;
 
-  if (growth < 0 && -growth <= whole)
+  if (growth < 0 && -growth <= whole && -growth <= step_back_max)
     return 0;
   *held = count;
   return growth >= 0 && whole > 0 ? 100 * growth / whole : NAN;
 }
 
-/* The interval on the GPU's clock; for a new client, as others have seen it. */
+/* The length of the round on the GPU's clock. A new client has no earlier
+ * reading, so the clock's rate is taken from the other clients. */
 static double cycles_elapsed(struct usage *usage, size_t slot, double *held,
                              double total) {
   double elapsed =
@@ -59,20 +67,21 @@ static double engine_share(struct usage *usage, size_t slot,
 
   if (engine->max_hz > 0 && !isnan(engine->cycles)) {
     usage->has_at_max = true;
-    usage->at_max.engine[slot] += share(&held->cycles, engine->cycles,
+    usage->at_max.engine[slot] += share(usage, &held->cycles, engine->cycles,
                                         engine->max_hz * seconds, from_zero);
   }
   if (!isnan(engine->nanoseconds) || isnan(engine->total_cycles))
-    return share(&held->work, engine->nanoseconds, 1e9 * seconds, from_zero);
+    return share(usage, &held->work, engine->nanoseconds, 1e9 * seconds,
+                 from_zero);
 
   double cycles =
       cycles_elapsed(usage, slot, &held->total_cycles, engine->total_cycles);
 
-  return share(&held->work, engine->cycles, cycles * engine->capacity,
+  return share(usage, &held->work, engine->cycles, cycles * engine->capacity,
                from_zero);
 }
 
-/* Sets each engine at its place among the GPU's. */
+/* Puts the client's engines in the order of usage->engine, adding new ones. */
 static bool arrange(struct usage *usage, const struct fdinfo *info,
                     const struct fdinfo_engine *by_slot[FDINFO_ENGINES_MAX]) {
   for (size_t i = 0; i < info->engines; i++) {
@@ -105,7 +114,7 @@ static struct client *add_client(struct usage *usage, uint64_t id) {
     return NULL;
   usage->client = client;
   client += usage->clients++;
-  client->id = id;
+  *client = (struct client){.id = id};
   for (size_t i = 0; i < FDINFO_ENGINES_MAX; i++)
     client->engine[i] = (struct readings){NAN, NAN, NAN};
   return client;
@@ -113,11 +122,19 @@ static struct client *add_client(struct usage *usage, uint64_t id) {
 
 void usage_begin(struct usage *usage, double now) {
   usage->elapsed = usage->complete ? now - usage->time : NAN;
+  if (!usage->complete)
+    usage->start = NAN;
+  else if (!usage->continues)
+    usage->start = usage->time;
   usage->time = now;
   usage->busy = usage->at_max = (struct load){0};
   usage->has_at_max &= usage->complete;
-  for (size_t i = 0; i < usage->clients; i++)
+  for (size_t i = 0; i < usage->clients; i++) {
     usage->client[i].seen = false;
+    if (!usage->continues)
+      usage->client[i].work = (struct load){0};
+  }
+  usage->continues = false;
 }
 
 enum usage_result usage_add(struct usage *usage, const struct fdinfo *info,
@@ -142,6 +159,8 @@ enum usage_result usage_add(struct usage *usage, const struct fdinfo *info,
         engine_share(usage, i, &client->engine[i],
                      by_slot[i] ? by_slot[i] : &unlisted, from_zero);
   load_add(&usage->busy, load);
+  load_add_seconds(&client->work, load, usage->elapsed);
+  *load = load_mean(&client->work, usage->time - usage->start);
   return USAGE_COUNTED;
 }
 
@@ -151,13 +170,16 @@ void usage_end(struct usage *usage, bool complete) {
   for (size_t i = 0; complete && i < usage->clients; i++)
     if (usage->client[i].seen)
       usage->client[kept++] = usage->client[i];
+  usage->client_left = kept < usage->clients;
   usage->clients = kept;
   usage->complete = complete;
-  if (complete && usage->elapsed > 0)
-    return;
-  usage->elapsed = NAN;
-  usage_add_unknown(usage);
+  if (!complete)
+    usage->start = usage->elapsed = NAN;
+  if (!(usage->elapsed > 0))
+    usage_add_unknown(usage);
 }
+
+void usage_continue(struct usage *usage) { usage->continues = true; }
 
 void usage_add_unknown(struct usage *usage) {
   for (size_t i = 0; i < FDINFO_ENGINES_MAX; i++)
@@ -169,6 +191,20 @@ void usage_free(struct usage *usage) { free(usage->client); }
 void load_add(struct load *sum, const struct load *load) {
   for (size_t i = 0; i < FDINFO_ENGINES_MAX; i++)
     sum->engine[i] += load->engine[i];
+}
+
+void load_add_seconds(struct load *sum, const struct load *load,
+                      double seconds) {
+  for (size_t i = 0; seconds != 0 && i < FDINFO_ENGINES_MAX; i++)
+    sum->engine[i] += load->engine[i] * seconds;
+}
+
+struct load load_mean(const struct load *sum, double seconds) {
+  struct load mean;
+
+  for (size_t i = 0; i < FDINFO_ENGINES_MAX; i++)
+    mean.engine[i] = seconds > 0 ? sum->engine[i] / seconds : NAN;
+  return mean;
 }
 
 double load_of(const struct load *load, size_t engine) {

@@ -120,7 +120,7 @@ static int list_processes(struct reader_ctx *ctx, struct walk *walk) {
   return error;
 }
 
-/* A process that has closed one descriptor may well have opened another. */
+/* A process that has closed one descriptor may have opened another. */
 static void drop_closed(struct reader_ctx *ctx, struct walk *walk) {
   size_t kept = 0;
 
@@ -179,8 +179,8 @@ static int search(struct reader_ctx *ctx, struct walk *walk, size_t sorted,
   return 0;
 }
 
-/* While one process stays hidden, the other hidden ones wait for their turn:
- * without root, that is nearly all. */
+/* Hidden processes are searched again in each round, but only until one of them
+ * fails again. Without root, nearly all processes are hidden. */
 static struct cause search_due(struct reader_ctx *ctx, struct walk *walk) {
   size_t known = walk->descriptors;
   struct cause cause = {0};

@@ -1,9 +1,10 @@
 /* Keeps track of the descriptors that are open on DRM nodes.
  *
- * Only a process's fd/ directory tells which they are, and reading all of them
- * is dear. So a round lists /proc and looks into the young processes, which is
- * when most open a GPU, and into one in WALK_ROTATION of the others. It reads
- * links alone, which touches neither a GPU nor a file's own filesystem. */
+ * Only a process's fd/ directory shows them, and reading that for every process
+ * is expensive. Most processes open a GPU soon after they start. So a round
+ * lists /proc, and searches the young processes and one in WALK_ROTATION of the
+ * others. It reads only the links, so it touches neither a GPU nor the
+ * filesystem of an open file. */
 #ifndef GPU_CLIENTS_FDINFO_WALK_H
 #define GPU_CLIENTS_FDINFO_WALK_H
 
@@ -14,8 +15,8 @@
 #define FDINFO_ORIGIN "/proc/PID/fdinfo"
 
 enum {
-  WALK_YOUTH = 8,     /* rounds */
-  WALK_ROTATION = 19, /* a prime, since PIDs often come in strides */
+  WALK_YOUTH = 8,     /* for this many rounds a process is young */
+  WALK_ROTATION = 19, /* a prime, because PIDs are often evenly spaced */
   WALK_DESCRIPTORS_MAX = 16384,
 };
 
@@ -30,18 +31,19 @@ struct descriptor {
 
 struct process {
   unsigned pid;
-  unsigned born, listed, searched; /* rounds */
-  bool due;
-  bool hidden; /* the last look into it failed */
+  unsigned born, listed, searched; /* numbers of rounds */
+  bool due;                        /* it is to be searched in this round */
+  bool hidden;                     /* its last search failed */
 };
 
 struct walk {
   unsigned round;
-  struct cause outcome; /* with a fault, the round is of no use */
-  struct cause hidden;  /* why the first hidden process is, if any */
+  struct cause outcome; /* if it has a fault, the round has failed */
+  struct cause hidden;  /* why the first hidden process cannot be read */
 
-  /* The highest PID first: of those who hold one client, the likeliest to use
-   * it is the child, or the compositor that logind handed it to. */
+  /* Sorted with the highest PID first. If several processes share a client, its
+   * user is most likely the newest: a child, or a compositor that got it from
+   * logind. */
   struct descriptor *descriptor;
   size_t descriptors, descriptor_capacity;
 
@@ -50,7 +52,7 @@ struct walk {
   struct buffer names;
 };
 
-/* Has the next round look into a process, whatever its turn. */
+/* Makes the next round search this process. */
 void walk_expect(struct walk *walk, unsigned pid);
 
 void walk_round(struct reader_ctx *ctx, struct walk *walk);
@@ -66,7 +68,7 @@ void walk_free(struct walk *walk);
 /* The minor number in a name such as card0 or renderD128. */
 bool drm_node_minor(const char *name, unsigned *minor);
 
-/* The same, of the node that a link in /proc/PID/fd leads to. */
+/* The same for the target of a link in /proc/PID/fd. */
 bool drm_link_minor(const char *target, unsigned *minor);
 
 #endif

@@ -9,8 +9,9 @@
 struct cause process_name_read(struct reader_ctx *ctx, unsigned pid,
                                char name[NAME_SIZE]);
 
-/* Parses either, cutting the text up. A cgroup becomes "container_" and a short
- * id, or else a systemd unit less the numbers that differ from run to run. */
+/* Parses either file, and changes `text`. A cgroup becomes "container_" and a
+ * short id, or the name of a systemd unit without the numbers that differ from
+ * run to run. */
 bool process_name_parse(char *text, bool by_cgroup, char name[NAME_SIZE]);
 
 /* For a process that has put its own PID into its name. */

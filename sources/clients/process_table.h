@@ -27,13 +27,13 @@ struct client_row {
 struct process_table {
   struct process_use *process;
   size_t count, capacity;
-  struct cause failure; /* with a fault, nothing is sent */
+  struct cause failure; /* if it has a fault, nothing is sent */
 
   struct labels labels;
-  char name[LABELS_MAX][NAME_SIZE]; /* that each label was made from */
+  char name[LABELS_MAX][NAME_SIZE]; /* the source of each label */
 };
 
-/* The name is `length` bytes, less the spaces that pad it on the left. */
+/* The name is `length` bytes, without the spaces that pad it on the left. */
 struct client_row client_row_make(uint64_t pid, const char *name, size_t length,
                                   double bytes);
 
@@ -78,7 +78,7 @@ void process_table_report(
     enum fill_result (*fill)(struct reader_ctx *ctx,
                              struct process_table *table));
 
-/* Fit to be a reader's `close_shared`. */
+/* Can be used as a reader's `close_shared`. */
 void process_table_free(void *table);
 
 #endif

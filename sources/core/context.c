@@ -167,6 +167,10 @@ void set_idle_timer(struct reader_ctx *ctx, double seconds) {
   context_of(ctx)->idle_timer = seconds;
 }
 
+void set_sample_rate(struct reader_ctx *ctx, unsigned samples) {
+  context_of(ctx)->sample_rate = samples;
+}
+
 void reader_log(struct reader_ctx *ctx, enum level level, const char *format,
                 ...) {
   char text[MESSAGE_SIZE];

@@ -127,6 +127,10 @@ void set_idle_timer(struct reader_ctx *ctx, double seconds);
  * load: the GPU has work, so this sample does not count as idle. */
 void report_working(struct reader_ctx *ctx);
 
+/* Sets how many samples this reader takes in each SampleInterval: one, by
+ * default. With 0, `sample` is called only once an interval, before `read`. */
+void set_sample_rate(struct reader_ctx *ctx, unsigned samples);
+
 /* Logs a line, unless the same line was raised within the last hour. */
 void reader_log(struct reader_ctx *ctx, enum level level, const char *format,
                 ...) PRINTF_LIKE(3);

@@ -16,6 +16,7 @@ struct context {
   bool dead;
   bool working; /* in the last sample */
   double idle_timer;
+  unsigned sample_rate;
 
   /* Why the GPU must not be touched, and the file that says so. */
   struct cause refusal;

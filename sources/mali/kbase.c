@@ -7,7 +7,7 @@
  *   debugfs maliN/gpu_memory          pages
  *
  * Without debugfs, busy is the mean of Rockchip's `load`. Rockchip's
- * `utilisation` is left alone, since a read of it sleeps.
+ * `utilisation` is not used, because each read of it sleeps.
  */
 #include "sources/mali/mali.h"
 #include "sources/source.h"
@@ -24,7 +24,7 @@ struct kbase {
   struct counter busy, idle, time;
 };
 
-/* dvfs_utilization, whose counts are of 256 ns. */
+/* Parses dvfs_utilization. */
 static bool parse_times(const char *text, double *busy, double *idle) {
   return take_text(&text, "busy_time:") && take_number(&text, busy) &&
          take_text(&text, "idle_time:") && take_number(&text, idle);
@@ -54,7 +54,8 @@ static void sample(struct reader_ctx *ctx) {
   mali_sample_load(ctx, &kbase->soc);
 }
 
-/* Idle time is booked late, after a sleep, so busy is set against the clock. */
+/* The driver adds the idle time of a sleep only when the GPU wakes. So busy
+ * time is divided by the elapsed time, not by the sum of the two totals. */
 static double busy_share(struct reader_ctx *ctx, struct kbase *kbase) {
   const char *text = file_text(ctx, kbase->debugfs, "dvfs_utilization");
   double ticks = counter_growth(&kbase->time, reader_now(ctx)) / TICK_SECONDS;
@@ -66,7 +67,8 @@ static double busy_share(struct reader_ctx *ctx, struct kbase *kbase) {
   busy = counter_growth_wrapping(&kbase->busy, busy, TICK_MODULUS, 2 * ticks);
   idle = counter_growth(&kbase->idle, idle);
 
-  /* With no governor to ask for them, the totals stand still. */
+  /* The driver updates the totals only when a governor asks for them. If
+   * neither has grown while the GPU is awake, there is no governor. */
   if (ticks >= TICK_MODULUS ||
       (busy == 0 && idle == 0 && ctx->power != POWER_ASLEEP))
     return NAN;

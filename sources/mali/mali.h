@@ -4,7 +4,7 @@
 
 #include "sources/linux/soc.h"
 
-/* A sample of the `load` that Rockchip's kernels add to devfreq, and with it
+/* Samples the `load` that Rockchip's kernels add to devfreq, and calls
  * soc_sample(). */
 void mali_sample_load(struct reader_ctx *ctx, const struct soc *soc);
 

@@ -24,7 +24,7 @@ struct cores {
 void cores_scan(struct reader_ctx *ctx, struct cores *cores,
                 const char *driver);
 
-/* Awake if any is, and asleep if all are. */
+/* The GPU is awake if any core is, and asleep if all are. */
 enum power cores_power(struct reader_ctx *ctx, const struct cores *cores);
 
 /* Emits each core's time awake, and the longest as the GPU's. */

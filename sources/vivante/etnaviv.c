@@ -1,13 +1,17 @@
 /* Vivante GPUs under the mainline driver, etnaviv. Written from Linux 6.12. The
  * files are in debugfs, under dri/N:
  *
- *   gpu  each core's idle register. Reading it wakes all cores for at least
- *        200 ms more
+ *   gpu  each core's model and idle register. A read wakes all cores, and they
+ *        stay awake for at least 200 ms
  *   gem  bytes, for all cores together; wakes nothing
  *
- * The driver counts no busy time, so `gpu` is sampled, and only while some core
- * is awake already. */
+ * The driver does not count busy time, so the load is sampled. It holds a
+ * runtime PM reference on a core for each of its jobs, so the best source is
+ * the core's usage count: see usage_count.h. `gpu` is then read only once.
+ * Without that count, each sample reads `gpu`. In either case `gpu` is read
+ * only while some core is awake already. */
 #include "sources/clients/drm.h"
+#include "sources/linux/usage_count.h"
 #include "sources/source.h"
 #include "sources/vivante/cores.h"
 #include "sources/vivante/formats.h"
@@ -17,16 +21,24 @@
 
 #define ETNAVIV "etnaviv-gpu"
 
-/* At random moments in slots this long, 92 % of gaps outlast the idle timer. */
+/* With this interval, 92 % of the gaps between two samples are longer than the
+ * idle timer, so that the cores can fall asleep. */
 #define SAMPLE_INTERVAL_MIN 0.5
 
 #define COOLING_STATE_MAX 6
 
 struct etnaviv {
   char dri[PATH_SIZE];
+  bool has_usage_counts;
+  bool identified;              /* `gpu` has been read */
   enum etnaviv_scaling scaling; /* of the first core */
   struct cores cores;
   struct viv_sensors sensors;
+};
+
+struct usage_counts {
+  struct cores cores;
+  struct usage_count of_core[CORES_MAX];
 };
 
 static void find_dri_by_name(struct reader_ctx *ctx, char dri[PATH_SIZE]) {
@@ -46,8 +58,9 @@ static void find_dri_by_name(struct reader_ctx *ctx, char dri[PATH_SIZE]) {
   listing_free(&nodes);
 }
 
-/* One more device, with a driver of its own, has the DRM node for all cores.
- * Asking each node comes second, as it takes the display driver's lock. */
+/* The DRM node of all cores belongs to a separate device, bound to `etnaviv`.
+ * Reading each node's name is the fallback, because that takes a lock in the
+ * display's driver. */
 static void find_dri(struct reader_ctx *ctx, char dri[PATH_SIZE]) {
   struct listing hosts;
   char host[PATH_SIZE] = "";
@@ -63,22 +76,29 @@ static void find_dri(struct reader_ctx *ctx, char dri[PATH_SIZE]) {
     find_dri_by_name(ctx, dri);
 }
 
+static double longest_idle_timer(struct reader_ctx *ctx,
+                                 const struct cores *cores) {
+  double longest = 0;
+
+  for (size_t i = 0; i < cores->count; i++) {
+    double timer = runtime_pm_idle_timer(ctx, cores->core[i].dir);
+
+    if (timer > longest)
+      longest = timer;
+  }
+  return longest;
+}
+
 static bool scan(struct reader_ctx *ctx) {
   struct etnaviv *etnaviv = ctx->state;
 
   find_dri(ctx, etnaviv->dri);
   cores_scan(ctx, &etnaviv->cores, ETNAVIV);
   viv_sensors_scan(ctx, &etnaviv->sensors);
-
-  double longest = 0;
-
-  for (size_t i = 0; i < etnaviv->cores.count; i++) {
-    double timer = runtime_pm_idle_timer(ctx, etnaviv->cores.core[i].dir);
-
-    if (timer > longest)
-      longest = timer;
-  }
-  set_idle_timer(ctx, longest);
+  etnaviv->has_usage_counts = usage_count_exists(ctx, ctx->gpu->dir);
+  set_idle_timer(ctx, etnaviv->has_usage_counts
+                          ? 0
+                          : longest_idle_timer(ctx, &etnaviv->cores));
   return true;
 }
 
@@ -86,7 +106,7 @@ static enum power power(struct reader_ctx *ctx) {
   return cores_power(ctx, &((const struct etnaviv *)ctx->state)->cores);
 }
 
-/* Of the core with this name, or for NULL of any core. */
+/* Is the core with this name busy? With a NULL name: is any core? */
 static double busy_now(const struct etnaviv_status *status, const char *name) {
   double busy = NAN;
 
@@ -96,26 +116,37 @@ static double busy_now(const struct etnaviv_status *status, const char *name) {
   return busy;
 }
 
-static void sample_load(struct reader_ctx *ctx, struct etnaviv *etnaviv) {
-  const struct cores *cores = &etnaviv->cores;
-  char *text = may_touch(ctx) ? file_text(ctx, etnaviv->dri, "gpu") : NULL;
-  struct etnaviv_status status;
+/* The status has no cores if the file was not read. */
+static void read_status(struct reader_ctx *ctx, struct etnaviv *etnaviv,
+                        struct etnaviv_status *status) {
+  char *text = may_read(ctx, etnaviv->dri, "gpu")
+                   ? file_text(ctx, etnaviv->dri, "gpu")
+                   : NULL;
 
-  if (!text || !file_accept(ctx, etnaviv_parse_gpu(text, &status)))
-    status.cores = 0;
-  else if (status.core[0].model)
-    viv_set_model(ctx, status.core[0].model);
-  for (size_t i = 0; i < status.cores; i++)
-    if (strcmp(status.core[i].name, ctx->gpu->address) == 0)
-      etnaviv->scaling = status.core[i].scaling;
-  emit(ctx, M_BUSY, busy_now(&status, NULL));
-  for (size_t i = 0; i < cores->count; i++)
-    emit_labelled(ctx, M_ENGINE, cores->core[i].label,
-                  busy_now(&status, cores->core[i].name));
+  if (!text || !file_accept(ctx, etnaviv_parse_gpu(text, status))) {
+    status->cores = 0;
+    return;
+  }
+  etnaviv->identified = true;
+  if (status->core[0].model)
+    viv_set_model(ctx, status->core[0].model);
+  for (size_t i = 0; i < status->cores; i++)
+    if (strcmp(status->core[i].name, ctx->gpu->address) == 0)
+      etnaviv->scaling = status->core[i].scaling;
 }
 
-/* Each cooling state halves the speed, which the set rate shows on some cores
- * only. `unread` is why `gpu`, which says on which, was not read. */
+static void emit_idle_registers(struct reader_ctx *ctx,
+                                const struct cores *cores,
+                                const struct etnaviv_status *status) {
+  emit(ctx, M_BUSY, busy_now(status, NULL));
+  for (size_t i = 0; i < cores->count; i++)
+    emit_labelled(ctx, M_ENGINE, cores->core[i].label,
+                  busy_now(status, cores->core[i].name));
+}
+
+/* Each cooling state halves the speed. Some cores lower the clock's rate for
+ * that, and others use a divider that the rate does not show. The file `gpu`
+ * tells which kind a core is. `unread` is why that file was not read. */
 static double core_clock(struct reader_ctx *ctx, const struct etnaviv *etnaviv,
                          struct cause unread) {
   const struct soc *soc = &etnaviv->sensors.soc;
@@ -139,8 +170,8 @@ static double core_clock(struct reader_ctx *ctx, const struct etnaviv *etnaviv,
     with_cause(ctx, unread, NAN);
   else
     withhold(ctx, M_CLOCK_CORE,
-             "heat has slowed the core, and only the load's file says whether "
-             "its clock's rate shows that");
+             "the core is throttled, and its true clock cannot be worked out "
+             "without the file dri/N/gpu in debugfs");
   return NAN;
 }
 
@@ -148,8 +179,13 @@ static void sample(struct reader_ctx *ctx) {
   struct etnaviv *etnaviv = ctx->state;
   struct cause unread = {0};
 
-  if (wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE)) {
-    sample_load(ctx, etnaviv);
+  if ((wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE)) &&
+      !(etnaviv->has_usage_counts && etnaviv->identified)) {
+    struct etnaviv_status status;
+
+    read_status(ctx, etnaviv, &status);
+    if (!etnaviv->has_usage_counts)
+      emit_idle_registers(ctx, &etnaviv->cores, &status);
     unread = take_cause(ctx);
   }
 
@@ -176,6 +212,34 @@ static void read_gpu(struct reader_ctx *ctx) {
     emit_memory(ctx, etnaviv->dri);
 }
 
+static bool scan_usage_counts(struct reader_ctx *ctx) {
+  if (!usage_count_exists(ctx, ctx->gpu->dir))
+    return false;
+  cores_scan(ctx, &((struct usage_counts *)ctx->state)->cores, ETNAVIV);
+  set_sample_rate(ctx, USAGE_COUNT_SAMPLES);
+  return true;
+}
+
+static void sample_usage_counts(struct reader_ctx *ctx) {
+  struct usage_counts *counts = ctx->state;
+
+  for (size_t i = 0; i < counts->cores.count; i++) {
+    const struct core *core = &counts->cores.core[i];
+
+    emit_labelled(ctx, M_ENGINE, core->label,
+                  usage_count_sample(ctx, &counts->of_core[i], core->dir));
+  }
+  emit(ctx, M_BUSY,
+       usage_count_busy(ctx, counts->of_core, counts->cores.count));
+}
+
+static void read_usage_counts(struct reader_ctx *ctx) {
+  const struct usage_counts *counts = ctx->state;
+
+  emit(ctx, M_BUSY_SUSPECT,
+       usage_count_suspect(ctx, counts->of_core, counts->cores.count));
+}
+
 DRIVER(etnaviv, .family = "vivante", .kind = DEVICE_GPU, .bus = "platform",
        .name = ETNAVIV, .compatibles = NAMES("vivante,gc"), .one_gpu = true);
 
@@ -186,6 +250,12 @@ READER(etnaviv, .name = "etnaviv", .priority = PRIORITY_DRIVER,
        .sample_interval_min = SAMPLE_INTERVAL_MIN,
        .state_size = sizeof(struct etnaviv), .scan = scan, .power = power,
        .sample = sample, .read = read_gpu);
+
+READER(usage_counts, .name = "usage_count", .priority = PRIORITY_KERNEL,
+       .drivers = NAMES(ETNAVIV),
+       .metrics = METRICS(M_BUSY, M_ENGINE, M_BUSY_SUSPECT),
+       .state_size = sizeof(struct usage_counts), .scan = scan_usage_counts,
+       .sample = sample_usage_counts, .read = read_usage_counts);
 
 /* etnaviv has fdinfo from Linux 6.14. Checked against Linux 7.2. */
 DRM_CLIENTS_READER(etnaviv, ETNAVIV, METRICS(DRM_PROCESS_METRICS),

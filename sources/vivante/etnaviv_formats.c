@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-/* In the idle register a set bit is an idle unit. The front end (bit 0) polls
- * between jobs, and the driver's own test ignores the memory controller (14)
- * too. Bit 31 is no unit. */
+/* In the idle register a set bit is an idle unit. The front end (bit 0) is
+ * ignored because it polls between jobs. The memory controller (bit 14) is
+ * ignored because the driver ignores it. Bit 31 is not a unit. */
 #define WORKING_UNITS UINT32_C(0x7fffbffe)
 
 /* The GC300 and GC600 have a clear bit for each unit that they lack. */
@@ -42,8 +42,9 @@ static bool names_working_unit(const char *line) {
          name_index(NAMES("FE", "MC"), unit) < 0;
 }
 
-/* Without a model there is no mask for the register. The lines that name units
- * have the driver's mask applied, but old kernels name only twelve units. */
+/* The mask for the idle register depends on the model. If the file gives no
+ * model, the lines "UNIT is not idle" are used instead. They are the second
+ * choice because old kernels name only twelve of the units. */
 const char *etnaviv_parse_gpu(char *text, struct etnaviv_status *status) {
   struct etnaviv_core *core = NULL;
   bool has_register = true;

@@ -52,7 +52,19 @@ def test_busy_from_the_idle_register(shape, no_usage_count, collectd, load):
 @machines(THREE_CORES)
 @each_load
 def test_busy_of_one_core_in_three(shape, collectd, load):
-    check_load(shape, collectd, load, core=list(LOADS).index(shape) % len(CORES))
+    core = list(LOADS).index(shape) % len(CORES)
+    daemon = check_load(shape, collectd, load, core)
+    assert mean_of(daemon, "gauge-busy_suspect") == 0
+
+    # The others are woken once, when the plugin reads the cores' models.
+    for idle_core in set(CORES) - {CORES[core]}:
+        assert sum(report[f"vivante0/percent-awake_{idle_core}"] > 0
+                   for report in daemon.reports[1:]) <= 2
+
+
+@machines(ONE_CORE)
+def test_busy_from_the_usage_count_needs_no_root(collectd, load):
+    check_load("10-bursts", collectd, load, user="nobody")
 
 
 @machines(THREE_CORES)
@@ -64,7 +76,7 @@ def test_the_idle_register_wakes_the_other_cores_for_a_fifth_of_the_time(
 
 @machines(IMX6)
 def test_busy_on_32_bits(each_source, collectd, load):
-    check_load("10-steady", collectd, load)
+    check_load("10-bursts", collectd, load)
 
 
 @machines(ONE_CORE)
@@ -76,7 +88,7 @@ def test_busy_on_32_bits(each_source, collectd, load):
     pytest.param(0x7ffffff7, 100, id="shader"),
     pytest.param(0x7ffbffff, 100, id="neural-network")])
 def test_the_units_that_count_are_those_that_the_driver_waits_for(
-        idle_register, busy, guest, collectd, cleanup):
+        idle_register, busy, guest, no_usage_count, collectd, cleanup):
     control = f"$(echo {POWER_DIRS})/control"
     guest.run(f"echo on >{control}; poke 0 4={idle_register}")
     cleanup.callback(guest.run, f"poke 0 4=0x7fffffff; echo auto >{control}; usleep 500000")
@@ -102,7 +114,7 @@ def test_a_plain_reader_wakes_every_core(guest):
 
 @machines(THREE_CORES)
 def test_the_cores_fall_asleep_after_work_at_the_fastest_sampling(
-        each_source, guest, collectd, load):
+        no_usage_count, guest, collectd, load):
     daemon, jobs = collectd("SampleInterval 0.1"), load("etnaviv", **LOADS["50-steady"])
     assert daemon.next_whole_report()["vivante0/percent-awake"] == 100
     jobs.stop()
@@ -158,6 +170,18 @@ def test_without_root_the_time_awake_is_sent(no_usage_count, collectd, load):
     assert [values[f"percent-awake_{core}"] for core in CORES] == [100, 0, 0]
     assert not values.keys() & {"percent-busy", "memory-used", "frequency-core"}
     assert any("percent-busy" in line for line in daemon.logged("root"))
+
+
+@machines(THREE_CORES)
+def test_without_root_sleep_is_not_sent_as_a_load_of_0(no_usage_count, collectd, load):
+    daemon = collectd(user="nobody")
+    daemon.next_reports(3)
+    jobs = load("etnaviv", **LOADS["50-bursts"])
+    daemon.next_reports(2)
+    jobs.stop()
+    daemon.next_reports(3)
+    assert not {name for report in daemon.reports for name in report
+                if "busy" in name or "engine" in name or "frequency" in name}
 
 
 def test_the_driver_can_be_reloaded(guest, collectd, load):

@@ -5,6 +5,7 @@ import pytest
 
 from board_forms import forms_of_board, invented
 from boards import BOARDS, board_text, unpack
+from guest import POWER_DIRS
 
 
 def boards_of(driver):
@@ -12,9 +13,16 @@ def boards_of(driver):
                   if f"\ndevice platform {driver} " in path.read_text())
 
 
-def etnaviv_states(guest, load):
+def asleep_and_held_awake(guest):
     guest.sleep(1)
     yield "asleep"
+    guest.run(f"for power in {POWER_DIRS}; do echo on >$power/control; done")
+    yield "held awake"
+    guest.run(f"for power in {POWER_DIRS}; do echo auto >$power/control; done")
+
+
+def etnaviv_states(guest, load):
+    yield from asleep_and_held_awake(guest)
     jobs = load("etnaviv", busy=400, period=410, mib=8), load("etnaviv", mib=1)
     guest.sleep(0.1)
     yield "at work"
@@ -49,12 +57,7 @@ def test_v3d(board, guest, load, tmp_path):
 
 def msm_states(guest, load):
     load("msm", mib=4)
-    guest.sleep(0.5)
-    yield "asleep"
-    control = "/sys/bus/platform/drivers/adreno/38000000.gpu/power/control"
-    guest.run(f"echo on >{control}")
-    yield "awake"
-    guest.run(f"echo auto >{control}")
+    yield from asleep_and_held_awake(guest)
 
 
 @pytest.mark.machines("imx53-msm")
@@ -68,7 +71,7 @@ def test_msm(board, guest, load, tmp_path):
 
 def mali_states(guest, load, driver):
     profiling = "/sys/bus/platform/drivers/panfrost/38000004.gpu/profiling"
-    yield "asleep"
+    yield from asleep_and_held_awake(guest)
     guest.succeeds(f"echo 1 >{profiling}")
     load(driver, busy=400, period=410, mib=8)
     load(driver, mib=0.5)

@@ -216,7 +216,7 @@ TEST(the_clock_allows_for_heat_once) {
     rig_read(10);
     assert_value("vivante0/frequency-core", cases[i].clock);
   }
-  assert_int_equal(rig_logged("heat has slowed the core"), 1);
+  assert_int_equal(rig_logged("the core is throttled"), 1);
 }
 
 TEST(time_powered_is_not_a_load) {
