@@ -142,11 +142,12 @@ static const char *xe_engine_label(const char *engine) {
 }
 
 #define CLIENT_METRICS                                                         \
-  METRICS(M_BUSY, M_ENGINE, M_MEMORY_USED_ESTIMATE, DRM_PROCESS_METRICS)
+  M_BUSY, M_ENGINE, M_MEMORY_USED_ESTIMATE, DRM_PROCESS_METRICS
 
-DRM_CLIENTS_READER(i915, "i915", CLIENT_METRICS, .gives_gpu_load = true,
-                   .vram_region = "local");
+DRM_SAMPLED_CLIENTS_READER(i915, "i915",
+                           METRICS(CLIENT_METRICS, M_BUSY_SUSPECT),
+                           .gives_gpu_load = true, .vram_region = "local");
 
-DRM_CLIENTS_READER(xe, "xe", CLIENT_METRICS, .gives_gpu_load = true,
+DRM_CLIENTS_READER(xe, "xe", METRICS(CLIENT_METRICS), .gives_gpu_load = true,
                    .decides_pauses = true, .fdinfo_wakes = true,
                    .vram_region = "vram", .engine_label = xe_engine_label);

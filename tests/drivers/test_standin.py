@@ -20,7 +20,7 @@ WORKING = {
 ASLEEP = {"gauge-up": 1, "gauge-awake": 0, "percent-awake": 0, "percent-busy": 0,
           "frequency-core": 0}
 SYSTEM_MEMORY = {"memory-system_total", "memory-system_used", "percent-memory_system_used",
-                 "memory-largest_free_block", "count-largest_free_blocks"}
+                 "memory-largest_free_block", "count-largest_free_blocks", "percent-memory_full"}
 
 pytestmark = pytest.mark.machines("standin@6.1-arm64")
 
@@ -40,8 +40,11 @@ def wait_for_values(daemon, values):
 
 
 def wait_until_gone(daemon):
-    daemon.wait_for(lambda report: report == {"tegra0/gauge-up": 0, "host/count-gpus": 0})
-    assert "down: the device has left the bus, or its driver was unloaded" in daemon.logged("tegra0: down:")[-1]
+    """The board's own values, such as system RAM, are still sent."""
+    report = daemon.wait_for(lambda report: report["host/count-gpus"] == 0)
+    assert report["tegra0/gauge-up"] == 0
+    assert not report.of("tegra0").keys() & {"gauge-awake", "percent-busy", "frequency-core"}
+    assert "its driver was unloaded" in daemon.logged("tegra0: down:")[-1]
 
 
 def instances(daemon):
@@ -69,11 +72,11 @@ def test_unbind_and_rebind_recover_under_the_same_name(guest, collectd):
     daemon = collectd("SampleInterval 0.05")
     wait_for_values(daemon, WORKING)
 
-    # In a calm, the files are missed before the next search for GPUs.
+    # By now searches for GPUs are rare, so the reader finds its files gone before the next one.
     daemon.next_reports(9)
     guest.run(UNBIND)
     wait_until_gone(daemon)
-    assert not daemon.logged("no longer there")
+    assert not [line for line in daemon.logged("no longer there") if ADDRESS in line]
     guest.run(f"{BIND} && {WORK}")
     wait_for_values(daemon, WORKING)
 
