@@ -80,8 +80,13 @@ struct reader {
 
   size_t state_size; /* of ctx->state, which starts as zeros */
 
+  /* Of ctx->history. It is like the state, but lasts when the GPU goes away. */
+  size_t history_size;
+
   /* If not 0, one thread reads all the reader's GPUs in turn, and they have
-   * this many bytes of ctx->shared in common. Such a reader cannot sample. */
+   * this many bytes of ctx->shared in common. Such a reader cannot sample, and
+   * one GPU's hang stops the others. So use this only for a file that tells of
+   * all the GPUs, and is reset by a read. */
   size_t shared_size;
 
   /* Returns why the reader can never work on this GPU, or NULL. `explain` then
@@ -110,9 +115,8 @@ struct reader {
    * a file. */
   void (*reconcile)(struct values *values);
 
-  /* Release what the state holds, when the GPU goes away or collectd stops. */
+  /* Releases what the state holds, when the GPU goes away or collectd stops. */
   void (*close)(struct reader_ctx *ctx);
-  void (*close_shared)(void *shared);
 };
 
 /* An option of <Plugin gpu> that belongs to one family. It takes one value. */

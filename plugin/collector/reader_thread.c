@@ -32,8 +32,6 @@ static void close_all(void *data) {
   for (const struct assignment *assignment = thread->assignments; assignment;
        assignment = assignment->next)
     task_close(assignment->task);
-  if (thread->reader->close_shared)
-    thread->reader->close_shared(thread->shared);
 }
 
 static struct reader_thread *start(struct task *task) {

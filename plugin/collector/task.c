@@ -9,7 +9,7 @@
 struct task *task_create(const struct reader *reader, struct machine *machine,
                          const struct settings *settings,
                          atomic_bool *gpu_paused) {
-  struct task *task = calloc(1, sizeof *task);
+  struct task *task = calloc(1, sizeof *task + reader->history_size);
   void *state = calloc(1, reader->state_size ? reader->state_size : 1);
 
   if (!task || !state) {
@@ -20,10 +20,12 @@ struct task *task_create(const struct reader *reader, struct machine *machine,
   task->reader = reader;
   task->gpu_paused = gpu_paused;
   task->means.needs_every_sample = reader->needs_every_sample;
-  task->context = (struct context){
-      .reader = {.gpu = &task->gpu, .settings = settings, .state = state},
-      .machine = machine,
-      .sample_rate = 1};
+  task->context = (struct context){.reader = {.gpu = &task->gpu,
+                                              .settings = settings,
+                                              .state = state,
+                                              .history = task->history},
+                                   .machine = machine,
+                                   .sample_rate = 1};
   return task;
 }
 

@@ -49,6 +49,7 @@ struct task {
   struct slots slots;
   struct idle_pause pause;
   atomic_bool *gpu_paused; /* set by one task, and obeyed by all of the GPU's */
+  max_align_t history[];
 };
 
 struct task *task_create(const struct reader *reader, struct machine *machine,

@@ -25,8 +25,6 @@ bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
   struct drm_clients *drm = ctx->state;
 
   drm->quirks = quirks;
-  if (!drm->sampled)
-    drm->shared = ctx->shared;
   drm->gives_busy = !quirks->has_better_busy || !quirks->has_better_busy(ctx);
   if (!quirks->gives_gpu_load && !wanted(ctx, M_PROCESS_MEMORY))
     return false;
@@ -36,15 +34,6 @@ bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
       !quirks->may_leave_times_at_zero || !quirks->may_leave_times_at_zero(ctx);
   drm_find_nodes(ctx, quirks->node_drivers, &drm->nodes);
   return drm->nodes.count > 0;
-}
-
-bool drm_sampled_clients_scan(struct reader_ctx *ctx,
-                              const struct drm_quirks *quirks) {
-  struct drm_sampled_clients *state = ctx->state;
-
-  state->clients.sampled = true;
-  state->clients.shared = &state->shared;
-  return drm_clients_scan(ctx, quirks);
 }
 
 enum power drm_clients_power(struct reader_ctx *ctx) {
@@ -92,7 +81,7 @@ static bool count_client(struct reader_ctx *ctx,
 
   struct process_use *process =
       wanted(ctx, M_PROCESS_MEMORY)
-          ? process_table_entry(&drm->shared->table, descriptor->pid)
+          ? process_table_entry(&drm->table, descriptor->pid)
           : NULL;
 
   if (process) {
@@ -111,7 +100,7 @@ static void count_unknown(struct reader_ctx *ctx, unsigned pid,
   drm->memory = NAN;
   usage_add_unknown(&drm->usage);
   if (wanted(ctx, M_PROCESS_MEMORY))
-    process_table_add_unknown(&drm->shared->table, pid);
+    process_table_add_unknown(&drm->table, pid);
 }
 
 static void count_hidden(struct reader_ctx *ctx, const struct walk *walk) {
@@ -166,14 +155,11 @@ static double profiling(struct reader_ctx *ctx,
 
 static struct cause read_all_clients(struct reader_ctx *ctx) {
   struct drm_clients *drm = ctx->state;
-  struct walk *walk = &drm->shared->walk;
+  struct walk *walk = &drm->walk;
   int listed = drm_clients_file_read(ctx, drm->nodes.minor[0],
                                      &drm->clients_file_hash, walk);
 
-  /* The round's first GPU may have had no need to walk. */
-  if (ctx->first || drm->round == walk->round)
-    walk_round(ctx, walk);
-  drm->round = walk->round;
+  walk_round(ctx, walk);
 
   double profiled = profiling(ctx, drm->quirks);
 
@@ -181,7 +167,7 @@ static struct cause read_all_clients(struct reader_ctx *ctx) {
   drm->clients = 0;
   drm->memory = 0;
   drm->gap = (struct cause){0};
-  process_table_begin(&drm->shared->table);
+  process_table_begin(&drm->table);
   usage_begin(&drm->usage, reader_now(ctx));
 
   struct cause cause =
@@ -213,14 +199,14 @@ static bool can_sample(const struct reader_ctx *ctx) {
 
 /* While the kernel's list of clients stays the same, a sample reads only that.
  */
-void drm_sampled_clients_sample(struct reader_ctx *ctx) {
+void drm_clients_sample(struct reader_ctx *ctx) {
   struct drm_clients *drm = ctx->state;
   uint64_t hash = drm->clients_file_hash;
 
   if (!can_sample(ctx))
     return;
   drm_clients_file_read(ctx, drm->nodes.minor[0], &drm->clients_file_hash,
-                        &drm->shared->walk);
+                        &drm->walk);
   if (hash != drm->clients_file_hash)
     drm->sample_until = reader_now(ctx) + SAMPLING_SECONDS;
   if (reader_now(ctx) < drm->sample_until) {
@@ -270,17 +256,9 @@ void drm_clients_read(struct reader_ctx *ctx) {
 }
 
 void drm_clients_close(struct reader_ctx *ctx) {
-  usage_free(&((struct drm_clients *)ctx->state)->usage);
-}
+  struct drm_clients *drm = ctx->state;
 
-void drm_clients_close_shared(void *data) {
-  struct drm_shared *shared = data;
-
-  walk_free(&shared->walk);
-  process_table_free(&shared->table);
-}
-
-void drm_sampled_clients_close(struct reader_ctx *ctx) {
-  drm_clients_close(ctx);
-  drm_clients_close_shared(&((struct drm_sampled_clients *)ctx->state)->shared);
+  usage_free(&drm->usage);
+  walk_free(&drm->walk);
+  process_table_free(&drm->table);
 }

@@ -22,6 +22,7 @@ struct drm_quirks {
    * machine. This one then gives only the other sums. */
   bool (*has_better_busy)(struct reader_ctx *ctx);
 
+  bool sampled;            /* set by DRM_SAMPLED_CLIENTS_READER */
   bool omits_idle_engines; /* an engine is listed only after its first use */
   bool fdinfo_wakes;       /* reading fdinfo wakes the GPU */
 
@@ -54,24 +55,18 @@ struct drm_quirks {
   void (*add_processes)(struct reader_ctx *ctx, struct process_table *table);
 };
 
-/* What all the reader's GPUs have in common: one walk of /proc serves them. */
-struct drm_shared {
-  struct walk walk;
-  struct process_table table;
-};
-
-/* The reader's state, or the first member of it. */
+/* The reader's state, or the first member of it. Each GPU has its own walk of
+ * /proc, because a read of a hung GPU's fdinfo does not return. */
 struct drm_clients {
   const struct drm_quirks *quirks;
-  struct drm_shared *shared;
-  bool sampled;    /* it is part of a struct drm_sampled_clients */
+  struct walk walk;
+  struct process_table table;
   bool gives_busy; /* there is no better source */
   struct drm_nodes nodes;
   struct runtime_pm pm;
   struct usage usage;
   struct interval_load load;
   double sample_until;        /* samples read the clients until this time */
-  unsigned round;             /* of the walk that this GPU used last */
   uint64_t clients_file_hash; /* when it was last read */
   bool has_real_time;         /* the driver is known to fill its times in */
   bool has_figures, has_times, has_memory; /* some client has had them */
@@ -84,23 +79,11 @@ struct drm_clients {
   struct cause gap; /* why a client may be missing */
 };
 
-/* The state of a reader that also looks at the clients between two reports. It
- * has a thread and a walk of /proc for each GPU. */
-struct drm_sampled_clients {
-  struct drm_clients clients;
-  struct drm_shared shared;
-};
-
 bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks);
 enum power drm_clients_power(struct reader_ctx *ctx);
 void drm_clients_read(struct reader_ctx *ctx);
 void drm_clients_close(struct reader_ctx *ctx);
-void drm_clients_close_shared(void *shared);
-
-bool drm_sampled_clients_scan(struct reader_ctx *ctx,
-                              const struct drm_quirks *quirks);
-void drm_sampled_clients_sample(struct reader_ctx *ctx);
-void drm_sampled_clients_close(struct reader_ctx *ctx);
+void drm_clients_sample(struct reader_ctx *ctx);
 
 #define DRM_PROCESS_METRICS M_PROCESS_BUSY, M_PROCESS_MEMORY
 #define DRM_CLIENTS_METRICS                                                    \
@@ -108,32 +91,29 @@ void drm_sampled_clients_close(struct reader_ctx *ctx);
 
 /* The members of a READER that are the same for every family. */
 #define DRM_CLIENTS_MEMBERS                                                    \
-  .name = "fdinfo", .priority = PRIORITY_CLIENTS,                              \
-  .shared_size = sizeof(struct drm_shared), .power = drm_clients_power,        \
-  .read = drm_clients_read, .close_shared = drm_clients_close_shared
+  .name = "fdinfo", .priority = PRIORITY_CLIENTS, .power = drm_clients_power,  \
+  .read = drm_clients_read, .history_size = sizeof(struct process_labels)
 
-/* The arguments after the metrics are the members of a struct drm_quirks. */
-#define DRM_CLIENTS_READER(id, driver, metric_list, ...)                       \
+#define DRM_READER(id, driver, metric_list, sample_function, ...)              \
   static const struct drm_quirks id##_quirks = {__VA_ARGS__};                  \
   static bool id##_scan_clients(struct reader_ctx *ctx) {                      \
     return drm_clients_scan(ctx, &id##_quirks);                                \
   }                                                                            \
   READER(id##_clients, DRM_CLIENTS_MEMBERS, .drivers = NAMES(driver),          \
          .metrics = metric_list, .state_size = sizeof(struct drm_clients),     \
-         .scan = id##_scan_clients, .close = drm_clients_close)
+         .scan = id##_scan_clients, .sample = sample_function,                 \
+         .close = drm_clients_close)
 
-/* The same, for a GPU whose load is the sum over its clients. It sees the work
- * of short-lived clients too, and sends gauge-busy_suspect when the sum cannot
- * be trusted. A read of fdinfo must not wake the GPU. */
+/* The arguments after the metrics are the members of a struct drm_quirks. */
+#define DRM_CLIENTS_READER(id, driver, metric_list, ...)                       \
+  DRM_READER(id, driver, (metric_list), NULL, __VA_ARGS__)
+
+/* The same, for a GPU whose load is the sum over its clients. It also looks at
+ * them between two reports, to see the work of short-lived ones, and sends
+ * gauge-busy_suspect when the sum cannot be trusted. A read of fdinfo must not
+ * wake the GPU. */
 #define DRM_SAMPLED_CLIENTS_READER(id, driver, metric_list, ...)               \
-  static const struct drm_quirks id##_quirks = {__VA_ARGS__};                  \
-  static bool id##_scan_clients(struct reader_ctx *ctx) {                      \
-    return drm_sampled_clients_scan(ctx, &id##_quirks);                        \
-  }                                                                            \
-  READER(id##_clients, .name = "fdinfo", .priority = PRIORITY_CLIENTS,         \
-         .drivers = NAMES(driver), .metrics = metric_list,                     \
-         .state_size = sizeof(struct drm_sampled_clients),                     \
-         .scan = id##_scan_clients, .sample = drm_sampled_clients_sample,      \
-         .read = drm_clients_read, .close = drm_sampled_clients_close)
+  DRM_READER(id, driver, (metric_list), drm_clients_sample, .sampled = true,   \
+             __VA_ARGS__)
 
 #endif

@@ -119,7 +119,7 @@ void drm_emit(struct reader_ctx *ctx, const struct interval_means *means) {
   if (drm->quirks->gives_gpu_load)
     emit_sums(ctx, drm, means);
   if (wanted(ctx, M_PROCESS_MEMORY))
-    emit_processes(ctx, drm, &drm->shared->table);
-  if (drm->sampled && drm->gives_busy && wanted(ctx, M_BUSY_SUSPECT))
+    emit_processes(ctx, drm, &drm->table);
+  if (drm->quirks->sampled && drm->gives_busy && wanted(ctx, M_BUSY_SUSPECT))
     emit_suspect(ctx, drm, means);
 }

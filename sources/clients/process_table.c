@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OTHER "other"
-
 struct client_row client_row_make(uint64_t pid, const char *name, size_t length,
                                   double bytes) {
   struct client_row row = {.pid = (unsigned)pid, .bytes = bytes};
@@ -21,10 +19,6 @@ struct client_row client_row_make(uint64_t pid, const char *name, size_t length,
 void process_table_begin(struct process_table *table) {
   table->count = 0;
   table->failure = (struct cause){0};
-
-  /* Taken first, so that a process of this name gets another label. */
-  if (table->labels.count == 0)
-    labels_add(&table->labels, OTHER);
 }
 
 struct process_use *process_table_find(struct process_table *table,
@@ -109,29 +103,15 @@ void process_table_group(struct reader_ctx *ctx, struct process_table *table) {
   table->count = names;
 }
 
-static const char *known_label(const struct process_table *table,
-                               const char *name) {
-  for (size_t i = 1; i < table->labels.count; i++)
-    if (strcmp(table->name[i], name) == 0)
-      return table->labels.label[i];
-  return NULL;
-}
+static const char *label_for(struct reader_ctx *ctx, const char *name) {
+  const char *label = process_label(ctx->history, name, reader_now(ctx));
 
-static const char *label_for(struct reader_ctx *ctx,
-                             struct process_table *table, const char *name) {
-  const char *label = known_label(table, name);
-
-  if (label)
-    return label;
-  label = labels_add(&table->labels, name);
-  if (label)
-    text_copy(table->name[table->labels.count - 1], NAME_SIZE, name);
-  else
-    reader_log(
-        ctx, LEVEL_WARNING,
-        "the limit of %d process names is reached; until collectd restarts, "
-        "new ones count as \"" OTHER "\"",
-        LABELS_MAX - 1);
+  if (!label)
+    reader_log(ctx, LEVEL_WARNING,
+               "the limit of %d process names is reached; a new name counts as "
+               "\"" PROCESS_OTHER "\" until a place is free, which happens at "
+               "most once in %d minutes",
+               LABELS_MAX - 1, PROCESS_PLACE_SECONDS / 60);
   return label;
 }
 
@@ -177,7 +157,7 @@ void process_table_emit(struct reader_ctx *ctx, struct process_table *table,
   }
   for (unsigned places = ctx->settings->top_processes;
        places > 0 && (process = next_in_rank(table, metric));) {
-    const char *label = label_for(ctx, table, process->name);
+    const char *label = label_for(ctx, process->name);
 
     process->ranked = true;
     if (label) {
@@ -197,25 +177,27 @@ void process_table_emit(struct reader_ctx *ctx, struct process_table *table,
 
 void process_emit_other(struct reader_ctx *ctx, enum metric metric,
                         double number) {
-  emit_labelled(ctx, metric, OTHER, number);
+  emit_labelled(ctx, metric, PROCESS_OTHER, number);
 }
 
 void process_table_report(
     struct reader_ctx *ctx,
     enum fill_result (*fill)(struct reader_ctx *ctx,
                              struct process_table *table)) {
-  process_table_begin(ctx->shared);
+  process_table_begin(ctx->state);
 
-  enum fill_result result = fill(ctx, ctx->shared);
+  enum fill_result result = fill(ctx, ctx->state);
 
   if (result == FILL_DONE) {
-    process_table_group(ctx, ctx->shared);
-    process_table_emit(ctx, ctx->shared, M_PROCESS_MEMORY);
+    process_table_group(ctx, ctx->state);
+    process_table_emit(ctx, ctx->state, M_PROCESS_MEMORY);
   } else if (result == FILL_FAILED) {
     process_emit_other(ctx, M_PROCESS_MEMORY, NAN);
   }
 }
 
-void process_table_free(void *table) {
-  free(((struct process_table *)table)->process);
+void process_table_close(struct reader_ctx *ctx) {
+  process_table_free(ctx->state);
 }
+
+void process_table_free(struct process_table *table) { free(table->process); }

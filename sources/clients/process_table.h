@@ -1,13 +1,12 @@
 /* Use by process: grouped by name, ranked, and cut to the top few.
  *
- * A reader keeps one table as its shared state. That lasts as long as the
- * daemon, so a process name keeps its label. */
+ * A reader that emits a table has a struct process_labels as its history. */
 #ifndef GPU_CLIENTS_PROCESS_TABLE_H
 #define GPU_CLIENTS_PROCESS_TABLE_H
 
 #include "sources/clients/fdinfo_usage.h"
+#include "sources/clients/process_labels.h"
 #include "sources/core/context.h"
-#include "sources/util/label.h"
 
 struct process_use {
   unsigned pid;
@@ -28,9 +27,6 @@ struct process_table {
   struct process_use *process;
   size_t count, capacity;
   struct cause failure; /* if it has a fault, nothing is sent */
-
-  struct labels labels;
-  char name[LABELS_MAX][NAME_SIZE]; /* the source of each label */
 };
 
 /* The name is `length` bytes, without the spaces that pad it on the left. */
@@ -71,14 +67,21 @@ void process_emit_other(struct reader_ctx *ctx, enum metric metric,
 
 enum fill_result { FILL_DONE, FILL_FAILED, FILL_WITHHELD };
 
-/* The whole `read` of a reader whose shared state is a process table. `fill`
- * adds the driver's rows to it.  */
+/* The whole `read` of a reader whose state is a process table. `fill` adds the
+ * driver's rows to it. */
 void process_table_report(
     struct reader_ctx *ctx,
     enum fill_result (*fill)(struct reader_ctx *ctx,
                              struct process_table *table));
 
-/* Can be used as a reader's `close_shared`. */
-void process_table_free(void *table);
+/* The other members of such a reader. */
+#define PROCESS_TABLE_MEMBERS                                                  \
+  .priority = PRIORITY_CLIENTS, .metrics = METRICS(M_PROCESS_MEMORY),          \
+  .group = G_PROCESSES, .state_size = sizeof(struct process_table),            \
+  .history_size = sizeof(struct process_labels), .close = process_table_close
+
+void process_table_close(struct reader_ctx *ctx);
+
+void process_table_free(struct process_table *table);
 
 #endif

@@ -52,6 +52,7 @@ struct reader_ctx {
   const struct gpu *gpu;
   const struct settings *settings;
   void *state;
+  void *history;
   void *shared;
   bool first;       /* the first GPU to use `shared` in this interval */
   double interval;  /* seconds between reports */

@@ -52,7 +52,5 @@ static void read_processes(struct reader_ctx *ctx) {
   process_table_report(ctx, fill_table);
 }
 
-READER(nvmap, .name = "nvmap", .priority = PRIORITY_CLIENTS,
-       .drivers = NAMES("gk20a"), .metrics = METRICS(M_PROCESS_MEMORY),
-       .group = G_PROCESSES, .shared_size = sizeof(struct process_table),
-       .read = read_processes, .close_shared = process_table_free);
+READER(nvmap, PROCESS_TABLE_MEMBERS, .name = "nvmap", .drivers = NAMES("gk20a"),
+       .read = read_processes);

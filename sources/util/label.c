@@ -31,28 +31,30 @@ void label_fold(char label[LABEL_SIZE], const char *text) {
   label[i] = '\0';
 }
 
-static bool is_taken(const struct labels *labels, const char *label) {
+static bool is_taken(const struct labels *labels, size_t place) {
   for (size_t i = 0; i < labels->count; i++)
-    if (strcmp(labels->label[i], label) == 0)
+    if (i != place && strcmp(labels->label[i], labels->label[place]) == 0)
       return true;
   return false;
 }
 
-const char *labels_add(struct labels *labels, const char *text) {
-  if (labels->count == LABELS_MAX)
-    return NULL;
-
-  char *label = labels->label[labels->count];
+void labels_replace(struct labels *labels, size_t place, const char *text) {
+  char *label = labels->label[place];
   char suffix[sizeof "_255"];
 
   label_fold(label, text);
 
   size_t stem = strnlen(label, LABEL_SIZE - sizeof suffix);
 
-  for (uint8_t n = 2; is_taken(labels, label); n++) {
+  for (uint8_t n = 2; is_taken(labels, place); n++) {
     snprintf(suffix, sizeof suffix, "_%u", n);
     memcpy(label + stem, suffix, sizeof suffix);
   }
-  labels->count++;
-  return label;
+}
+
+const char *labels_add(struct labels *labels, const char *text) {
+  if (labels->count == LABELS_MAX)
+    return NULL;
+  labels_replace(labels, labels->count, text);
+  return labels->label[labels->count++];
 }

@@ -23,4 +23,7 @@ void label_fold(char label[LABEL_SIZE], const char *text);
  * in use. Returns NULL if the set is full. */
 const char *labels_add(struct labels *labels, const char *text);
 
+/* The same, in place of an earlier label. */
+void labels_replace(struct labels *labels, size_t place, const char *text);
+
 #endif

@@ -120,7 +120,5 @@ static void read_processes(struct reader_ctx *ctx) {
   process_table_report(ctx, fill_table);
 }
 
-READER(vidmem, .name = "vidmem", .priority = PRIORITY_CLIENTS,
-       .drivers = NAMES("galcore"), .metrics = METRICS(M_PROCESS_MEMORY),
-       .group = G_PROCESSES, .shared_size = sizeof(struct process_table),
-       .read = read_processes, .close_shared = process_table_free);
+READER(vidmem, PROCESS_TABLE_MEMBERS, .name = "vidmem",
+       .drivers = NAMES("galcore"), .read = read_processes);

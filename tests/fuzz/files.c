@@ -131,8 +131,6 @@ static void run_reader(const uint8_t *data, size_t size) {
     }
   }
   task_close(task);
-  if (reader->close_shared)
-    reader->close_shared(task->context.reader.shared);
   free(task->context.reader.shared);
   task_destroy(task);
 }

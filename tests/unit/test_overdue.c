@@ -81,11 +81,59 @@ TEST(known_gpus_carry_on_beside_a_stuck_search) {
   read_until_sent("amd1/percent-busy");
 }
 
+static void add_busy_gpu(const char *driver, const char *address, unsigned pid,
+                         unsigned minor) {
+  rig_change("device pci %s /sys/devices/pci0000:00/%s\n"
+             "file power/runtime_status active\n"
+             "file gpu_busy_percent 45\n"
+             "dir drm/renderD%u\n"
+             "file /proc/%u/comm client\n"
+             "link /proc/%u/fd/4 /dev/dri/renderD%u\n"
+             "ramp /proc/%u/fdinfo/4 pos: 0\n"
+             "| drm-driver: %s\n"
+             "| drm-client-id: %u\n"
+             "| drm-pdev: %s\n"
+             "| drm-engine-render: {0+450000000} ns",
+             driver, address, minor, pid, pid, minor, pid, driver, pid,
+             address);
+}
+
+static void hang_one_of_two(const char *driver, const char *first,
+                            const char *second) {
+  rig_start(NULL);
+  rig_option("Collect", "processes");
+  rig_change("file /proc/2/stat 2 (kthreadd) S 0\ndir /proc/2/fd");
+  add_busy_gpu(driver, "0000:00:02.0", 100, 128);
+  add_busy_gpu(driver, "0000:03:00.0", 200, 129);
+  read_until_sent(second);
+  rig.options.timeout = 0.5;
+  rig_change("block /proc/200/fdinfo/4");
+  rig_read(1);
+  rig.options.timeout = 5;
+  rig_read(1);
+  rig_read(1);
+  assert_value(first, 45);
+  assert_absent(second);
+  rig_change("mend /proc/200/fdinfo/4");
+  read_until_sent(second);
+}
+
+TEST(a_gpu_whose_clients_hang_does_not_take_the_load_of_another) {
+  hang_one_of_two("i915", "intel0/percent-busy", "intel1/percent-busy");
+}
+
+TEST(a_gpu_whose_clients_hang_does_not_take_the_processes_of_another) {
+  hang_one_of_two("amdgpu", "amd0/percent-process_client",
+                  "amd1/percent-process_client");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_reader_that_is_often_late_takes_three_lines),
       RIG_TEST(a_slow_reader_is_overdue_after_30_seconds),
       RIG_TEST(known_gpus_carry_on_beside_a_stuck_search),
+      RIG_TEST(a_gpu_whose_clients_hang_does_not_take_the_load_of_another),
+      RIG_TEST(a_gpu_whose_clients_hang_does_not_take_the_processes_of_another),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

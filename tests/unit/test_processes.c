@@ -69,19 +69,58 @@ TEST(a_pid_is_never_part_of_a_name) {
   assert_value(MEMORY "x264", 8);
 }
 
-TEST(names_past_the_limit_count_as_other) {
+static const char *memory_of_job(int number) {
+  static char identifier[2 * NAME_SIZE];
+
+  snprintf(identifier, sizeof identifier, MEMORY "job%d", number);
+  return identifier;
+}
+
+/* Replaces the job before it. Returns true if it got a series of its own. */
+static bool run_job(int number, double seconds) {
   char name[NAME_SIZE];
-  char identifier[2 * NAME_SIZE];
+
+  snprintf(name, sizeof name, "job%d", number);
+  process(1000, name, 64, 0);
+  rig_read(seconds);
+
+  bool named = rig_number(memory_of_job(number)) == 64;
+
+  assert_value(MEMORY "other", named ? 0 : 64);
+  return named;
+}
+
+TEST(a_name_that_is_long_gone_frees_its_place) {
+  start("5");
+  process(900, "steady", 1, 0);
+  for (int i = 1; i <= 126; i++)
+    assert_true(run_job(i, 1));
+  process(1000, "service", 4000000000, 0);
+  rig_read(400);
+  assert_value(MEMORY "other", 4e9);
+  rig_read(100);
+  assert_value(MEMORY "service", 4e9);
+  assert_value(MEMORY "steady", 1);
+}
+
+TEST(new_names_come_at_most_once_in_10_minutes) {
+  int named = 0;
 
   start("5");
-  for (int i = 1; i <= 130; i++) {
-    snprintf(name, sizeof name, "job%d", i);
-    snprintf(identifier, sizeof identifier, MEMORY "%s", name);
-    process(1000, name, 64, 0);
-    rig_read(1);
-    assert_value(identifier, i <= 127 ? 64 : NAN);
-    assert_value(MEMORY "other", i <= 127 ? 0 : 64);
-  }
+  for (int i = 1; i <= 127; i++)
+    run_job(i, 1);
+
+  /* A day without new names saves up only 32. Then one comes each minute. */
+  rig_read(86400);
+  for (int i = 1; i <= 300; i++)
+    named += run_job(1000 + i, 60);
+  assert_int_equal(named, 32 + 299 / 10);
+}
+
+TEST(names_past_the_limit_count_as_other) {
+  start("5");
+  for (int i = 1; i <= 130; i++)
+    assert_int_equal(run_job(i, 1), i <= 127);
   assert_int_equal(rig_logged("the limit of 127 process names"), 1);
 
   /* Nor does the limit begin anew with the driver. */
@@ -223,6 +262,8 @@ int main(void) {
       RIG_TEST(names_that_fold_alike_keep_series_of_their_own),
       RIG_TEST(a_pid_is_never_part_of_a_name),
       RIG_TEST(names_past_the_limit_count_as_other),
+      RIG_TEST(a_name_that_is_long_gone_frees_its_place),
+      RIG_TEST(new_names_come_at_most_once_in_10_minutes),
       RIG_TEST(a_cgroup_is_named_for_its_container_or_unit),
       RIG_TEST(a_name_cannot_forge_a_row_of_nvmap),
       RIG_TEST(a_drivers_table_can_be_grouped_by_cgroup),

@@ -1,0 +1,63 @@
+#include "sources/clients/process_labels.h"
+
+#include "sources/util/parse.h"
+
+#include <string.h>
+
+/* Place 0 is that of `other`, so 0 can also mean "none". */
+enum { NO_PLACE };
+
+static size_t find_place(const struct process_labels *set, const char *name) {
+  for (size_t i = 1; i < set->labels.count; i++)
+    if (strcmp(set->name[i], name) == 0)
+      return i;
+  return NO_PLACE;
+}
+
+static size_t free_a_place(struct process_labels *set, double now) {
+  double saved_from = now - PROCESS_PLACES_SAVED_MAX * PROCESS_PLACE_SECONDS;
+  size_t oldest = 1;
+
+  for (size_t i = 2; i < set->labels.count; i++)
+    if (set->sent[i] < set->sent[oldest])
+      oldest = i;
+  if (set->earning_since < saved_from)
+    set->earning_since = saved_from;
+  if (now - set->sent[oldest] < PROCESS_PLACE_SECONDS ||
+      now - set->earning_since < PROCESS_PLACE_SECONDS)
+    return NO_PLACE;
+  set->earning_since += PROCESS_PLACE_SECONDS;
+  return oldest;
+}
+
+static size_t take_place(struct process_labels *set, const char *name,
+                         double now) {
+  size_t place = set->labels.count;
+
+  if (!labels_add(&set->labels, name)) {
+    place = free_a_place(set, now);
+    if (place == NO_PLACE)
+      return NO_PLACE;
+    labels_replace(&set->labels, place, name);
+  }
+  text_copy(set->name[place], NAME_SIZE, name);
+  return place;
+}
+
+const char *process_label(struct process_labels *labels, const char *name,
+                          double now) {
+  /* Taken first, so that a process of this name gets another label. */
+  if (labels->labels.count == 0) {
+    labels_add(&labels->labels, PROCESS_OTHER);
+    labels->earning_since = now;
+  }
+
+  size_t place = find_place(labels, name);
+
+  if (place == NO_PLACE)
+    place = take_place(labels, name, now);
+  if (place == NO_PLACE)
+    return NULL;
+  labels->sent[place] = now;
+  return labels->labels.label[place];
+}

@@ -1,0 +1,32 @@
+/* Gives each process name a label, and limits the rate of new series.
+ *
+ * A reader keeps this as its history, so a name keeps its label when the driver
+ * is rebound. */
+#ifndef GPU_CLIENTS_PROCESS_LABELS_H
+#define GPU_CLIENTS_PROCESS_LABELS_H
+
+#include "sources/util/label.h"
+
+#define PROCESS_OTHER "other"
+
+enum {
+  /* When all places are taken, a name that has not been sent for this long may
+   * lose its place. The right to take one is earned once in the same time. */
+  PROCESS_PLACE_SECONDS = 600,
+
+  /* How many of those rights can be saved up. */
+  PROCESS_PLACES_SAVED_MAX = 32,
+};
+
+struct process_labels {
+  struct labels labels;
+  char name[LABELS_MAX][NAME_SIZE]; /* the source of each label */
+  double sent[LABELS_MAX];          /* when it was last asked for */
+  double earning_since;             /* the rights up to this time are spent */
+};
+
+/* The label under which to send this name now. NULL if it has no place. */
+const char *process_label(struct process_labels *labels, const char *name,
+                          double now);
+
+#endif
