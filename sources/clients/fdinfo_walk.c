@@ -1,5 +1,7 @@
 #include "sources/clients/fdinfo_walk.h"
 
+#include "sources/linux/open_device.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,10 +44,10 @@ static int read_minor(struct reader_ctx *ctx, unsigned pid, unsigned fd,
 
 static bool is_closed(struct reader_ctx *ctx,
                       const struct descriptor *descriptor) {
-  unsigned minor = descriptor->minor;
+  unsigned minor = descriptor->named_minor;
 
   return read_minor(ctx, descriptor->pid, descriptor->fd, &minor) == ENOENT ||
-         minor != descriptor->minor;
+         minor != descriptor->named_minor;
 }
 
 static int compare(unsigned a, unsigned b) { return (a > b) - (a < b); }
@@ -141,7 +143,7 @@ static void drop_closed(struct reader_ctx *ctx, struct walk *walk) {
 }
 
 /* Adds it, unless it is among the first `sorted` descriptors. */
-static int remember(struct walk *walk, size_t sorted,
+static int remember(struct reader_ctx *ctx, struct walk *walk, size_t sorted,
                     const struct descriptor *found) {
   if (sorted &&
       bsearch(found, walk->descriptor, sorted, sizeof *found, descriptor_order))
@@ -155,7 +157,12 @@ static int remember(struct walk *walk, size_t sorted,
   if (!all)
     return ENOMEM;
   walk->descriptor = all;
-  all[walk->descriptors++] = *found;
+
+  struct descriptor *added = &all[walk->descriptors++];
+
+  *added = *found;
+  if (!open_device_minor(ctx, added->pid, added->fd, &added->minor))
+    added->minor = added->named_minor;
   return 0;
 }
 
@@ -169,9 +176,9 @@ static int search(struct reader_ctx *ctx, struct walk *walk, size_t sorted,
   if (error)
     return proc_is_gone(ctx, found.pid) ? 0 : error;
   while (proc_next_number(&walk->names, &offset, &found.fd)) {
-    error = read_minor(ctx, found.pid, found.fd, &found.minor);
+    error = read_minor(ctx, found.pid, found.fd, &found.named_minor);
     if (!error)
-      error = remember(walk, sorted, &found);
+      error = remember(ctx, walk, sorted, &found);
     if (error && error != ENOENT)
       return error;
   }

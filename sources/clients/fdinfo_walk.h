@@ -3,8 +3,8 @@
  * Only a process's fd/ directory shows them, and reading that for every process
  * is expensive. Most processes open a GPU soon after they start. So a round
  * lists /proc, and searches the young processes and one in WALK_ROTATION of the
- * others. It reads only the links, so it touches neither a GPU nor the
- * filesystem of an open file. */
+ * others. It reads the links and follows only those to DRM nodes, so it touches
+ * neither a GPU nor the filesystem of any other open file. */
 #ifndef GPU_CLIENTS_FDINFO_WALK_H
 #define GPU_CLIENTS_FDINFO_WALK_H
 
@@ -22,10 +22,11 @@ enum {
 
 struct descriptor {
   unsigned pid, fd;
-  unsigned minor;
   bool newborn; /* it was not open at the last round */
 
-  /* Its last drm-pdev. A container can give a node another GPU's name. */
+  /* A container can give a node another GPU's name. So the number in that name
+   * counts only where neither the true number nor drm-pdev is known. */
+  unsigned minor, named_minor;
   char pdev[FDINFO_NAME_SIZE];
 };
 

@@ -4,80 +4,8 @@
 #include "sources/util/errno_text.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-bool path_join(char path[PATH_SIZE], const char *dir, const char *name) {
-  size_t dir_length = strlen(dir);
-  size_t name_size = strlen(name) + 1;
-
-  if (dir_length == 0 || dir_length + 1 + name_size > PATH_SIZE) {
-    path[0] = '\0';
-    return false;
-  }
-  memmove(path, dir, dir_length);
-  path[dir_length] = '/';
-  memcpy(path + dir_length + 1, name, name_size);
-  return true;
-}
-
-bool path_format(char path[PATH_SIZE], const char *format, ...) {
-  va_list arguments;
-
-  va_start(arguments, format);
-  int length = vsnprintf(path, PATH_SIZE, format, arguments);
-  va_end(arguments);
-
-  if (length < 0 || length >= PATH_SIZE)
-    path[0] = '\0';
-  return path[0] != '\0';
-}
-
-struct buffer *untracked_content(struct reader_ctx *ctx) {
-  return &context_of(ctx)->content;
-}
-
-int untracked_read(struct reader_ctx *ctx, const char *path, size_t limit) {
-  struct context *c = context_of(ctx);
-
-  c->content.size = 0;
-  return c->machine->read(c->machine, path, limit, &c->content);
-}
-
-int untracked_read_link(struct reader_ctx *ctx, const char *path) {
-  struct context *c = context_of(ctx);
-
-  c->content.size = 0;
-  return c->machine->read_link(c->machine, path, &c->content);
-}
-
-int untracked_list(struct reader_ctx *ctx, const char *path,
-                   struct buffer *names) {
-  struct machine *machine = context_of(ctx)->machine;
-
-  names->size = 0;
-  return machine->list(machine, path, names);
-}
-
-const char *untracked_keep_path(struct reader_ctx *ctx, const char *path,
-                                size_t limit) {
-  struct file_table *files = &context_of(ctx)->files;
-  const struct file_status *file =
-      files->count < limit ? file_table_find(files, path) : NULL;
-
-  return file ? file->path : NULL;
-}
-
-int channel_ask(struct reader_ctx *ctx, struct channel *channel,
-                const char *origin, const char *request) {
-  struct context *c = context_of(ctx);
-
-  c->file = file_table_find(&c->files, origin);
-  c->content.size = 0;
-  return c->machine->ask(c->machine, channel, request, &c->content);
-}
 
 bool file_dir_is_empty(struct reader_ctx *ctx, const char *dir) {
   struct buffer *names = untracked_content(ctx);

@@ -130,6 +130,8 @@ int untracked_read(struct reader_ctx *ctx, const char *path, size_t limit);
 int untracked_read_link(struct reader_ctx *ctx, const char *path);
 int untracked_list(struct reader_ctx *ctx, const char *path,
                    struct buffer *names);
+int untracked_ask(struct reader_ctx *ctx, struct channel *channel,
+                  const char *request);
 struct buffer *untracked_content(struct reader_ctx *ctx);
 
 /* A copy of an untracked path that lasts, for use as an origin. Returns NULL if

@@ -181,3 +181,19 @@ def test_a_capture_names_nobody_and_gives_the_same_numbers(board, more, private,
     text = capture.read_text()
     assert not re.search("^hex ", text, re.M)
     assert [word for word in ["secret", *private] if word in text] == []
+
+
+def test_a_node_that_a_container_has_renamed_counts_for_its_own_gpu(unpacked, tmp_path):
+    """/dev/null stands in for the node, since making one needs root. Its minor number is 3."""
+    node = tmp_path / "dev/dri/renderD128"
+    node.parent.mkdir(parents=True)
+    node.symlink_to("/dev/null")
+    root = unpacked(without_processes("intel-n100-i915")
+                    + "device pci i915 /sys/devices/pci0000:00/0000:03:00.0\ndir drm/card3\n"
+                    + client(200, b"transcode", "drm-total-system0: 8 KiB", node))
+    live = values("capture", tmp_path / "capture", "--root", root, "--collect", "processes",
+                  "--interval", "0.2")
+    for sent in (live, values("--board", tmp_path / "capture", "--interval", "0.2")):
+        memory = {name.partition("/")[0]: size for name, size in sent.items()
+                  if "/memory-process_" in name and size}
+        assert memory == {"intel1": 8 * KIB}

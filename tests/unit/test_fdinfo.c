@@ -179,6 +179,7 @@ TEST(one_id_on_two_devices_is_two_clients) {
              "dir drm/renderD129");
 
   /* The second is in a container, which has its GPU as renderD128. */
+  rig_change("file /devices/200/3 226:129");
   client_on(100, 3, 7, "drm-pdev: 0000:00:02.0\\ndrm-engine-render: 0 ns");
   client_on(200, 3, 7, "drm-pdev: 0000:03:00.0\\ndrm-engine-render: 0 ns");
   rig_read(1);
