@@ -93,6 +93,15 @@ static void sample(struct reader_ctx *ctx) {
   set_idle_timer(ctx, idle_timer_now(ctx, nvml));
 }
 
+/* What the driver reserves is neither used nor free, but is in the total. */
+static void emit_memory_full(struct reader_ctx *ctx) {
+  double used = emitted(ctx, M_MEMORY_USED);
+
+  emit_derived(ctx, M_MEMORY_FULL,
+               percent_of(used, used + emitted(ctx, M_MEMORY_FREE)),
+               METRICS(M_MEMORY_USED, M_MEMORY_FREE));
+}
+
 static void read_gpu(struct reader_ctx *ctx) {
   struct nvml *nvml = ctx->state;
   const struct nvml_requests *requests = nvml->requests;
@@ -104,10 +113,7 @@ static void read_gpu(struct reader_ctx *ctx) {
         "read");
   nvml->has_gpm |= !isnan(emitted(ctx, M_SHADER_ACTIVE));
   if (requests == &card)
-    emit_derived(
-        ctx, M_MEMORY_FULL,
-        percent_of(emitted(ctx, M_MEMORY_USED), emitted(ctx, M_MEMORY_TOTAL)),
-        METRICS(M_MEMORY_USED, M_MEMORY_TOTAL));
+    emit_memory_full(ctx);
 
   /* The collector does not pause samples that are this far apart. But an open
    * NVML is enough to keep some GPUs awake, so stop the bridge. But let it

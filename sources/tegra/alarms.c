@@ -212,8 +212,7 @@ static void correct_throttled(struct values *values) {
   }
 }
 
-READER(jetson_alarms, .name = "jetson-alarms", .priority = PRIORITY_BOARD,
-       .drivers = JETSON_DRIVERS, .without_driver = true,
+READER(jetson_alarms, .name = "jetson-alarms", JETSON_MODULE_MEMBERS,
        .metrics = METRICS(M_OVERCURRENT, M_THROTTLED_NOW),
        .state_size = sizeof(struct alarms), .scan = scan, .read = read_alarms,
        .reconcile = correct_throttled);

@@ -180,8 +180,7 @@ static void read_board(struct reader_ctx *ctx) {
     read_mode(ctx, module);
 }
 
-READER(jetson_board, .name = "jetson-board", .priority = PRIORITY_BOARD,
-       .drivers = JETSON_DRIVERS, .without_driver = true,
+READER(jetson_board, .name = "jetson-board", JETSON_MODULE_MEMBERS,
        .metrics = METRICS(M_TEMPERATURE_ZONE, M_FAN_SPEED, M_FAN_DRIVE,
                           M_POWER_MODE, M_POWER_MODE_NAME),
        .state_size = sizeof(struct jetson_module), .scan = scan,

@@ -94,11 +94,15 @@ static bool is_thors_own_gpu(struct reader_ctx *ctx) {
   return list && memmem(list, size, THOR_COMPATIBLE, sizeof THOR_COMPATIBLE);
 }
 
+static bool is_on_nvgpu(const struct gpu *gpu) {
+  return strcmp(gpu->driver->name, "gk20a") == 0;
+}
+
 const struct tegra_chip *chip_identify(struct reader_ctx *ctx) {
   const struct tegra_chip *chip = &thor;
   char dir[PATH_SIZE];
 
-  if (strcmp(ctx->gpu->driver->name, "gk20a") == 0)
+  if (is_on_nvgpu(ctx->gpu))
     chip = nvgpu_chip(ctx);
   else if (!chip_thor_devfreq(ctx, dir, "gpu-gpc-") && !is_thors_own_gpu(ctx))
     return NULL;
@@ -111,6 +115,12 @@ const struct tegra_chip *chip_of_model(const char *model) {
     if (strcmp(model, nvgpu_chips[i].model) == 0)
       return &nvgpu_chips[i];
   return NULL;
+}
+
+const char *chip_is_not_a_jetson(const struct gpu *gpu, const char *model) {
+  return is_on_nvgpu(gpu) || strcmp(model, thor.model) == 0
+             ? NULL
+             : "the plugin reads this only on a Jetson";
 }
 
 double jetson_celsius(struct reader_ctx *ctx, const char *zone) {

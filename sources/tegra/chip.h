@@ -4,7 +4,12 @@
 
 #include "sources/core/optional_file.h"
 
-#define JETSON_DRIVERS NAMES("gk20a", "nvidia")
+/* The members of a READER for the module around the GPU. Its sensors are still
+ * there when the GPU has no driver. */
+#define JETSON_MODULE_MEMBERS                                                  \
+  .priority = PRIORITY_BOARD, .drivers = NAMES("gk20a", "nvidia"),             \
+  .without_driver = true, .unsupported = chip_is_not_a_jetson
+
 #define BPMP_CLOCKS DEBUGFS "/bpmp/debug/clk"
 
 enum { GPCS_MAX = 3 };
@@ -30,6 +35,10 @@ const struct tegra_chip *chip_identify(struct reader_ctx *ctx);
 
 /* The chip on nvgpu that has this model name, or NULL. It reads no file. */
 const struct tegra_chip *chip_of_model(const char *model);
+
+/* A reader's `unsupported`, for a discrete card on the driver that Thor uses.
+ */
+const char *chip_is_not_a_jetson(const struct gpu *gpu, const char *model);
 
 /* Finds the devfreq directory of one of Thor's clocks. */
 bool chip_thor_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE],

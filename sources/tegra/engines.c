@@ -346,8 +346,7 @@ static void read_engines(struct reader_ctx *ctx) {
   read_ape(ctx, engines);
 }
 
-READER(jetson_engines, .name = "jetson-engines", .priority = PRIORITY_BOARD,
-       .drivers = JETSON_DRIVERS, .without_driver = true,
+READER(jetson_engines, .name = "jetson-engines", JETSON_MODULE_MEMBERS,
        .metrics = METRICS(M_ENGINE, M_ENGINE_CLOCK, M_ENGINE_AWAKE),
        .state_size = sizeof(struct engines), .scan = scan, .sample = sample,
        .read = read_engines);

@@ -170,8 +170,7 @@ static void read_memory(struct reader_ctx *ctx) {
   }
 }
 
-READER(jetson_memory, .name = "jetson-memory", .priority = PRIORITY_BOARD,
-       .drivers = JETSON_DRIVERS, .without_driver = true,
+READER(jetson_memory, .name = "jetson-memory", JETSON_MODULE_MEMBERS,
        .metrics = METRICS(M_MEMORY_BUSY, M_CLOCK_MEMORY, M_MEMORY_USED,
                           M_SYSTEM_USED, M_SYSTEM_TOTAL, M_FREE_BLOCK_SIZE,
                           M_FREE_BLOCKS, M_IRAM_USED, M_IRAM_TOTAL,

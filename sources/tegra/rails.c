@@ -158,8 +158,7 @@ static void read_rails(struct reader_ctx *ctx) {
     emit(ctx, M_RAIL_POWER, with_cause(ctx, rails->label_fault, NAN));
 }
 
-READER(jetson_rails, .name = "jetson-rails", .priority = PRIORITY_BOARD,
-       .drivers = JETSON_DRIVERS, .without_driver = true,
+READER(jetson_rails, .name = "jetson-rails", JETSON_MODULE_MEMBERS,
        .metrics = METRICS(M_RAIL_POWER, M_RAIL_VOLTAGE, M_RAIL_CURRENT,
                           M_POWER_GPU, M_POWER_SHARED),
        .state_size = sizeof(struct rails), .scan = scan, .sample = sample,

@@ -3,6 +3,8 @@
  *   gpm       the GPU has GPM, less its tensor figure
  *   skew      thousandths by which GPM's counters outrun its clock
  *   thor      it refuses memory, and its utilization and power are always 0
+ *   reserved  MiB of the used memory that the driver keeps; as before 510 if
+ *             it is not given
  *   error     what every query of the device returns
  *   reasons   the bits that say why the clocks are held back
  *   supported those of the bits that the GPU can set */
@@ -104,6 +106,22 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device,
   *memory = (nvmlMemory_t){
       .total = 80ULL << 30, .free = 70ULL << 30, .used = 10ULL << 30};
   return device_has("thor") ? NVML_ERROR_NOT_SUPPORTED : query(device);
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device,
+                                        nvmlMemory_v2_t *memory) {
+  nvmlMemory_t old;
+  nvmlReturn_t result = nvmlDeviceGetMemoryInfo(device, &old);
+
+  if (!device_has("reserved"))
+    return NVML_ERROR_FUNCTION_NOT_FOUND;
+  if (memory->version != nvmlMemory_v2)
+    return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  memory->total = old.total;
+  memory->free = old.free;
+  memory->reserved = (unsigned long long)device_number("reserved", 0) << 20;
+  memory->used = old.used - memory->reserved;
+  return result;
 }
 
 nvmlReturn_t nvmlGpmQueryDeviceSupport(nvmlDevice_t device,

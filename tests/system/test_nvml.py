@@ -44,6 +44,12 @@ def test_a_card_needs_no_option(start):
     wait_values(start(), WITHOUT_GPM)
 
 
+def test_memory_that_the_driver_reserves_is_neither_used_nor_free(start, device):
+    device.set(reserved=2 << 10)
+    wait_values(start(), {**WITHOUT_GPM, "memory-used": 8 << 30, "percent-memory_used": 10,
+                          "percent-memory_full": 100 * 8 / (8 + 70)})
+
+
 def test_gpm_gives_the_shader_figures_that_it_has_and_a_counted_busy(start, device):
     device.set(gpm=1)
     daemon = start(options="SampleInterval 0.1")

@@ -1,4 +1,5 @@
-/* The NVML bridge. Written from nvml.h of CUDA 12.6 to 13.2.
+/* The NVML bridge. Written from nvml.h of CUDA 12.6 to 13.2, and run on an H200
+ * with driver 580.
  *
  * "sample" gives what NVML knows only of the last moment: utilization (over
  * 1/6 s to 1 s), clocks (MHz), power (mW) and throttling. "read" gives the rest
@@ -38,13 +39,17 @@ static const char *error_text(nvmlReturn_t result) {
   return FIND(nvmlErrorString)(result);
 }
 
+static bool is_unsupported(nvmlReturn_t result) {
+  return result == NVML_ERROR_NOT_SUPPORTED ||
+         result == NVML_ERROR_FUNCTION_NOT_FOUND;
+}
+
 static bool succeeded(const char *function, nvmlReturn_t result) {
+  if (is_unsupported(result))
+    return false;
   switch (result) {
   case NVML_SUCCESS:
     return true;
-  case NVML_ERROR_NOT_SUPPORTED:
-  case NVML_ERROR_FUNCTION_NOT_FOUND:
-    return false;
   case NVML_ERROR_GPU_IS_LOST:
   case NVML_ERROR_RESET_REQUIRED:
   case NVML_ERROR_DRIVER_NOT_LOADED:
@@ -222,15 +227,39 @@ static void sample_status(void) {
   sample_throttling();
 }
 
-static void read_status(void) {
+/* The bytes that the driver keeps for itself: 615 MiB on an H200. nvidia-smi
+ * leaves them out of "used". Drivers before 510 do not tell them apart, so then
+ * this is 0. Returns false after an error. */
+static bool read_reserved_memory(unsigned long long *reserved) {
+  *reserved = 0;
+#ifdef nvmlMemory_v2
+  nvmlMemory_v2_t memory = {.version = nvmlMemory_v2};
+  nvmlReturn_t result = CALL(nvmlDeviceGetMemoryInfo_v2, device, &memory);
+
+  if (succeeded("nvmlDeviceGetMemoryInfo_v2", result))
+    *reserved = memory.reserved;
+  else if (!is_unsupported(result))
+    return false;
+#endif
+  return true;
+}
+
+static void read_memory(void) {
   nvmlMemory_t memory;
+  unsigned long long reserved;
+
+  if (!ASK(nvmlDeviceGetMemoryInfo, device, &memory) || memory.total == 0)
+    return;
+  if (read_reserved_memory(&reserved) && reserved <= memory.used)
+    serve_value("memory-used", (double)(memory.used - reserved));
+  serve_value("memory-free", (double)memory.free);
+  serve_value("memory-total", (double)memory.total);
+}
+
+static void read_status(void) {
   unsigned number;
 
-  if (ASK(nvmlDeviceGetMemoryInfo, device, &memory) && memory.total > 0) {
-    serve_value("memory-used", (double)memory.used);
-    serve_value("memory-free", (double)memory.free);
-    serve_value("memory-total", (double)memory.total);
-  }
+  read_memory();
   if (ASK(nvmlDeviceGetMaxClockInfo, device, NVML_CLOCK_GRAPHICS, &number))
     print_if_positive("frequency-core_max", number * 1e6);
   if (ASK(nvmlDeviceGetEnforcedPowerLimit, device, &number))
