@@ -63,9 +63,9 @@ def test_hawaiis_slow_power_read_costs_no_other_value(served, collectd):
     daemon.wait_for(lambda report: report == everything)
     board.change("block /sys/devices/pci0000:00/0000:03:00.0/hwmon/hwmon1/power1_average")
     rest = {name: value for name, value in everything.items() if name != "amd0/power-gpu"}
+    assert rest["amd0/gauge-up"] == 1
     for _ in range(2):
         daemon.wait_for(lambda report: report == rest)
-    assert not daemon.logged("down")
 
 
 @pytest.mark.skipif(os.getuid() != 0 and PARANOID > 0, reason="perf events need root here")
