@@ -10,13 +10,19 @@ TIDY += $(CORE) $(BOARD) $(CLI) plugin/collectd.c
 
 all: $(BUILD)/gpu.so $(BUILD)/collectd-gpu
 
+# So that both are linked again when a source file has been deleted.
+$(BUILD)/gpu.so $(BUILD)/collectd-gpu: $(BUILD)/sources.list
+$(BUILD)/sources.list: export CONTENT := $(CORE) $(BOARD) $(CLI)
+$(BUILD)/sources.list: FORCE
+	$(write_if_changed)
+
 # The library stays mapped for the sake of a thread that is stuck in the kernel.
 $(BUILD)/gpu.so: $(call objects,$(CORE) plugin/collectd.c) plugin/exports.map
 	$(LINK) -shared -Wl,--version-script=plugin/exports.map,-z,nodelete \
 		-o $@ $(filter %.o,$^)
 
 $(BUILD)/collectd-gpu: $(call objects,$(CORE) $(BOARD) $(CLI))
-	$(LINK) -o $@ $^
+	$(LINK) -o $@ $(filter %.o,$^)
 
 # collectd's headers are used if the compiler has them. NAME_LENGTH is for a
 # collectd that was configured --with-data-max-name-len and ships none.

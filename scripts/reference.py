@@ -6,7 +6,7 @@ import sys
 INTRODUCTION = """\
 # Metrics
 
-<!-- Made by `make docs` from sources/catalogue/. -->
+<!-- Made by `make docs` from the *.def files in sources/. -->
 
 collectd knows a value as `HOST/gpu-INSTANCE/TYPE-NAME`: `kiosk3/gpu-amd0/power-gpu`, for example.
 
@@ -14,9 +14,11 @@ collectd knows a value as `HOST/gpu-INSTANCE/TYPE-NAME`: `kiosk3/gpu-amd0/power-
   bus addresses, with or without a driver, and keep them until collectd stops.
 - Every type is a stock collectd GAUGE. Running totals end in `_total`, and rates in `_per_second`.
 - `_estimate` marks what comes from a model rather than from a measurement.
-- `*` stands for a label: up to 31 of `[a-z0-9_]`. Two texts that fold alike get `_2`, `_3`.
+- `*` stands for a label: up to 31 characters from `[a-z0-9_]`. If two labels become the same,
+  the second gets the suffix `_2`.
 - What is not known is not sent, and neither is a value outside its range. Only the families that
-  are listed can give a value, and not on all their hardware; `collectd-gpu explain` tells of yours.
+  are listed can give a value, and not on all their hardware. `collectd-gpu explain` shows which
+  values your GPU gives.
 
 Each heading is a group, for the options `Collect` and `Skip`."""
 

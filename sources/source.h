@@ -14,9 +14,14 @@
 #include "sources/core/context.h"
 #include "sources/core/file.h"
 
+/* count-gpus counts only the devices of the kind DEVICE_GPU. */
 enum device_kind { DEVICE_GPU = 1, DEVICE_NPU };
 
-enum { PCI_CLASS_DISPLAY = 0x03, PCI_CLASS_ACCELERATOR = 0x12 };
+enum {
+  PCI_CLASS_DISPLAY = 0x03,
+  PCI_CLASS_PROCESSOR = 0x0b,
+  PCI_CLASS_ACCELERATOR = 0x12
+};
 
 struct pci_id {
   uint16_t vendor;
@@ -85,8 +90,8 @@ struct reader {
 
   /* If not 0, one thread reads all the reader's GPUs in turn, and they have
    * this many bytes of ctx->shared in common. Such a reader cannot sample, and
-   * one GPU's hang stops the others. So use this only for a file that tells of
-   * all the GPUs, and is reset by a read. */
+   * one GPU's hang stops the others. So use this only for a file that covers
+   * all the GPUs and is reset by a read. */
   size_t shared_size;
 
   /* Returns why the reader can never work on this GPU, or NULL. `explain` then

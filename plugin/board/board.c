@@ -1,5 +1,6 @@
 #include "plugin/board/board.h"
 
+#include "plugin/board/limits.h"
 #include "plugin/board/replay.h"
 #include "plugin/board/text.h"
 #include "sources/core/file.h"
@@ -130,7 +131,7 @@ static const char *error_reason(int error) {
   switch (error) {
   case ENOSPC:
     return "the board has more than the limit of 150000 files, links and "
-           "directories";
+           "directories" SEE_TRUST_FLAG;
   case ENAMETOOLONG:
     return "too long: the limit is 64 levels, and 255 bytes for a name";
   case ELOOP:

@@ -214,9 +214,10 @@ static const char *parse_arguments(struct parser *parser, struct statement *s) {
     if (!(s->number > parser->script->time))
       return "expected a time in seconds, later than the last frame's";
     parser->script->time = s->number;
-    return ++parser->script->frames < BOARD_FRAMES_MAX
+    return ++parser->script->frames < BOARD_FRAMES_MAX || boards_are_trusted
                ? NULL
-               : "the board has more than the limit of 10000 frames";
+               : "the board has more than the limit of 10000 "
+                 "frames" SEE_TRUST_FLAG;
   case VERB_DEVICE:
     if (!take_words(cursor, &s->content, 2))
       return "expected a bus, a driver and a directory";
@@ -237,8 +238,9 @@ static const char *parse_statement(struct parser *parser, unsigned line) {
   while (strcasecmp(verbs[verb], word) != 0)
     if (++verb == sizeof verbs / sizeof *verbs)
       return "no such statement";
-  if (script->count == BOARD_STATEMENTS_MAX)
-    return "the board has more than the limit of 300000 statements";
+  if (script->count == BOARD_STATEMENTS_MAX && !boards_are_trusted)
+    return "the board has more than the limit of 300000 "
+           "statements" SEE_TRUST_FLAG;
 
   struct statement *statements = array_grow(
       script->statement, script->count, &script->capacity, sizeof *statements);
@@ -281,9 +283,9 @@ const char *script_add_line(struct script *script, const char *line,
     problem = parse_statement(&parser, line_number);
   }
   script->data_size += data_size(last_statement(script));
-  if (!problem && script->data_size > BOARD_DATA_MAX)
+  if (!problem && script->data_size > BOARD_DATA_MAX && !boards_are_trusted)
     return "the board's full paths and contents add up to more than the limit "
-           "of 16 MiB";
+           "of 16 MiB" SEE_TRUST_FLAG;
   return problem;
 }
 

@@ -13,6 +13,8 @@
   "not a board: it must begin with the line \"" BOARD_HEADER                   \
   "\", ended by a newline"
 
+bool boards_are_trusted;
+
 struct input {
   FILE *file;
   struct buffer line;
@@ -35,7 +37,7 @@ static const struct {
      "there is a curly quote; type a straight one"},
     {NAMES("\x1b["), "there is a terminal's colour code; remove it"},
     {NAMES("&quot;", "&lt;", "&gt;", "&amp;"),
-     "there is an HTML escape; type the character itself"},
+     "there is an HTML escape; type the character itself" SEE_TRUST_FLAG},
     /* U+2000 to U+207F, the block of punctuation, have these two prefixes. */
     {NAMES("\xe2\x80", "\xe2\x81", "\u00ad", "\u2212", "\u3000",
            BYTE_ORDER_MARK),
@@ -83,14 +85,14 @@ static const char *read_line(struct input *in) {
   line->size = 0;
   in->line_number++;
   for (int c; (c = getc_unlocked(in->file)) != EOF;) {
-    if (++in->bytes > BOARD_BYTES_MAX)
-      return "the board is larger than the limit of 64 MiB";
+    if (++in->bytes > BOARD_BYTES_MAX && !boards_are_trusted)
+      return "the board is larger than the limit of 64 MiB" SEE_TRUST_FLAG;
     if (c == '\n')
       break;
     if (c == '\0')
       return "not a board: it has a NUL byte, so it is not UTF-8 text";
-    if (line->size == BOARD_LINE_MAX)
-      return "the line is longer than the limit of 8 MiB";
+    if (line->size == BOARD_LINE_MAX && !boards_are_trusted)
+      return "the line is longer than the limit of 8 MiB" SEE_TRUST_FLAG;
     if (line->size + 1 >= line->capacity && !buffer_reserve(line, 1))
       return "out of memory";
     line->data[line->size++] = (char)c;
@@ -115,7 +117,8 @@ static const char *add_line(struct input *in, struct script *script,
   if (script_ignores(line) || is_code_fence(line))
     return NULL;
 
-  const char *problem = is_prose(line) ? NULL : find_substitute(line);
+  const char *problem =
+      boards_are_trusted || is_prose(line) ? NULL : find_substitute(line);
 
   if (problem)
     return problem;

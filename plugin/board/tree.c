@@ -30,7 +30,7 @@ static int add_child(struct node *dir, const char *name, struct node **added) {
     depth++;
   if (depth > BOARD_DEPTH_MAX)
     return ENAMETOOLONG;
-  if (root->count == BOARD_NODES_MAX)
+  if (root->count == BOARD_NODES_MAX && !boards_are_trusted)
     return ENOSPC;
 
   size_t size = strlen(name) + 1;

@@ -21,6 +21,7 @@ static const char usage[] =
     "Options:\n"
     "  --root DIR      read the sys/ and proc/ under DIR\n"
     "  --board FILE    read a board (a capture) instead of this machine\n"
+    "  --trust-board   open that board even if it is over the limits on size\n"
     "  --watch         show again at every interval\n"
     "  --json          print each report as one line of JSON\n"
     "  --interval S    seconds between reports (1)\n"
@@ -63,16 +64,17 @@ void fail(int status, const char *format, ...) {
   exit(status);
 }
 
-static struct setting *add_setting(struct arguments *a, const char *key,
-                                   const char *value) {
+static struct option_argument *add_setting(struct arguments *a, const char *key,
+                                           const char *value) {
   if (a->settings == COUNT_OF(a->setting))
     fail(EXIT_USAGE, "more than %zu options", COUNT_OF(a->setting));
-  a->setting[a->settings] = (struct setting){{key, value}, value ? 2 : 1};
+  a->setting[a->settings] =
+      (struct option_argument){{key, value}, value ? 2 : 1};
   return &a->setting[a->settings++];
 }
 
 static void add_option(struct arguments *a, char *text) {
-  struct setting *setting = add_setting(a, strsep(&text, "="), NULL);
+  struct option_argument *setting = add_setting(a, strsep(&text, "="), NULL);
 
   if (!text)
     fail(EXIT_USAGE, "--option %s: expected KEY=VALUE", setting->word[0]);
@@ -100,6 +102,9 @@ static void take_option(struct arguments *a, int option, const char *typed) {
     break;
   case 'b':
     a->board = optarg;
+    break;
+  case 't':
+    a->trust_board = true;
     break;
   case 'w':
     a->watch = true;
@@ -160,6 +165,7 @@ void arguments_parse(struct arguments *a, int argc, char **argv) {
   static const struct option options[] = {
       {"root", required_argument, NULL, 'r'},
       {"board", required_argument, NULL, 'b'},
+      {"trust-board", no_argument, NULL, 't'},
       {"watch", no_argument, NULL, 'w'},
       {"json", no_argument, NULL, 'j'},
       {"interval", required_argument, NULL, 'i'},

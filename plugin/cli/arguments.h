@@ -9,7 +9,7 @@
 enum command { COMMAND_SHOW, COMMAND_EXPLAIN, COMMAND_CAPTURE };
 
 /* An option of the plugin, as KEY and its values. */
-struct setting {
+struct option_argument {
   const char *word[1 + OPTION_VALUES_MAX];
   size_t words;
 };
@@ -18,10 +18,10 @@ struct arguments {
   enum command command;
   const char *file; /* where `capture` writes */
   const char *root, *board;
-  bool watch, json;
+  bool trust_board, watch, json;
   double interval;
   unsigned frames;
-  struct setting setting[OPTION_VALUES_MAX];
+  struct option_argument setting[OPTION_VALUES_MAX];
   size_t settings;
 };
 

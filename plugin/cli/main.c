@@ -1,5 +1,6 @@
 /* The collectd-gpu command. It runs the plugin's collector, and prints the
  * reports instead of sending them. */
+#include "plugin/board/limits.h"
 #include "plugin/cli/arguments.h"
 #include "plugin/cli/output.h"
 #include "plugin/cli/recorder.h"
@@ -19,6 +20,9 @@
 /* `show` prints its third report. The first starts the bridges, and the second
  * gives each counter a starting value. */
 enum { REPORTS_TO_SHOW = 3, FRAMES_TO_CAPTURE = 5 };
+
+/* The slowest sensor that is known takes just over 5 s to answer. */
+enum { SLOW_READ_SECONDS = 6 };
 
 /* Static, since a worker that is stuck in the kernel may outlive main(). */
 static struct arguments arguments;
@@ -67,6 +71,7 @@ static struct machine *configure(void) {
   prefer_bridges_next_to_command();
   if (arguments.root)
     set_root(arguments.root);
+  boards_are_trusted = arguments.trust_board;
   if (arguments.board) {
     board = board_load(arguments.board, error_text);
     if (!board || !board_options(board, &options, error_text))
@@ -113,7 +118,7 @@ static void write_heading(FILE *out) {
       write_option(out, s->content.data, s->content.size);
   }
   for (size_t i = 0; i < arguments.settings; i++) {
-    const struct setting *setting = &arguments.setting[i];
+    const struct option_argument *setting = &arguments.setting[i];
 
     /* A replay needs no paths of this machine, and they could name its user. */
     if (setting->words > 1 && (strcasecmp(setting->word[0], "Root") == 0 ||
@@ -142,7 +147,11 @@ static void sleep_for(double seconds) {
  * first report. */
 static double wait_for_next_report(double time, double start) {
   if (!board) {
-    sleep_for(start + time + arguments.interval - monotonic_seconds());
+    double left = start + time + arguments.interval - monotonic_seconds();
+
+    /* If a slow read has used up the interval, the samples that it held back
+     * still need a moment to finish. */
+    sleep_for(left > 0 ? left : arguments.interval / 4);
     return monotonic_seconds() - start;
   }
   if (!board_step(board))
@@ -160,6 +169,15 @@ static unsigned reports_to_make(void) {
   if (frames > 1)
     return frames;
   return arguments.file && !board ? FRAMES_TO_CAPTURE : REPORTS_TO_SHOW;
+}
+
+/* A slow read may hold a lock that the GPU's other files need, so a report that
+ * began during it would call the GPU down. A board's reads take no time, and
+ * --watch must keep its pace. */
+static double patience_for_slow_reads(void) {
+  return board || arguments.watch || options.timeout > SLOW_READ_SECONDS
+             ? options.timeout
+             : SLOW_READ_SECONDS;
 }
 
 static struct collector *run(struct machine *machine) {
@@ -183,7 +201,7 @@ static struct collector *run(struct machine *machine) {
     if (view.printing && !arguments.watch)
       break;
     reports -= !view.printing;
-    collector_wait_for_slow(collector);
+    collector_wait_for_slow(collector, patience_for_slow_reads());
 
     double next = wait_for_next_report(time, start);
 
@@ -209,8 +227,9 @@ static void check_capture(const char *text, size_t size) {
   if (trial)
     board_free(trial);
   else
-    print_warning("the capture cannot be replayed; try fewer --frames: %s",
-                  error_text);
+    print_warning(
+        "the capture is too large for a plain replay; try fewer --frames: %s",
+        error_text);
 }
 
 static void capture(struct machine *machine) {

@@ -13,6 +13,8 @@ static const struct {
   const char *cure;
 } faults[] = {
     [FAULT_ABSENT] = {"absent", NULL},
+    [FAULT_NO_BRIDGE] = {"absent",
+                         "install it; `make left-out` says what it needs"},
     [FAULT_VANISHED] = {"vanished", "look in the kernel's log for a reset"},
     [FAULT_UNMOUNTED] = {"unmounted", "mount -t debugfs none " DEBUGFS},
     [FAULT_DENIED] = {"denied", "run as root"},

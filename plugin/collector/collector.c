@@ -30,7 +30,8 @@ struct collector {
   struct log_states discovery_states;
   char passed_over[MESSAGE_SIZE]; /* a copy, since discovery may be running */
   unsigned discoveries;
-  double discovered, changed; /* the times of the last of each */
+  double discovered; /* when the last discovery ended */
+  double changed;    /* when a GPU or one of its files last came or went */
 
   double last_read;
   struct inventory inventory;
@@ -120,7 +121,7 @@ static bool start_reader(struct collector *c, struct device *device,
                          const struct reader *reader) {
   struct task *task = device->readers < READERS_MAX
                           ? task_create(reader, c->machine,
-                                        &c->options->settings, &device->paused)
+                                        &c->options->settings, &device->pause)
                           : NULL;
   struct assignment *assignment =
       task ? reader_thread_assign(&c->threads, task) : NULL;
@@ -282,8 +283,8 @@ void collector_read(struct collector *c, double interval) {
   ask(c, true);
 }
 
-void collector_wait_for_slow(struct collector *c) {
-  double deadline = monotonic_seconds() + c->options->timeout;
+void collector_wait_for_slow(struct collector *c, double seconds) {
+  double deadline = monotonic_seconds() + seconds;
 
   for (struct reader_thread *thread = c->threads; thread; thread = thread->next)
     if (thread->reader->slow)

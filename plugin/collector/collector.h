@@ -19,9 +19,9 @@ struct collector *collector_create(const struct options *options,
 /* Reports to the sink, within the timeout or half the interval. */
 void collector_read(struct collector *collector, double interval);
 
-/* Waits up to the timeout for the slow readers that the last read started, so
+/* Waits up to `seconds` for the slow readers that the last read started, so
  * that the next read has their values. The plugin never calls this. */
-void collector_wait_for_slow(struct collector *collector);
+void collector_wait_for_slow(struct collector *collector, double seconds);
 
 /* Returns false if a worker is stuck in the kernel. It may still return, so the
  * options and the machine must last as long as the process. */

@@ -116,7 +116,9 @@ static const struct driver *pci_driver_for(struct reader_ctx *ctx,
                                            const char *dir, bool *is_gpu_like) {
   uint64_t class = peek_hex(ctx, dir, "class") >> 16;
 
-  *is_gpu_like = class == PCI_CLASS_DISPLAY || class == PCI_CLASS_ACCELERATOR;
+  /* Some NPUs, such as Hailo's, call themselves co-processors. */
+  *is_gpu_like = class == PCI_CLASS_DISPLAY || class == PCI_CLASS_ACCELERATOR ||
+                 class == PCI_CLASS_PROCESSOR;
   if (!*is_gpu_like)
     return NULL;
 

@@ -5,9 +5,8 @@
 #include "plugin/collector/discovery.h"
 #include "plugin/collector/log_states.h"
 #include "plugin/collector/options.h"
+#include "plugin/collector/sampling.h"
 #include "plugin/collector/sink.h"
-
-#include <stdatomic.h>
 
 enum { READERS_MAX = 12 }; /* for one GPU */
 
@@ -24,7 +23,7 @@ struct device {
   struct assignment *assignment[READERS_MAX];
   size_t readers;
   bool needs_readers; /* some that apply may not have been started */
-  atomic_bool paused;
+  struct shared_pause pause;
   char model[NAME_SIZE];
   struct log_states
       states;          /* of all its readers, so that a message appears once */

@@ -19,7 +19,7 @@ struct part {
 };
 
 /* A pair of parentheses that is being read, or the whole expression. */
-struct level {
+struct parentheses {
   struct part earlier_choices, current_choice;
 };
 
@@ -31,7 +31,7 @@ static struct part sequence(struct part a, struct part b) {
                        a.may_be_empty && b.may_be_empty};
 }
 
-static struct part all_choices(const struct level *level) {
+static struct part all_choices(const struct parentheses *level) {
   struct part a = level->earlier_choices;
   struct part b = level->current_choice;
 
@@ -109,8 +109,8 @@ static bool take_repeats(const char **cursor, struct part *part) {
 }
 
 static bool is_simple(const char *c) {
-  struct level levels[DEPTH_MAX] = {{.current_choice = nothing}};
-  struct level *level = levels;
+  struct parentheses levels[DEPTH_MAX] = {{.current_choice = nothing}};
+  struct parentheses *level = levels;
 
   while (*c) {
     struct part part;
@@ -120,7 +120,7 @@ static bool is_simple(const char *c) {
 
       if (*c++ == '(' && ++level == levels + DEPTH_MAX)
         return false;
-      *level = (struct level){earlier, nothing};
+      *level = (struct parentheses){earlier, nothing};
       continue;
     }
     if (*c == ')' && level > levels) {

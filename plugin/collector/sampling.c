@@ -43,7 +43,8 @@ void pause_see_sample(struct idle_pause *pause, double now, bool idle,
                       double gap, double timer) {
   unsigned needed = (unsigned)IDLE_RUN_FIRST << pause->failures;
 
-  /* A timer only just shorter than the gap runs out too seldom to count on. */
+  /* If the idle timer is only a little shorter than the gap between samples,
+   * it seldom runs out before the next one. So that needs pauses too. */
   bool reads_keep_it_awake = timer >= 0.9 * gap;
 
   pause->idle_run = idle && reads_keep_it_awake ? pause->idle_run + 1 : 0;

@@ -2,6 +2,7 @@
 #ifndef GPU_COLLECTOR_SAMPLING_H
 #define GPU_COLLECTOR_SAMPLING_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -29,6 +30,15 @@ struct idle_pause {
   double until;
   unsigned idle_run;
   unsigned failures; /* pauses without sleep, since the GPU last slept */
+};
+
+/* What the tasks of one GPU tell each other about pauses. */
+struct shared_pause {
+  atomic_bool paused; /* set by the task that has the idle timer */
+
+  /* How many of the other tasks saw work in their last read. The task that has
+   * the timer may have no load of its own to go by. */
+  atomic_int tasks_seeing_work;
 };
 
 /* Call with each look at the power state, before any waking read. */

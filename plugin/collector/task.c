@@ -6,9 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Counters show a trace of load even on an idle GPU. */
+#define WORK_PERCENT_MIN 1
+
 struct task *task_create(const struct reader *reader, struct machine *machine,
                          const struct settings *settings,
-                         atomic_bool *gpu_paused) {
+                         struct shared_pause *shared_pause) {
   struct task *task = calloc(1, sizeof *task + reader->history_size);
   void *state = calloc(1, reader->state_size ? reader->state_size : 1);
 
@@ -18,7 +21,7 @@ struct task *task_create(const struct reader *reader, struct machine *machine,
     return NULL;
   }
   task->reader = reader;
-  task->gpu_paused = gpu_paused;
+  task->shared_pause = shared_pause;
   task->means.needs_every_sample = reader->needs_every_sample;
   task->context = (struct context){.reader = {.gpu = &task->gpu,
                                               .settings = settings,
@@ -54,7 +57,13 @@ static bool log_file_changes(struct task *task) {
 
 static void publish_pause(struct task *task, bool was_paused) {
   if (task->pause.paused != was_paused)
-    atomic_store(task->gpu_paused, task->pause.paused);
+    atomic_store(&task->shared_pause->paused, task->pause.paused);
+}
+
+static void publish_work(struct task *task, bool sees_work) {
+  atomic_fetch_add(&task->shared_pause->tasks_seeing_work,
+                   sees_work - task->sees_work);
+  task->sees_work = sees_work;
 }
 
 static struct cause find_refusal(const struct task *task, enum power power) {
@@ -71,7 +80,7 @@ static struct cause find_refusal(const struct task *task, enum power power) {
    * unknown values, not 0. */
   if (power == POWER_UNKNOWN && was_asleep && c->failed.fault)
     return c->failed;
-  if (atomic_load(task->gpu_paused))
+  if (atomic_load(&task->shared_pause->paused))
     return (struct cause){FAULT_PAUSED, origin};
   return (struct cause){0};
 }
@@ -122,9 +131,11 @@ static void consider_pause(struct task *task, const struct values *values) {
 
   if (c->refusal.fault)
     return;
-  pause_see_sample(&task->pause, now_of(task),
-                   !(values_number(values, M_BUSY) > 0 || c->working), gap,
-                   c->idle_timer);
+
+  bool working = values_number(values, M_BUSY) > 0 || c->working ||
+                 atomic_load(&task->shared_pause->tasks_seeing_work) > 0;
+
+  pause_see_sample(&task->pause, now_of(task), !working, gap, c->idle_timer);
   publish_pause(task, false);
 }
 
@@ -154,8 +165,9 @@ void task_close(struct task *task) {
   task->sample_history.count = task->read_history.count = 0;
   task->context.sample_rate = 1;
   if (task->pause.paused)
-    atomic_store(task->gpu_paused, false);
+    atomic_store(&task->shared_pause->paused, false);
   task->pause = (struct idle_pause){0};
+  publish_work(task, false);
   task->means.count = task->samples = 0;
   task->open = task->active = false;
 }
@@ -267,6 +279,9 @@ void task_read(struct task *task) {
     read_values(task, &result->values);
     plan_samples(task); /* the reader may have changed its rate */
   }
+  publish_work(task,
+               c->idle_timer == 0 &&
+                   values_number(&result->values, M_BUSY) >= WORK_PERCENT_MIN);
   log_file_changes(task);
 
   /* Swap the two queues, so that neither is allocated again. */

@@ -8,8 +8,6 @@
 #include "sources/core/context_private.h"
 #include "sources/core/registry.h"
 
-#include <stdatomic.h>
-
 /* What the collector asks of a read. */
 struct read_request {
   struct gpu gpu;
@@ -48,13 +46,14 @@ struct task {
   struct means means;
   struct slots slots;
   struct idle_pause pause;
-  atomic_bool *gpu_paused; /* set by one task, and obeyed by all of the GPU's */
+  struct shared_pause *shared_pause;
+  bool sees_work; /* it is counted in shared_pause->tasks_seeing_work */
   max_align_t history[];
 };
 
 struct task *task_create(const struct reader *reader, struct machine *machine,
                          const struct settings *settings,
-                         atomic_bool *gpu_paused);
+                         struct shared_pause *shared_pause);
 
 /* When task_sample() is next due; INFINITY for never. */
 double task_due(const struct task *task);

@@ -2,8 +2,8 @@
 
 /* These faults last until somebody changes the machine. */
 static bool is_lasting(enum fault fault) {
-  return fault == FAULT_ABSENT || fault == FAULT_UNMOUNTED ||
-         fault == FAULT_DENIED;
+  return fault == FAULT_ABSENT || fault == FAULT_NO_BRIDGE ||
+         fault == FAULT_UNMOUNTED || fault == FAULT_DENIED;
 }
 
 static void remember(struct values *history, const struct value *value) {

@@ -14,6 +14,7 @@
  * gpubusy and gpu_busy_percentage are not read. They describe a period that has
  * already ended, and a read can reset them for other programs.
  */
+#include "sources/linux/cooling.h"
 #include "sources/linux/system_memory.h"
 #include "sources/linux/thermal.h"
 #include "sources/source.h"
@@ -24,6 +25,7 @@
 
 struct kgsl {
   struct counter busy;
+  struct cooling cooling;
   bool has_temp_file;
   struct gpu_zones zones; /* used only if it has not */
 };
@@ -37,18 +39,25 @@ static const struct attribute memory[] = {{M_MEMORY_USED, "page_alloc", 1},
 static bool scan(struct reader_ctx *ctx) {
   struct kgsl *kgsl = ctx->state;
 
+  cooling_find_device(ctx, &kgsl->cooling, ctx->gpu->address);
   kgsl->has_temp_file = file_exists(ctx, KGSL_3D, "temp");
   if (!kgsl->has_temp_file)
     thermal_find_zones(ctx, &kgsl->zones, &(struct zone_search){.cooling = ""});
   return true;
 }
 
+/* A user's cap also raises thermal_pwrlevel. Only the cooling device tells that
+ * the reason is heat. */
 static void sample(struct reader_ctx *ctx) {
+  const struct kgsl *kgsl = ctx->state;
+
   emit_attributes(ctx, KGSL_3D, core_clock);
   if (wanted(ctx, M_THROTTLED)) {
     double level = file_number(ctx, KGSL_3D, "thermal_pwrlevel");
 
     emit(ctx, M_THROTTLED, level > 0 ? 100 : level);
+    emit_labelled(ctx, M_THROTTLED_NOW, "thermal",
+                  cooling_now(ctx, &kgsl->cooling) / 100);
   }
 }
 
@@ -105,6 +114,6 @@ READER(kgsl, .name = "kgsl", .priority = PRIORITY_DRIVER,
        .drivers = NAMES("kgsl-3d"), .primary = true,
        .metrics = METRICS(M_BUSY, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT,
                           M_TEMPERATURE_CORE, M_TEMPERATURE_ZONE, M_THROTTLED,
-                          M_MEMORY_USED, M_MEMORY_FULL),
+                          M_THROTTLED_NOW, M_MEMORY_USED, M_MEMORY_FULL),
        .state_size = sizeof(struct kgsl), .scan = scan, .sample = sample,
        .read = read_gpu);

@@ -54,7 +54,8 @@ DRM_SAMPLED_CLIENTS_READER(
     msm, "adreno",
     METRICS(M_BUSY, M_BUSY_SUSPECT, M_BUSY_AT_MAX, M_MEMORY_USED_ESTIMATE,
             DRM_PROCESS_METRICS),
-    .gives_gpu_load = true, .may_leave_times_at_zero = may_leave_times_at_zero,
+    .gives_gpu_load = true, .timed_since = {6, 0},
+    .may_leave_times_at_zero = may_leave_times_at_zero,
     .untimed_reason = "msm times jobs only on Adreno 6xx and "
                       "later, and has timed none on this GPU",
     .node_drivers = NAMES("msm", "msm_dpu", "msm_mdp", "mdp4"));

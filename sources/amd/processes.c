@@ -104,11 +104,14 @@ static const char *untimed_work(struct reader_ctx *ctx) {
                   : NULL;
 }
 
-static const struct drm_quirks processes_only = {
-    .omits_idle_engines = true, .add_processes = add_kfd_processes};
+static const struct drm_quirks processes_only = {.timed_since = {5, 19},
+                                                 .omits_idle_engines = true,
+                                                 .add_processes =
+                                                     add_kfd_processes};
 static const struct drm_quirks with_load = {.gives_gpu_load = true,
                                             .gives_only_busy = true,
                                             .untimed_work = untimed_work,
+                                            .timed_since = {5, 19},
                                             .omits_idle_engines = true,
                                             .add_processes = add_kfd_processes};
 

@@ -68,7 +68,7 @@ static void decode(struct reader_ctx *ctx, struct amd *amd) {
 void table_read(struct reader_ctx *ctx) {
   struct amd *amd = ctx->state;
 
-  if (!may_touch(ctx)) {
+  if (!may_read(ctx, ctx->gpu->dir, "gpu_metrics")) {
     amd->table_cause = take_cause(ctx);
     amd->table_fresh_until = 0;
   } else if (reader_now(ctx) >= amd->table_fresh_until) {

@@ -67,7 +67,7 @@ static void reject(struct reader_ctx *ctx, const struct bridge *bridge,
   case ENOENT:
     reader_log(ctx, LEVEL_INFO, "the %s bridge is not installed in %s",
                type->name, ctx->settings->bridge_dir);
-    file_reject(ctx, FAULT_ABSENT, "the bridge is not installed");
+    file_reject(ctx, FAULT_NO_BRIDGE, "the bridge is not installed");
     break;
   case EPERM:
     reader_log(ctx, LEVEL_WARNING, "%s: " NOT_TRUSTED ": %s", bridge->program,

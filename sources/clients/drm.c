@@ -21,6 +21,10 @@
 #define SAMPLE_RATE 2
 #define SAMPLING_SECONDS 30
 
+static const struct cause never_timed = {
+    FAULT_UNAVAILABLE, FDINFO_ORIGIN,
+    "no client has shown that the driver times jobs"};
+
 bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
   struct drm_clients *drm = ctx->state;
 
@@ -32,6 +36,7 @@ bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
     set_idle_timer(ctx, runtime_pm_idle_timer(ctx, ctx->gpu->dir));
   drm->has_real_time |=
       !quirks->may_leave_times_at_zero || !quirks->may_leave_times_at_zero(ctx);
+  drm->kernel_may_lack_times = kernel_is_before(ctx, quirks->timed_since);
   drm_find_nodes(ctx, quirks->node_drivers, &drm->nodes);
   return drm->nodes.count > 0;
 }
@@ -173,12 +178,13 @@ static struct cause read_all_clients(struct reader_ctx *ctx) {
   struct cause cause =
       walk->outcome.fault ? walk->outcome : count_clients(ctx, walk);
 
-  /* A kernel without the file `profiling` may not time jobs at all. Until a
-   * client shows that it does, having no clients is not a load of 0. */
+  /* An old kernel, or one without the file `profiling`, may not time jobs at
+   * all. Until a client shows that it does, having no clients is not a load of
+   * 0. */
   drm->has_times |= drm->timed && drm->clients;
-  if (!cause.fault && isnan(profiled) && !drm->has_times && !drm->clients)
-    cause = (struct cause){FAULT_UNAVAILABLE, FDINFO_ORIGIN,
-                           "no client has shown that the driver times jobs"};
+  if (!cause.fault && (isnan(profiled) || drm->kernel_may_lack_times) &&
+      !drm->has_times && !drm->clients)
+    cause = never_timed;
   if (!cause.fault && drm->clients != listed)
     count_hidden(ctx, walk);
   drm->timed &= drm->has_real_time;
@@ -215,6 +221,21 @@ void drm_clients_sample(struct reader_ctx *ctx) {
   }
 }
 
+/* Finds, without touching the GPU, why its load could not be read if it woke.
+ */
+static struct cause why_never_timed(struct reader_ctx *ctx) {
+  const struct drm_clients *drm = ctx->state;
+
+  if (drm->has_times && !drm->gap.fault)
+    return (struct cause){0};
+
+  struct cause cause = proc_check_view(ctx);
+
+  if (!cause.fault)
+    cause = proc_check_rights(ctx);
+  return !cause.fault && drm->kernel_may_lack_times ? never_timed : cause;
+}
+
 /* The GPU's own clock stops in sleep, so it cannot measure an interval with any
  * sleep in it. And the load is 0 only if the GPU slept for the whole interval.
  */
@@ -230,8 +251,12 @@ static bool leave_asleep(struct reader_ctx *ctx, struct drm_clients *drm) {
     return false;
   if (refusal == FAULT_ASLEEP && awake != 0)
     refusal = FAULT_NOT_GIVEN;
-  with_cause(ctx, (struct cause){.fault = refusal}, NAN);
-  drm_emit_unread(ctx, awake == 0 ? 0 : NAN);
+
+  struct cause cause = why_never_timed(ctx);
+
+  take_cause(ctx);
+  with_cause(ctx, cause.fault ? cause : (struct cause){.fault = refusal}, NAN);
+  drm_emit_unread(ctx);
   return true;
 }
 
@@ -247,7 +272,7 @@ void drm_clients_read(struct reader_ctx *ctx) {
   set_sample_rate(ctx, can_sample(ctx) ? SAMPLE_RATE : 0);
   proc_report(ctx, cause);
   if (cause.fault) {
-    drm_emit_unread(ctx, NAN);
+    drm_emit_unread(ctx);
     return;
   }
   if (drm->gap.fault)

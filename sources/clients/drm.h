@@ -9,6 +9,7 @@
 #include "sources/clients/fdinfo_walk.h"
 #include "sources/clients/interval_load.h"
 #include "sources/clients/process_table.h"
+#include "sources/linux/kernel_release.h"
 #include "sources/linux/runtime_pm.h"
 #include "sources/source.h"
 
@@ -35,6 +36,9 @@ struct drm_quirks {
 
   const char *cpu_engine;  /* an engine that is not part of the GPU */
   const char *vram_region; /* how the names of VRAM's regions begin */
+
+  /* The first Linux release in which the driver's fdinfo has engine times. */
+  struct kernel_release timed_since;
 
   /* Engines are timed only while this bit is set in the file `profiling`. */
   unsigned profiling_bit;
@@ -68,7 +72,8 @@ struct drm_clients {
   struct interval_load load;
   double sample_until;        /* samples read the clients until this time */
   uint64_t clients_file_hash; /* when it was last read */
-  bool has_real_time;         /* the driver is known to fill its times in */
+  bool kernel_may_lack_times;
+  bool has_real_time; /* the driver is known to fill its times in */
   bool has_figures, has_times, has_memory; /* some client has had them */
   struct cause blank; /* set once a descriptor has had no figures */
 

@@ -29,20 +29,20 @@ static void emit_load(struct reader_ctx *ctx, const struct load *busy,
                   load_of(busy, i));
 }
 
-void drm_emit_unread(struct reader_ctx *ctx, double busy) {
+void drm_emit_unread(struct reader_ctx *ctx) {
   struct drm_clients *drm = ctx->state;
   struct load load;
 
   usage_end(&drm->usage, false);
   for (size_t i = 0; i < FDINFO_ENGINES_MAX; i++)
-    load.engine[i] = busy;
+    load.engine[i] = NAN;
   if (drm->quirks->gives_gpu_load) {
     emit_load(ctx, &load, &drm->usage.at_max);
     if (!drm->quirks->gives_only_busy)
       emit(ctx, M_MEMORY_USED_ESTIMATE, NAN);
   }
   if (wanted(ctx, M_PROCESS_BUSY)) {
-    process_emit_other(ctx, M_PROCESS_BUSY, busy);
+    process_emit_other(ctx, M_PROCESS_BUSY, NAN);
     process_emit_other(ctx, M_PROCESS_MEMORY, NAN);
   }
 }

@@ -7,7 +7,7 @@
 /* After the last round of an interval. */
 void drm_emit(struct reader_ctx *ctx, const struct interval_means *means);
 
-/* For when the clients cannot be read: `busy` is NAN, or known to be 0. */
-void drm_emit_unread(struct reader_ctx *ctx, double busy);
+/* For when the clients cannot be read. Set the cause first. */
+void drm_emit_unread(struct reader_ctx *ctx);
 
 #endif

@@ -67,6 +67,11 @@ double file_reject(struct reader_ctx *ctx, enum fault fault,
   return with_cause(ctx, cause, NAN);
 }
 
+double file_not_found(struct reader_ctx *ctx, const char *dir,
+                      const char *reason) {
+  return with_cause(ctx, (struct cause){FAULT_ABSENT, dir, reason}, NAN);
+}
+
 bool file_accept(struct reader_ctx *ctx, const char *problem) {
   if (problem)
     file_reject(ctx, FAULT_MALFORMED, problem);

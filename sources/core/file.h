@@ -68,6 +68,11 @@ char *file_link(struct reader_ctx *ctx, const char *dir, const char *name);
 double file_reject(struct reader_ctx *ctx, enum fault fault,
                    const char *reason);
 
+/* Says that a scan of `dir` found no file for what is emitted next. Both
+ * arguments are string constants. Returns NAN. */
+double file_not_found(struct reader_ctx *ctx, const char *dir,
+                      const char *reason);
+
 /* Takes a parser's result for that file: NULL, or why it is malformed. */
 bool file_accept(struct reader_ctx *ctx, const char *problem);
 

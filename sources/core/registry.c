@@ -19,6 +19,11 @@ static bool overflowed;
 
 static void insert(struct registry *registry, size_t limit, const void *item,
                    int (*compare)(const void *, const void *)) {
+  /* glibc 2.17 runs a program's constructors twice if ld.so is called by name.
+   */
+  for (size_t i = 0; i < registry->count; i++)
+    if (registry->item[i] == item)
+      return;
   if (registry->count == limit) {
     overflowed = true;
     return;
@@ -101,7 +106,8 @@ static bool lists(const struct reader *reader, enum metric metric) {
 }
 
 bool reader_sends(const struct reader *reader, enum metric metric) {
-  if (metric == M_AWAKE && reader->primary && reader->power)
+  if ((metric == M_AWAKE || metric == M_AWAKE_SHARE) && reader->primary &&
+      reader->power)
     return true;
   for (size_t i = 0; i < COUNT_OF(ratios); i++)
     if (ratios[i].percent == metric)
@@ -150,6 +156,8 @@ static const char *driver_needs(const struct driver *driver) {
     return ".name";
   if (!driver->family || !label_is_plain(driver->family))
     return ".family, made of [a-z0-9_]";
+  if (strchr("0123456789", driver->family[strlen(driver->family) - 1]))
+    return "a .family that does not end in a digit, since a number is added";
   if (!driver->kind)
     return ".kind";
   if (!driver->bus || name_index(NAMES("pci", "platform"), driver->bus) < 0)
@@ -203,6 +211,17 @@ static bool check_readers(char error_text[MESSAGE_SIZE]) {
   return true;
 }
 
+static bool check_catalogue(char error_text[MESSAGE_SIZE]) {
+  for (const struct metric_info *a = &catalogue[M_NONE + 1];
+       a < &catalogue[METRIC_COUNT]; a++)
+    for (const struct metric_info *b = &catalogue[M_NONE + 1]; b < a; b++)
+      if (strcmp(a->name, b->name) == 0 &&
+          strcmp(a->kind->type, b->kind->type) == 0)
+        return refuse(error_text, "two METRICs are named %s-%s", a->kind->type,
+                      a->name);
+  return true;
+}
+
 bool registry_check(char error_text[MESSAGE_SIZE]) {
   const struct driver *driver;
   const struct family_option *option;
@@ -211,7 +230,7 @@ bool registry_check(char error_text[MESSAGE_SIZE]) {
     return refuse(error_text,
                   "more than %d DRIVERs or READERs, or more than %d OPTIONs",
                   REGISTRATIONS_MAX, FAMILY_OPTIONS_MAX);
-  if (!check_readers(error_text))
+  if (!check_catalogue(error_text) || !check_readers(error_text))
     return false;
   for (size_t i = 0; (driver = driver_at(i)); i++)
     if (driver_needs(driver))

@@ -9,6 +9,7 @@ const char *fault_text(enum fault fault) {
   static const char *const texts[] = {
       [FAULT_NONE] = "no fault",
       [FAULT_ABSENT] = "not there",
+      [FAULT_NO_BRIDGE] = "not there",
       [FAULT_VANISHED] = "no longer there",
       [FAULT_UNMOUNTED] = "debugfs is not mounted",
       [FAULT_DENIED] = "permission denied",
@@ -71,6 +72,8 @@ static bool is_more_informative(const struct value *value,
     return false;
   if (!isnan(value->number))
     return true;
+  if (old->cause.fault == FAULT_ABSENT && value->cause.fault == FAULT_NO_BRIDGE)
+    return false;
   return (old->cause.fault == FAULT_ABSENT ||
           old->cause.fault == FAULT_NOT_GIVEN) &&
          value->cause.fault != FAULT_ABSENT;

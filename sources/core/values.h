@@ -20,6 +20,7 @@ enum { VALUES_MAX = 1024 };
 enum fault {
   FAULT_NONE,
   FAULT_ABSENT,    /* this machine has no such file */
+  FAULT_NO_BRIDGE, /* the bridge is not installed */
   FAULT_VANISHED,  /* the file was there earlier */
   FAULT_UNMOUNTED, /* the file is in debugfs, which is not mounted */
   FAULT_DENIED,

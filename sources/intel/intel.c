@@ -146,8 +146,10 @@ static const char *xe_engine_label(const char *engine) {
 
 DRM_SAMPLED_CLIENTS_READER(i915, "i915",
                            METRICS(CLIENT_METRICS, M_BUSY_SUSPECT),
-                           .gives_gpu_load = true, .vram_region = "local");
+                           .gives_gpu_load = true, .timed_since = {5, 19},
+                           .vram_region = "local");
 
 DRM_CLIENTS_READER(xe, "xe", METRICS(CLIENT_METRICS), .gives_gpu_load = true,
-                   .decides_pauses = true, .fdinfo_wakes = true,
-                   .vram_region = "vram", .engine_label = xe_engine_label);
+                   .timed_since = {6, 11}, .decides_pauses = true,
+                   .fdinfo_wakes = true, .vram_region = "vram",
+                   .engine_label = xe_engine_label);

@@ -84,12 +84,14 @@ static bool is_only_one_with(struct reader_ctx *ctx, size_t clocks) {
  * A devfreq cooling device has one state for each clock of its device, and that
  * usually tells them apart. */
 static bool find_by_states(struct reader_ctx *ctx, char found[PATH_SIZE],
-                           const char *devfreq) {
-  size_t clocks = count_clocks(ctx, devfreq);
+                           const char *parent, size_t clocks) {
+  return clocks &&
+         find_by_type(ctx, found, parent, starts_with, UNNAMED_DEVFREQ, clocks);
+}
 
-  if (clocks &&
-      find_by_type(ctx, found, THERMAL_CLASS, starts_with, UNNAMED_DEVFREQ,
-                   clocks) &&
+static bool find_in_any_zone(struct reader_ctx *ctx, char found[PATH_SIZE],
+                             size_t clocks) {
+  if (find_by_states(ctx, found, THERMAL_CLASS, clocks) &&
       is_only_one_with(ctx, clocks))
     return true;
   found[0] = '\0';
@@ -97,14 +99,20 @@ static bool find_by_states(struct reader_ctx *ctx, char found[PATH_SIZE],
 }
 
 /* "gpu" anywhere in a type is not enough. Some chips have such devices that
- * only raise the voltage in the cold, or only notify a program. */
+ * only raise the voltage in the cold, or only notify a program. And a zone that
+ * the option ThermalZone names may be the whole chip's, with other devices. */
 bool cooling_find_unnamed(struct reader_ctx *ctx, struct cooling *cooling,
                           const char *zone, const char *devfreq) {
-  return find_by_type(ctx, cooling->dir, zone, starts_with, UNNAMED_DEVFREQ,
-                      0) ||
+  size_t clocks = count_clocks(ctx, devfreq);
+  bool may_be_shared = ctx->settings->thermal_zone[0] != '\0';
+
+  return find_by_states(ctx, cooling->dir, zone, clocks) ||
+         (!(may_be_shared && clocks) &&
+          find_by_type(ctx, cooling->dir, zone, starts_with, UNNAMED_DEVFREQ,
+                       0)) ||
          find_by_type(ctx, cooling->dir, THERMAL_CLASS, starts_with,
                       "thermal-gpufreq-", 0) ||
-         find_by_states(ctx, cooling->dir, devfreq);
+         find_in_any_zone(ctx, cooling->dir, clocks);
 }
 
 bool cooling_is_bound(struct reader_ctx *ctx, const char *cooling,
@@ -127,6 +135,10 @@ bool cooling_is_bound(struct reader_ctx *ctx, const char *cooling,
 }
 
 double cooling_now(struct reader_ctx *ctx, const struct cooling *cooling) {
+  if (!cooling->dir[0])
+    return file_not_found(ctx, THERMAL_CLASS,
+                          "no cooling device is known to be the GPU's");
+
   double state = file_number(ctx, cooling->dir, "cur_state");
 
   return state > 0 ? 100 : state;

@@ -95,6 +95,13 @@ struct cause proc_check_view(struct reader_ctx *ctx) {
       "root, and give a container the host's /proc"};
 }
 
+struct cause proc_check_rights(struct reader_ctx *ctx) {
+  static const char path[] = "/proc/2/fd";
+  int error = untracked_list(ctx, path, untracked_content(ctx));
+
+  return proc_error(ctx, error == ENOENT ? 0 : error, path);
+}
+
 void proc_report(struct reader_ctx *ctx, struct cause cause) {
   with_cause(ctx, cause, NAN);
   if (cause.fault && cause.reason)

@@ -23,6 +23,9 @@ bool proc_is_gone(struct reader_ctx *ctx, unsigned pid);
  * same PIDs that drivers use. */
 struct cause proc_check_view(struct reader_ctx *ctx);
 
+/* Returns a fault if this process may not see the open files of root's. */
+struct cause proc_check_rights(struct reader_ctx *ctx);
+
 /* Returns a cause that has its own copy of the path. `reason` must be a string
  * constant. */
 struct cause proc_fault(struct reader_ctx *ctx, enum fault fault,

@@ -41,13 +41,20 @@ void soc_scan(struct reader_ctx *ctx, struct soc *soc) {
   find_clock(ctx, soc);
   cooling_find_device(ctx, &soc->cooling, ctx->gpu->address);
   find_zones(ctx, soc);
-  if (!soc->cooling.dir[0] && !soc->several_gpus)
-    cooling_find_unnamed(ctx, &soc->cooling, soc->zones.core, soc->devfreq);
+
+  /* Such a cooling device may be found through a zone, and may lead to more. */
+  if (!soc->cooling.dir[0] && !soc->several_gpus &&
+      cooling_find_unnamed(ctx, &soc->cooling, soc->zones.core, soc->devfreq))
+    find_zones(ctx, soc);
 }
 
 double soc_configured_clock(struct reader_ctx *ctx, const struct soc *soc) {
   if (soc->clock_hidden.fault)
     return with_cause(ctx, soc->clock_hidden, NAN);
+  if (!soc->clock_found[0] && !soc->devfreq[0])
+    return file_not_found(ctx, DEVFREQ_CLASS,
+                          "the GPU has no devfreq device; if " CLK_DIR
+                          " has its clock, name that with the option Clock");
   if (!soc->clock_found[0])
     return devfreq_clock(ctx, soc->devfreq);
 
@@ -123,12 +130,21 @@ void soc_read(struct reader_ctx *ctx, struct soc *soc) {
   soc_read_sensors(ctx, soc);
 }
 
+static double read_core_celsius(struct reader_ctx *ctx, const struct soc *soc) {
+  const char *zone = soc->zones.core;
+
+  if (!*zone)
+    return file_not_found(ctx, THERMAL_CLASS,
+                          "no zone is known to be the GPU's; if one is, name "
+                          "its type with the option ThermalZone");
+  return soc->read_celsius ? soc->read_celsius(ctx, zone)
+                           : thermal_celsius(ctx, zone);
+}
+
 static void read_zones(struct reader_ctx *ctx, const struct soc *soc) {
   const struct gpu_zones *zones = &soc->zones;
 
-  emit(ctx, M_TEMPERATURE_CORE,
-       (soc->read_celsius ? soc->read_celsius : thermal_celsius)(ctx,
-                                                                 zones->core));
+  emit(ctx, M_TEMPERATURE_CORE, read_core_celsius(ctx, soc));
   if (!soc->gpu_only)
     thermal_read_others(ctx, zones);
 }

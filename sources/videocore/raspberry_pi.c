@@ -23,6 +23,21 @@ struct pi_device {
   char dir[PATH_SIZE];
 };
 
+struct pi_supply {
+  struct pi_device hwmon; /* must be the first member */
+  bool lacks_flags;       /* the firmware's device has no get_throttled */
+};
+
+static bool find_firmware(struct reader_ctx *ctx, struct pi_device *firmware) {
+  struct listing devices;
+
+  firmware->dir[0] = '\0';
+  if (file_list_devices(ctx, FIRMWARE_DRIVER, &devices) && devices.count)
+    path_join(firmware->dir, FIRMWARE_DRIVER, devices.name[0]);
+  listing_free(&devices);
+  return firmware->dir[0] != '\0';
+}
+
 static void keep_hwmon(struct reader_ctx *ctx, const char *dir, int which) {
   struct pi_device *hwmon = ctx->state;
 
@@ -31,11 +46,17 @@ static void keep_hwmon(struct reader_ctx *ctx, const char *dir, int which) {
 }
 
 static bool scan_supply(struct reader_ctx *ctx) {
-  struct pi_device *hwmon = ctx->state;
+  struct pi_supply *supply = ctx->state;
+  struct pi_device firmware;
 
-  hwmon->dir[0] = '\0';
+  supply->hwmon.dir[0] = '\0';
   hwmon_each(ctx, NAMES("rpi_volt"), keep_hwmon);
-  return hwmon->dir[0] != '\0';
+  if (!supply->hwmon.dir[0])
+    return false;
+  find_firmware(ctx, &firmware);
+  supply->lacks_flags = !file_exists(ctx, firmware.dir, "get_throttled") &&
+                        file_fault(ctx) == FAULT_ABSENT;
+  return true;
 }
 
 static void sample_supply(struct reader_ctx *ctx) {
@@ -47,10 +68,17 @@ static void sample_supply(struct reader_ctx *ctx) {
 }
 
 static void read_supply(struct reader_ctx *ctx) {
-  const struct pi_device *hwmon = ctx->state;
+  static const struct cause no_flags = {
+      FAULT_UNAVAILABLE, FIRMWARE_DRIVER,
+      "only the Raspberry Pi's own kernel has the file get_throttled"};
+  const struct pi_supply *supply = ctx->state;
 
   if (wanted(ctx, M_VOLTAGE_CORE))
-    emit(ctx, M_VOLTAGE_CORE, hwmon_volts(ctx, hwmon->dir, 0));
+    emit(ctx, M_VOLTAGE_CORE, hwmon_volts(ctx, supply->hwmon.dir, 0));
+
+  /* Otherwise `explain` would advise pi_firmware, which cannot work here. */
+  if (supply->lacks_flags)
+    emit(ctx, M_THROTTLED, with_cause(ctx, no_flags, NAN));
 }
 
 static bool is_throttled_by(const struct values *values, const char *reason) {
@@ -73,20 +101,13 @@ static void withhold_throttled_clock(struct values *values) {
 
 READER(pi_supply, .name = "pi-supply", .priority = PRIORITY_BOARD,
        .drivers = NAMES("v3d"),
-       .metrics = METRICS(M_THROTTLED_NOW, M_VOLTAGE_CORE),
-       .state_size = sizeof(struct pi_device), .scan = scan_supply,
+       .metrics = METRICS(M_THROTTLED, M_THROTTLED_NOW, M_VOLTAGE_CORE),
+       .state_size = sizeof(struct pi_supply), .scan = scan_supply,
        .sample = sample_supply, .read = read_supply,
        .reconcile = withhold_throttled_clock);
 
 static bool scan_firmware(struct reader_ctx *ctx) {
-  struct pi_device *firmware = ctx->state;
-  struct listing devices;
-
-  firmware->dir[0] = '\0';
-  if (file_list_devices(ctx, FIRMWARE_DRIVER, &devices) && devices.count)
-    path_join(firmware->dir, FIRMWARE_DRIVER, devices.name[0]);
-  listing_free(&devices);
-  return firmware->dir[0] != '\0';
+  return find_firmware(ctx, ctx->state);
 }
 
 static bool read_flags(struct reader_ctx *ctx, uint64_t *flags) {

@@ -112,4 +112,4 @@ READER(v3d, .name = "v3d", .priority = PRIORITY_DRIVER, .drivers = NAMES("v3d"),
        .sample = sample, .read = read_gpu);
 
 DRM_CLIENTS_READER(v3d, "v3d", METRICS(DRM_PROCESS_METRICS),
-                   .cpu_engine = "cpu");
+                   .timed_since = {6, 8}, .cpu_engine = "cpu");

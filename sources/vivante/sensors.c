@@ -1,6 +1,7 @@
 /* The names are those of Linux 6.12: drivers/clk/imx/, clk-stm32mp1.c and the
- * device trees. A clock goes by the chip, since one name can mean two things:
- * gpu_root_clk is the 3D core's on an i.MX 8M Quad, and the bus's on the rest.
+ * device trees. They are listed for each chip, because one name can mean two
+ * things: gpu_root_clk is the 3D core's on an i.MX 8M Quad, and the bus's on
+ * the rest.
  */
 #include "sources/vivante/sensors.h"
 
@@ -8,7 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Of two with a name in common, the one with more clocks comes first. */
+/* If two chips share a clock's name, the chip with more clocks comes first, so
+ * that identify_chip() tries it first. */
 static const struct clock_names chips[] = {
     {"fsl,imx6q", "gpu3d_core", "gpu3d_shader", "gpu2d_core"},
     {"fsl,imx6qp", "gpu3d_core", "gpu3d_shader", "gpu2d_core"},
@@ -30,8 +32,8 @@ static bool has_clocks(struct reader_ctx *ctx, const struct clock_names *chip) {
          (!may_be_bus || !isnan(debugfs_clock(ctx, chip->shader)));
 }
 
-/* By the device tree; where that is hidden, as in a container, by the clocks.
- */
+/* Identifies the chip from the device tree. If that is hidden, as in a
+ * container, it goes by which clocks exist. */
 static const struct clock_names *identify_chip(struct reader_ctx *ctx) {
   size_t size;
   const char *list =

@@ -3,5 +3,5 @@
 
 .PHONY: test-boards
 test-boards: $(BUILD)/collectd-gpu $(BUILD)/tools/catalogue
-	$(TEST_PYTHON) -m pytest tests/system/test_listed_names.py \
-		tests/system/test_boards.py::test_in_the_command -k '$(ONLY)'
+	$(TEST_PYTHON) -m pytest tests/system/test_boards.py::test_in_the_command -k '$(ONLY)'
+	$(TEST_PYTHON) -m pytest tests/system/test_listed_names.py

@@ -108,9 +108,9 @@ static void check(const struct values *values) {
 static void run_reader(const uint8_t *data, size_t size) {
   const struct reader *reader = current.reader;
   const uint8_t *mark = memmem(data, size, MARK, strlen(MARK));
-  atomic_bool paused = false;
-  struct task *task =
-      task_create(reader, &current.board->machine, current.settings, &paused);
+  struct shared_pause shared_pause = {0};
+  struct task *task = task_create(reader, &current.board->machine,
+                                  current.settings, &shared_pause);
 
   task->context.reader.shared = calloc(1, reader->shared_size);
   task->context.reader.first = true;

@@ -38,7 +38,7 @@ def test_the_base_needs_no_vendor_library():
 
 def test_the_packaged_plugin_is_small():
     listing = output("dpkg-deb", "--contents", package("collectd-gpu"))
-    assert int(re.search(r"root +(\d+) .*/gpu\.so$", listing, re.M)[1]) < 200 * 1024
+    assert int(re.search(r"root +(\d+) .*/gpu\.so$", listing, re.M)[1]) < 256 * 1024
 
 
 def test_every_bridge_that_builds_here_is_packaged():

@@ -4,12 +4,14 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
 from boards import board_text, expected_values, unpack
 from daemon import BUILD, PROJECT, Collectd
+from test_command import values
 
 PMUS = "/sys/bus/event_source/devices"
 TRAFFIC = "amd0/gauge-xgmi_link0_tx_bytes_per_second"
@@ -66,6 +68,15 @@ def test_hawaiis_slow_power_read_costs_no_other_value(served, collectd):
     assert rest["amd0/gauge-up"] == 1
     for _ in range(2):
         daemon.wait_for(lambda report: report == rest)
+
+
+def test_the_command_waits_for_hawaiis_power_read(served):
+    """No other file opens while on_open runs, as none can while the driver holds its lock."""
+    board = served(board_text("amd-hawaii"))
+    board.on_open = lambda path: time.sleep(3) if path.endswith("/power1_average") else None
+    sent = values("--root", board.root, "--interval", "2")
+    assert sent["amd0/gauge-up"] == 1
+    assert sent["amd0/power-gpu"] == expected_values("amd-hawaii")["amd0/power-gpu"]
 
 
 @pytest.mark.skipif(os.getuid() != 0 and PARANOID > 0, reason="perf events need root here")

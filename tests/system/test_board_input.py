@@ -101,6 +101,18 @@ def test_a_limit_is_named(message):
     assert message in refusal(HEADING + TOO_LARGE[message]())
 
 
+@pytest.mark.parametrize("excess", [
+    lambda: numbered("dir /proc/7/fd/{0}\nlink /proc/7/fd/{0} hidden", 160000),
+    TOO_LARGE["limit of 64 MiB"], TOO_LARGE["limit of 8 MiB"], TOO_LARGE["contents add up"],
+    TOO_LARGE["limit of 10000 frames"], lambda: "file /label A&amp;B",
+], ids=["open files", "bytes", "line", "contents", "frames", "ampersand"])
+def test_what_the_first_release_opened_opens_with_a_flag(excess):
+    text = (HEADING + "device pci amdgpu /sys/devices/0000:03:00.0\nfile mem_info_vram_used 7\n"
+            + excess())
+    assert "--trust-board" in refusal(text)
+    assert shown_on_board(text, "--trust-board")["amd0/memory-used"] == 7
+
+
 def test_a_huge_directory_is_cheap():
     """If each entry were compared with all the others, the CPU time would run out."""
     text = numbered("dir /d/{}", 140000) + numbered("remove /d/{}", 140000)

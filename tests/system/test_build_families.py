@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from boards import board_text, expected_values, shown_on_board
+from boards import board_text, command_on_board, expected_values, shown_on_board
 from daemon import BUILD, PROJECT
 from make import make, try_make, words_of
 
@@ -41,7 +41,7 @@ def test_each_family_needs_no_other_than_its_build_mk_says(tmp_path):
 
 
 def manuals_example():
-    """Gives the reader, names, board and expected values of the manual's example family."""
+    """Gives the reader, names, capture.c, board and expected values of the manual's example family."""
     page = (PROJECT / "docs/development.md").read_text().partition("## Adding a family")[2]
     return [dedent(text) for text in re.findall(r"```c?\n(.*?) *```", page, re.S)]
 
@@ -59,7 +59,7 @@ def tree(tmp_path_factory):
         shutil.rmtree(tree / "sources" / family)
     (tree / "docs").mkdir()
     (tree / "sources/acme").mkdir()
-    for name, text in zip(("acme.c", "metrics.def"), manuals_example()):
+    for name, text in zip(("acme.c", "metrics.def", "capture.c"), manuals_example()):
         (tree / "sources/acme" / name).write_text(text)
     (tree / "sources/mali/awkward.def").write_text(
         r'METRIC(AWKWARD, PERCENT, "awkward", LOAD, 0, "Says \"on\" | C:\\off.")' "\n")
@@ -86,6 +86,10 @@ def test_without_two_folders_the_rest_builds_and_works_under_lld(tree, unpacked,
 
 
 def test_the_manuals_example_family_gives_its_expected_values(tree):
-    _, _, board, expected = manuals_example()
-    assert shown_on_board(board, command=tree / "build/collectd-gpu") == {
+    *_, board, expected = manuals_example()
+    command = tree / "build/collectd-gpu"
+    assert shown_on_board(board, command=command) == {
         name: float(number) for name, number in map(str.split, expected.splitlines())}
+
+    command_on_board(board, "capture", tree / "acme.board", command=command)
+    assert "/firmware running\n" in (tree / "acme.board").read_text()

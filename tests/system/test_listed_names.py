@@ -1,4 +1,4 @@
-"""Each name that docs/metrics.md lists for a family is sent on a board of that family.
+"""docs/metrics.md lists a name for a family if, and only if, a board of that family sends it.
 
 The exceptions are in tests/boards/unsent/FAMILY.txt, as lines of "NAME REASON". NAME may hold `*`.
 """
@@ -8,6 +8,8 @@ from fnmatch import fnmatchcase
 import pytest
 
 from boards import BOARD_NAMES, BOARDS, board_text, expected_cases, shown_on_board
+
+OF_THE_COLLECTOR = {"gauge-up", "count-gpus"}
 
 
 def sent_names(catalogue):
@@ -50,5 +52,8 @@ def test_each_name_listed_for_a_family_is_sent_on_one_of_its_boards(catalogue):
                      for name in unsent if not any(fnmatchcase(name, p) for p in patterns)]
         problems += [f"tests/boards/unsent/{family}.txt no longer needs its line for {pattern}"
                      for pattern in patterns if not any(fnmatchcase(n, pattern) for n in unsent)]
+    problems += [f"a {family} board sends {name}, which is in the .metrics of none of its readers"
+                 for family, names in sent.items()
+                 for name in names - listed[family] - OF_THE_COLLECTOR]
     if problems:
         pytest.fail("\n".join(problems), pytrace=False)

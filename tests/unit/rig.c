@@ -63,7 +63,7 @@ static bool is_declared(const struct gpu *gpu, enum metric metric) {
   for (size_t i = 0; (reader = reader_at(i)); i++)
     if (reader_serves(reader, gpu->driver) && reader_sends(reader, metric))
       return true;
-  return catalogue[metric].group == G_HEALTH;
+  return metric == M_UP;
 }
 
 static void keep_values(struct sink *sink, const struct report *report) {
@@ -198,7 +198,7 @@ static void read_at(double time, double interval) {
   rig.reads.data[0] = '\0';
   pthread_mutex_unlock(&hook_lock);
   collector_read(rig.collector, interval);
-  collector_wait_for_slow(rig.collector);
+  collector_wait_for_slow(rig.collector, rig.options.timeout);
 }
 
 void rig_read(double seconds) {

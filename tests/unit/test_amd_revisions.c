@@ -116,7 +116,7 @@ static const struct fact {
     {30, 30, "thm_soc", 0, 6, "count-throttled_soc_thermal_ticks_total", 6}};
 
 /* The sizes are the kernel's sizeof, and so check the layouts. */
-static struct revision {
+static struct revision_case {
   const char *name;
   int number;
   size_t size;
@@ -127,7 +127,8 @@ static struct revision {
     {"2.2", 22, 128},  {"2.3", 23, 152},  {"2.4", 24, 168},  {"3.0", 30, 264}};
 /* clang-format on */
 
-static bool applies(const struct fact *fact, const struct revision *revision) {
+static bool applies(const struct fact *fact,
+                    const struct revision_case *revision) {
   return fact->first <= revision->number && revision->number <= fact->last;
 }
 
@@ -141,7 +142,7 @@ static size_t values_of_gpu(void) {
 }
 
 static void check_revision(void **state) {
-  const struct revision *revision = *state;
+  const struct revision_case *revision = *state;
   size_t expected = 0;
 
   assert_int_equal(table_begin(revision->number), revision->size);

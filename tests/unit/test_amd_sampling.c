@@ -15,7 +15,7 @@ static int stop(void **state) {
 static void set_table(void) { rig_change("in " CARD "\n%s", table_file()); }
 
 static void start(const char *statements) {
-  static atomic_bool paused;
+  static struct shared_pause shared_pause;
   size_t i = 0;
 
   rig_start(NULL);
@@ -24,8 +24,8 @@ static void start(const char *statements) {
   set_table();
   while (strcmp(reader_at(i)->name, "amdgpu") != 0)
     i++;
-  task =
-      task_create(reader_at(i), &rig.machine, &rig.options.settings, &paused);
+  task = task_create(reader_at(i), &rig.machine, &rig.options.settings,
+                     &shared_pause);
   task->request =
       (struct read_request){.gpu = {driver_at(0), "0000:03:00.0", CARD},
                             .present = true,

@@ -24,7 +24,7 @@ static struct {
 } gpu;
 
 static struct task *task;
-static atomic_bool paused;
+static struct shared_pause shared_pause;
 
 static double last_work(double now) {
   double end = fmin(now, gpu.until);
@@ -79,7 +79,8 @@ static void simulate(double sample_interval, double period, double share,
   for (size_t i = 0; (reader = reader_at(i)); i++)
     if (strcmp(reader->name, "etnaviv") == 0)
       break;
-  task = task_create(reader, &rig.machine, &rig.options.settings, &paused);
+  task =
+      task_create(reader, &rig.machine, &rig.options.settings, &shared_pause);
   task->request =
       (struct read_request){.gpu = {driver_at(0), "38000000.gpu", CORE_3D},
                             .present = true,

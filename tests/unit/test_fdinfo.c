@@ -242,6 +242,62 @@ TEST(a_kernel_without_figures_gives_no_load) {
   assert_int_equal(rig_logged("only in later kernels"), 1);
 }
 
+TEST(no_clients_are_a_load_of_0_only_on_a_kernel_that_times_jobs) {
+  static const struct {
+    const char *board, *busy, *too_old, *first;
+  } cases[] = {
+      {MSM, BUSY, "5.19.17", "6.0.0-rc1"},
+      {"intel-n100-i915", "intel0/percent-busy", "5.15.0-91-generic", "5.19.0"},
+      {"amd-raven-stuck-100", "amd0/percent-busy", "4.19.94", "6.1.0"}};
+
+  for (size_t i = 0; i < COUNT_OF(cases); i++)
+    for (int is_old = 0; is_old < 2; is_old++) {
+      start_without_clients(cases[i].board);
+      rig_change("file /proc/sys/kernel/osrelease %s",
+                 is_old ? cases[i].too_old : cases[i].first);
+      for (int report = 0; report < 3; report++)
+        rig_read(10);
+      assert_value(cases[i].busy, is_old ? NAN : 0);
+    }
+}
+
+TEST(sleep_is_a_load_of_0_only_if_the_clients_could_be_read) {
+  for (int is_root = 0; is_root < 2; is_root++) {
+    start_without_clients("intel-arc-xe");
+    rig_change("in /sys/bus/pci/drivers/xe/0000:03:00.0\n"
+               "file power/runtime_status suspended\n"
+               "file power/runtime_active_time 5000\n"
+               "ramp power/runtime_suspended_time {9000+1000}");
+    if (!is_root)
+      rig_change("error /proc/2/fd EACCES");
+    rig_read(10);
+    rig_read(10);
+    assert_value("intel0/percent-busy", is_root ? 0 : NAN);
+  }
+}
+
+TEST(a_card_that_only_its_clients_show_to_be_busy_is_not_paused) {
+  rig_start(NULL);
+  rig_change("device pci amdgpu /sys/devices/0000:03:00.0\n"
+             "file device 0x6660\ndir drm/renderD128\n"
+             "file power/control auto\nfile power/autosuspend_delay_ms 5000\n"
+             "file power/runtime_status active\n"
+             "file hwmon/hwmon1/temp1_input 80000");
+  for (int second = 0; second < 30; second++) {
+    client(100, second);
+    rig_read(1);
+    assert_value("amd0/temperature-core", 80);
+  }
+
+  bool paused = false;
+
+  for (int second = 0; second < 15; second++) {
+    rig_read(1);
+    paused |= rig_fault("amd0/temperature-core") == FAULT_PAUSED;
+  }
+  assert_true(paused);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_capacity_is_not_an_engine),
@@ -266,6 +322,9 @@ int main(void) {
       RIG_TEST(an_engine_that_amdgpu_begins_to_list_counts_from_zero),
       RIG_TEST(a_descriptor_without_figures_is_no_client),
       RIG_TEST(a_kernel_without_figures_gives_no_load),
+      RIG_TEST(no_clients_are_a_load_of_0_only_on_a_kernel_that_times_jobs),
+      RIG_TEST(sleep_is_a_load_of_0_only_if_the_clients_could_be_read),
+      RIG_TEST(a_card_that_only_its_clients_show_to_be_busy_is_not_paused),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -280,6 +280,24 @@ TEST(too_many_descriptors_are_refused_with_the_limit) {
   assert_value(BUSY, 24);
 }
 
+TEST(a_new_process_with_an_old_client_gives_no_spike) {
+  start_without_clients(MSM);
+  read_rounds(2);
+  client(812, 900);
+  rig_read(1);
+  assert_absent(BUSY);
+}
+
+TEST(a_process_that_reopens_the_gpu_a_little_later_is_followed) {
+  start_and_open(0);
+  read_rounds(WALK_YOUTH);
+  rig_change("link /proc/812/fd/3 /dev/null");
+  rig_read(1);
+  client_on(812, 9, 8, "drm-engine-gpu: 0 ns");
+  rig_read(1);
+  assert_true(rig_opened("/fdinfo/9") > 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_machine_that_needs_no_fdinfo_never_walks_proc),
@@ -296,6 +314,8 @@ int main(void) {
       RIG_TEST(a_hidden_process_costs_nothing_if_every_listed_client_is_found),
       RIG_TEST(hidden_processes_are_not_all_tried_at_each_round),
       RIG_TEST(too_many_descriptors_are_refused_with_the_limit),
+      RIG_TEST(a_new_process_with_an_old_client_gives_no_spike),
+      RIG_TEST(a_process_that_reopens_the_gpu_a_little_later_is_followed),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -296,6 +296,19 @@ TEST(an_idle_i915_is_not_asked_why_it_is_slow) {
   assert_int_equal(rig_opened("throttle_reason_status"), 0);
 }
 
+TEST(kgsl_blames_heat_only_if_its_cooling_device_does) {
+  rig_start("rb5-kgsl");
+  rig_change("file /sys/class/kgsl/kgsl-3d0/thermal_pwrlevel 3\n"
+             "in /sys/class/thermal/cooling_device0\n"
+             "file type devfreq-3d00000.qcom,kgsl-3d0\nfile cur_state 0");
+  rig_read(1);
+  assert_value("adreno0/percent-throttled", 100);
+  assert_value("adreno0/gauge-throttled_thermal", 0);
+  rig_change("file /sys/class/thermal/cooling_device0/cur_state 3");
+  rig_read(1);
+  assert_value("adreno0/gauge-throttled_thermal", 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(without_profiling_busy_is_unknown_even_with_no_client),
@@ -323,6 +336,7 @@ int main(void) {
       RIG_TEST(a_sleeping_xe_is_not_woken_by_fdinfo_or_sysfs),
       RIG_TEST(an_idle_xe_is_left_alone_so_that_it_can_sleep),
       RIG_TEST(an_idle_i915_is_not_asked_why_it_is_slow),
+      RIG_TEST(kgsl_blames_heat_only_if_its_cooling_device_does),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

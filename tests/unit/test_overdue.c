@@ -57,7 +57,7 @@ TEST(a_slow_reader_is_overdue_after_30_seconds) {
   /* What it brings at last is stale. */
   rig_change("mend " CARD "/pcie_bw");
   rig.options.timeout = 5;
-  collector_wait_for_slow(rig.collector);
+  collector_wait_for_slow(rig.collector, rig.options.timeout);
   rig_read(10);
   assert_absent(value);
   read_until_sent(value);

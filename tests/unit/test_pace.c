@@ -16,7 +16,7 @@ static struct {
 } card;
 
 static struct task *task;
-static atomic_bool paused;
+static struct shared_pause shared_pause;
 
 static double last_work(double now) {
   double end = now < card.until ? now : card.until;
@@ -68,7 +68,8 @@ static void start(double interval, double period, double work, double phase) {
   for (size_t i = 0; (reader = reader_at(i)); i++)
     if (reader->primary && name_index(reader->drivers, "amdgpu") >= 0)
       break;
-  task = task_create(reader, &rig.machine, &rig.options.settings, &paused);
+  task =
+      task_create(reader, &rig.machine, &rig.options.settings, &shared_pause);
   task->request =
       (struct read_request){.gpu = {driver_at(0), "0000:03:00.0", CARD},
                             .present = true,

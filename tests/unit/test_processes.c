@@ -256,6 +256,16 @@ TEST(etnaviv_gives_memory_and_no_load) {
   assert_label_absent("vivante0/percent-process_weston");
 }
 
+TEST(of_two_idle_processes_the_larger_keeps_its_place) {
+  start("1");
+  process(100, "applet", 1, 0);
+  process(101, "model", 180, 0);
+  rig_read(1);
+  rig_read(1);
+  assert_value(LOAD "model", 0);
+  assert_label_absent(LOAD "applet");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(load_and_memory_each_have_their_top_and_the_rest_is_other),
@@ -271,6 +281,7 @@ int main(void) {
       RIG_TEST(galcore_has_two_headings_and_any_name),
       RIG_TEST(a_vidmem_that_was_narrowed_to_one_process_is_withheld),
       RIG_TEST(etnaviv_gives_memory_and_no_load),
+      RIG_TEST(of_two_idle_processes_the_larger_keeps_its_place),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -73,6 +73,8 @@ TEST(an_incomplete_driver_is_named) {
   assert_true(is_refused(&bad_bus, &primary, NULL, "DRIVER toy needs .bus"));
   assert_true(
       is_refused(&bad_family, &primary, NULL, "DRIVER toy needs .family"));
+  bad_family.family = "toy2";
+  assert_true(is_refused(&bad_family, &primary, NULL, "not end in a digit"));
 }
 
 TEST(two_readers_of_one_metric_need_different_priorities) {

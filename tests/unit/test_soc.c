@@ -224,6 +224,51 @@ TEST(cache_does_not_make_shared_memory_full) {
   assert_absent("mali0/percent-memory_full");
 }
 
+/* Two unnamed cooling devices in one zone. Only the second has as many states
+ * as the GPU has clocks. */
+static void start_with_shared_zone(const char *type) {
+  rig_start(NULL);
+  rig_change("device platform panfrost /sys/devices/platform/ff9a0000.gpu\n"
+             "file power/runtime_status active\n"
+             "file devfreq/ff9a0000.gpu/available_frequencies 200 400 800\n"
+             "link /sys/class/devfreq/ff9a0000.gpu "
+             "/sys/devices/platform/ff9a0000.gpu/devfreq/ff9a0000.gpu\n"
+             "in /sys/class/thermal\n"
+             "file thermal_zone0/type %s\nfile thermal_zone0/temp 41000",
+             type);
+  for (int i = 0; i < 2; i++)
+    rig_change("in /sys/class/thermal/cooling_device%d\n"
+               "file type thermal-devfreq-%d\nfile cur_state %d\n"
+               "file max_state %d\n"
+               "link ../thermal_zone0/cdev%d ../cooling_device%d",
+               i, i, i, 3 - i, i, i);
+}
+
+TEST(another_devices_cooling_in_the_same_zone_is_not_the_gpus) {
+  start_with_shared_zone("gpu-thermal");
+  rig_read(1);
+  assert_value("mali0/percent-throttled", 100);
+
+  start_with_shared_zone("soc-thermal");
+  rig_option("ThermalZone", "soc-thermal");
+  rig_read(1);
+  assert_value("mali0/percent-throttled", 100);
+
+  start_with_shared_zone("soc-thermal");
+  rig_option("ThermalZone", "soc-thermal");
+  rig_change("file /sys/class/thermal/cooling_device1/max_state 7");
+  rig_read(1);
+  assert_absent("mali0/percent-throttled");
+}
+
+TEST(an_unnamed_cooling_device_leads_to_its_zone) {
+  start_with_shared_zone("ddr-thermal");
+  rig_change("in /sys/class/thermal/thermal_zone1\n"
+             "file type cpu-thermal\nfile temp 50000");
+  rig_read(1);
+  assert_value("mali0/temperature-zone_ddr_thermal", 41);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_gpu_zone_is_found_in_any_spelling),
@@ -239,6 +284,8 @@ int main(void) {
       RIG_TEST(a_rate_of_0_is_not_a_clock),
       RIG_TEST(a_sleeping_clock_is_0_only_if_it_has_a_file),
       RIG_TEST(cache_does_not_make_shared_memory_full),
+      RIG_TEST(another_devices_cooling_in_the_same_zone_is_not_the_gpus),
+      RIG_TEST(an_unnamed_cooling_device_leads_to_its_zone),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

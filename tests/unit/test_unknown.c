@@ -241,12 +241,12 @@ static int fail_first_reads(const char *path) {
 }
 
 TEST(a_mean_needs_half_of_its_samples) {
-  atomic_bool paused = false;
+  struct shared_pause shared_pause = {0};
 
   start("active");
 
-  struct task *task =
-      task_create(&toy_reader, &rig.machine, &rig.options.settings, &paused);
+  struct task *task = task_create(&toy_reader, &rig.machine,
+                                  &rig.options.settings, &shared_pause);
 
   task->request = (struct read_request){.gpu = {&toy_driver, "toy", DEVICE},
                                         .present = true,
@@ -270,6 +270,29 @@ TEST(a_mean_needs_half_of_its_samples) {
   task_destroy(task);
 }
 
+TEST(an_hour_of_quiet_makes_the_log_prompt_again) {
+  start("active");
+  for (int i = 0; i < 7; i++)
+    read_with_load(i % 2 == 0, 10);
+  read_with_load(true, 3601);
+  assert_true(starts_with(last_line_about("/load: "), "answers again"));
+  read_with_load(false, 10);
+  assert_true(starts_with(last_line_about("/load: "), "cannot be read"));
+}
+
+TEST(what_failed_before_a_rebind_does_not_decide_the_zeros_of_sleep) {
+  start("active");
+  rig_change("error " DEVICE "/clock EIO");
+  read_while("active");
+  read_while("active");
+  rig_change("remove " PLATFORM_DRIVERS "/toy/toy");
+  rig_read(70);
+  rig_change("device platform toy " DEVICE "\nfile clock 500\n"
+             "file power/runtime_status suspended");
+  rig_read(70);
+  assert_value(CLOCK, 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(sleep_is_0_only_for_a_file_that_exists),
@@ -284,6 +307,8 @@ int main(void) {
       RIG_TEST(the_logs_last_line_about_a_file_is_true),
       RIG_TEST(the_text_of_an_unknown_errno_lasts),
       RIG_TEST(a_mean_needs_half_of_its_samples),
+      RIG_TEST(an_hour_of_quiet_makes_the_log_prompt_again),
+      RIG_TEST(what_failed_before_a_rebind_does_not_decide_the_zeros_of_sleep),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,7 +19,7 @@
 
 enum { COUNTERS = 256, INSTANCES = 8, AGENTS = 8, CONFIGS = 512, WORD = 64 };
 
-static struct counter {
+static struct mock_counter {
   uint64_t gpu_id;
   char name[WORD], block[WORD];
   long registers;
@@ -33,7 +33,7 @@ static struct config {
   bool holds[COUNTERS];
 } configs[CONFIGS];
 
-static struct context {
+static struct mock_context {
   rocprofiler_agent_id_t agent;
   start_cb on_start;
   void *data;
@@ -54,7 +54,7 @@ static long long clock_ns;
   } while (0)
 
 static void load_counter(const char *line) {
-  struct counter *c = &counters[counter_count++];
+  struct mock_counter *c = &counters[counter_count++];
   char registers[WORD], form[WORD], *end;
   int length = 0;
 
@@ -129,7 +129,7 @@ rocprofiler_status_t rocprofiler_configure_device_counting_service(
   REQUIRE(stage == CONFIGURING && buffer.handle == 0);
   if (trouble_is("locked"))
     fputs("Failed to lock device 1. PMC Counters may be inaccurate\n", stderr);
-  contexts[context.handle] = (struct context){agent, on_start, data};
+  contexts[context.handle] = (struct mock_context){agent, on_start, data};
   return ROCPROFILER_STATUS_SUCCESS;
 }
 
@@ -179,7 +179,7 @@ rocprofiler_create_counter_config(rocprofiler_agent_id_t agent,
 
   REQUIRE(config->handle == 0 && config_count + 1 < CONFIGS);
   for (size_t i = 0; i < count; i++) {
-    const struct counter *counter = &counters[list[i].handle];
+    const struct mock_counter *counter = &counters[list[i].handle];
 
     REQUIRE(counter->gpu_id == agent.handle);
     wanted.holds[list[i].handle] = true;
@@ -193,7 +193,7 @@ rocprofiler_create_counter_config(rocprofiler_agent_id_t agent,
 
 static rocprofiler_status_t set_config(rocprofiler_context_id_t context,
                                        rocprofiler_counter_config_id_t config) {
-  struct context *c = &contexts[context.handle];
+  struct mock_context *c = &contexts[context.handle];
 
   c->config = &configs[config.handle];
   REQUIRE(c->config->gpu_id == c->agent.handle);
@@ -202,7 +202,7 @@ static rocprofiler_status_t set_config(rocprofiler_context_id_t context,
 
 rocprofiler_status_t
 rocprofiler_start_context(rocprofiler_context_id_t context) {
-  struct context *c = &contexts[context.handle];
+  struct mock_context *c = &contexts[context.handle];
 
   REQUIRE(stage == RUNNING && !c->running);
   if (trouble_is("abort"))
@@ -219,7 +219,7 @@ rocprofiler_start_context(rocprofiler_context_id_t context) {
 rocprofiler_status_t rocprofiler_sample_device_counting_service(
     rocprofiler_context_id_t context, rocprofiler_user_data_t data, int flags,
     rocprofiler_counter_record_t *records, size_t *count) {
-  const struct context *c = &contexts[context.handle];
+  const struct mock_context *c = &contexts[context.handle];
   double seconds = (double)(clock_ns - c->started) / 1e9;
   size_t room = *count;
 
