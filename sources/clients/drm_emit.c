@@ -66,7 +66,8 @@ static void emit_suspect(struct reader_ctx *ctx, struct drm_clients *drm,
   double awake = runtime_pm_awake_share(ctx, &drm->pm, ctx->gpu->dir);
   bool suspect = means->too_low || is_overbooked(&means->booked, awake);
 
-  emit_derived(ctx, M_BUSY_SUSPECT, isnan(emitted(ctx, M_BUSY)) ? NAN : suspect,
+  emit_derived(ctx, M_BUSY_SUSPECT,
+               isnan(emitted(ctx, M_BUSY)) ? NAN : (double)suspect,
                METRICS(M_BUSY));
 }
 

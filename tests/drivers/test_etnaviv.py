@@ -54,6 +54,7 @@ def test_busy_from_the_idle_register(shape, no_usage_count, collectd, load):
 def test_busy_of_one_core_in_three(shape, collectd, load):
     core = list(LOADS).index(shape) % len(CORES)
     daemon = check_load(shape, collectd, load, core)
+    assert all(f"vivante0/percent-engine_{name}" in daemon.reports[-1] for name in CORES)
     assert mean_of(daemon, "gauge-busy_suspect") == 0
 
     # The others are woken once, when the plugin reads the cores' models.

@@ -60,7 +60,7 @@ def test_the_driver_books_single_jobs_as_the_generator_measured_them(guest, prof
 def test_busy_follows_queued_jobs(shape, profiling, collectd, load):
     jobs, daemon = load("panfrost", jobs=2, **LOADS[shape]), collectd()
     assert assert_follows_load(daemon, jobs, BUSY) == pytest.approx(int(shape[:2]), abs=2)
-    assert not any(report.get(SUSPECT) for report in daemon.reports)
+    assert not any(SUSPECT in report for report in daemon.reports)
     assert not daemon.warnings
 
 
@@ -179,8 +179,7 @@ def test_cooling_lowers_the_clock(guest, driver, collectd, load, cleanup):
     guest.run(f"echo 1 >{state}")
     cleanup.callback(guest.run, f"echo 0 >{state}")
     assert clocks_and_throttling() == ([400, 800], 100)
-    assert daemon.reports[-1]["mali0/frequency-core"] == int(
-        guest.read("/sys/class/devfreq/*.gpu/cur_freq"))
+    assert daemon.reports[-1]["mali0/frequency-core"] == 400e6
 
 
 @machines(PANFROST, LIMA)

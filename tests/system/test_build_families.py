@@ -41,7 +41,7 @@ def test_each_family_needs_no_other_than_its_build_mk_says(tmp_path):
 
 
 def manuals_example():
-    """Gives the reader, names, capture.c, board and expected values of the manual's example family."""
+    """Gives the three source files, the board and the expected values of the manual's example."""
     page = (PROJECT / "docs/development.md").read_text().partition("## Adding a family")[2]
     return [dedent(text) for text in re.findall(r"```c?\n(.*?) *```", page, re.S)]
 
