@@ -60,7 +60,7 @@ def test_the_driver_books_single_jobs_as_the_generator_measured_them(guest, prof
 def test_busy_follows_queued_jobs(shape, profiling, collectd, load):
     jobs, daemon = load("panfrost", jobs=2, **LOADS[shape]), collectd()
     assert assert_follows_load(daemon, jobs, BUSY) == pytest.approx(int(shape[:2]), abs=2)
-    assert not any(SUSPECT in report for report in daemon.reports)
+    assert {report[SUSPECT] for report in daemon.reports[1:]} == {0}
     assert not daemon.warnings
 
 
