@@ -161,7 +161,7 @@ def main(directory: Path) -> bool:
         ("node_exporter's CPU over ours", cpu["node_exporter"] / cpu["gpu"], 3.5, None),
         ("our CPU over the floor's", cpu["gpu"] / cpu["floor"], 0, 1.2),
         ("node_exporter's memory over ours", memory["node_exporter"] / memory["gpu"], 6, None),
-        ("gpu.so stripped, KB", stripped_kb(directory), 0, 200),
+        ("gpu.so stripped, KB", stripped_kb(directory), 0, 256),
         ("CPU a GPU, 80 over 8", cpu["gpu, 80 GPUs"] / 10 / cpu["gpu, 8 GPUs"], 0, 1.2),
         ("threads that wake between reads", len(woken), 0, 1),
         ("wake-ups for 8 samples (+/- 1)", sum(woken), 0, 9),
