@@ -20,15 +20,20 @@ CROSS_PYTEST = $(TEST_PYTHON) -m pytest $(PYTEST_FLAGS)
 .PHONY: test-cross $(addprefix test-cross-,$(CROSS_ARCHES) musl gcc7)
 test-cross: $(addprefix test-cross-,$(CROSS_ARCHES) musl gcc7)
 
-# The plugin from the .deb, in Debian's collectd for that architecture.
+# The plugin from the .deb, in Debian's collectd for that architecture. The
+# loader is called by name, because qemu's -L would also redirect "/", from where
+# the plugin checks the path to each bridge.
 qemu_arm64 := qemu-aarch64
 qemu_armhf := qemu-arm
+loader = $$(echo $(SERVERS)/$(1)/lib/ld-linux-*) --library-path \
+	$$(echo $(SERVERS)/$(1)/lib/*-gnu*):$$(echo $(SERVERS)/$(1)/usr/lib/*-gnu*)
 more_tests_arm64 := tests/cross/test_jetpack6.py
 $(CROSS_ARCHES:%=test-cross-%): test-cross-%: $(BOARD_TOOLS)
 	$(CROSS_SETTINGS) packaging/build-deb $(CROSS)/$* $*
 	dpkg-deb -x $(CROSS)/$*/collectd-gpu_*.deb $(CROSS)/$*
 	TARGET_BUILD=$(CROSS)/$*/usr/lib/collectd \
-	TARGET_COLLECTD='$(qemu_$*) -L $(SERVERS)/$* $(SERVERS)/$*/usr/sbin/collectd' \
+	TARGET_STOCK_PLUGINS=$(SERVERS)/$*/usr/lib/collectd \
+	TARGET_COLLECTD="$(qemu_$*) $(call loader,$*) $(SERVERS)/$*/usr/sbin/collectd" \
 		$(CROSS_PYTEST) tests/system/test_boards.py::test_board $(more_tests_$*)
 
 # Debian's musl-gcc sees no kernel headers, and must not see glibc's beside them.

@@ -9,9 +9,11 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", PROJECT / "build"))
 COLLECTD = "/usr/sbin/collectd"
-# For another compiler's plugin: its directory, and the command of a daemon that can load it.
+# For another compiler's plugin: its directory, the command of a daemon that can load it, and
+# the directory of that daemon's own plugins.
 PLUGIN_DIR = Path(os.environ.get("TARGET_BUILD", BUILD))
 DAEMON = os.environ.get("TARGET_COLLECTD", COLLECTD).split()
+STOCK_PLUGIN_DIR = os.environ.get("TARGET_STOCK_PLUGINS", "/usr/lib/collectd")
 PATIENCE = 30
 LAST_OF_REPORT = "host/count-gpus"
 
@@ -23,6 +25,7 @@ PIDFile "{dir}/pid"
 Interval {interval}
 ReadThreads 1
 WriteThreads 1
+PluginDir "{stock_dir}"
 LoadPlugin logfile
 <Plugin logfile>
   File "{dir}/log"
@@ -36,7 +39,7 @@ LoadPlugin write_log
 </Plugin>
 PluginDir "{plugin_dir}"
 LoadPlugin gpu
-PluginDir "/usr/lib/collectd"
+PluginDir "{stock_dir}"
 {block}
 {extra}
 """
@@ -80,7 +83,8 @@ class Collectd:
             paths = f'Root "{root}"\nBridgeDir "{self.dir}/bridges"'
             block = f"<Plugin gpu>\n{paths}\n{options}\n</Plugin>"
         self.config.write_text(CONFIG.format(
-            dir=self.dir, interval=interval, plugin_dir=plugin_dir, block=block, extra=extra))
+            dir=self.dir, interval=interval, plugin_dir=plugin_dir, stock_dir=STOCK_PLUGIN_DIR,
+            block=block, extra=extra))
 
     def start(self, env=None, command=(*DAEMON, "-f"), **popen):
         self.process = subprocess.Popen(
