@@ -21,10 +21,10 @@ each_load = pytest.mark.parametrize("shape", LOADS)
 
 TOLERANCE = 5
 REPORTS_IN_FIVE_MINUTES = 300 // DEFAULT_INTERVAL
-ROUNDS_MAX = 8
+MINUTES_MAX = 40
 
 
-def assert_follows_load(daemon, jobs, *identifiers):
+def assert_follows_load(daemon, jobs, *identifiers, minutes=5):
     """The mean of each over 5 minutes must be within 5 points of the load that `jobs` measured.
 
     A mean of 300 random samples of a 50 % load has a standard error of 2.9 points, so a correct
@@ -32,10 +32,13 @@ def assert_follows_load(daemon, jobs, *identifiers):
     of all of it counts. After 40 minutes the tolerance is 4.9 standard errors: a correct plugin
     fails less than once in a million. One that is 10 points off passes 5 times in 100 at a load
     of 50 %, and almost never at 10 or 90 %.
+
+    Fewer `minutes` save time where the driver's figure is exact, or where another test has
+    already measured the accuracy of the same source.
     """
     start = daemon.next_reports(1)[0].time
-    for _ in range(ROUNDS_MAX):
-        daemon.next_reports(REPORTS_IN_FIVE_MINUTES)
+    for _ in range(MINUTES_MAX // minutes):
+        daemon.next_reports(minutes * 60 // DEFAULT_INTERVAL)
         reports = [report for report in daemon.reports if report.time > start]
         truth = jobs.percent_busy(start, reports[-1].time)
         sent = {name: mean(report[name] for report in reports) for name in identifiers}

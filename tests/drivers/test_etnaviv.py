@@ -29,9 +29,10 @@ def each_source(request):
         request.getfixturevalue("no_usage_count")
 
 
-def check_load(shape, collectd, load, core=0, user="root"):
+def check_load(shape, collectd, load, core=0, user="root", minutes=5):
     jobs, daemon = load("etnaviv", core=core, **LOADS[shape]), collectd(user=user)
-    truth = assert_follows_load(daemon, jobs, BUSY, f"vivante0/percent-engine_{CORES[core]}")
+    truth = assert_follows_load(daemon, jobs, BUSY, f"vivante0/percent-engine_{CORES[core]}",
+                                minutes=minutes)
     assert truth == pytest.approx(int(shape[:2]), abs=2)
     others = [f"vivante0/percent-engine_{name}" for name in CORES if name != CORES[core]]
     assert not any(report.get(name) for report in daemon.reports for name in others)
@@ -65,7 +66,7 @@ def test_busy_of_one_core_in_three(shape, collectd, load):
 
 @machines(ONE_CORE)
 def test_busy_from_the_usage_count_needs_no_root(collectd, load):
-    check_load("10-bursts", collectd, load, user="nobody")
+    check_load("10-bursts", collectd, load, user="nobody", minutes=2)
 
 
 @machines(THREE_CORES)
@@ -77,7 +78,7 @@ def test_the_idle_register_wakes_the_other_cores_for_a_fifth_of_the_time(
 
 @machines(IMX6)
 def test_busy_on_32_bits(each_source, collectd, load):
-    check_load("10-bursts", collectd, load)
+    check_load("10-bursts", collectd, load, minutes=2)
 
 
 @machines(ONE_CORE)
@@ -95,7 +96,8 @@ def test_the_units_that_count_are_those_that_the_driver_waits_for(
     cleanup.callback(guest.run, f"poke 0 4=0x7fffffff; echo auto >{control}; usleep 500000")
     assert collectd().next_whole_report()[BUSY] == busy
 
-    guest.run(f"echo auto >{control}; usleep 500000")
+    # The driver repeats its complaint for as long as a unit is busy.
+    guest.run(f"echo auto >{control}; usleep 500000; poke 0 4=0x7fffffff; usleep 500000")
     assert ("GPU not yet idle" in guest.run("dmesg -c")) == bool(busy)
 
 

@@ -66,7 +66,8 @@ def test_busy_follows_queued_jobs(shape, profiling, collectd, load):
 
 @machines(OLD_PANFROST, LIMA)
 def test_busy_needs_neither_root_nor_times_from_the_driver(driver, collectd, load):
-    assert_follows_load(collectd(user="nobody"), load(driver, **LOADS["10-bursts"]), BUSY)
+    daemon, jobs = collectd(user="nobody"), load(driver, **LOADS["10-bursts"])
+    assert_follows_load(daemon, jobs, BUSY, minutes=2)
 
 
 @machines(PANFROST, LIMA)

@@ -24,7 +24,7 @@ def test_busy_follows_the_load(shape, collectd, load):
     jobs, daemon = load("v3d", **LOADS[shape]), collectd()
     daemon.next_reports(1)
     truth = assert_follows_load(
-        daemon, jobs, "videocore0/percent-busy", "videocore0/percent-engine_tfu")
+        daemon, jobs, "videocore0/percent-busy", "videocore0/percent-engine_tfu", minutes=2)
     assert truth == pytest.approx(int(shape[:2]), abs=2)
     values = assert_next_report_is_exact(daemon, jobs, "percent-busy")
     assert [values[f"percent-engine_{name}"] for name in OTHER_QUEUES] == [0, 0, 0, 0]
