@@ -36,7 +36,8 @@ bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
     set_idle_timer(ctx, runtime_pm_idle_timer(ctx, ctx->gpu->dir));
   drm->has_real_time |=
       !quirks->may_leave_times_at_zero || !quirks->may_leave_times_at_zero(ctx);
-  drm->kernel_may_lack_times = kernel_is_before(ctx, quirks->timed_since);
+  drm->kernel_may_lack_times =
+      quirks->timed_since.major && kernel_is_before(ctx, quirks->timed_since);
   drm_find_nodes(ctx, quirks->node_drivers, &drm->nodes);
   return drm->nodes.count > 0;
 }
@@ -223,7 +224,7 @@ void drm_clients_sample(struct reader_ctx *ctx) {
 
 /* Finds, without touching the GPU, why its load could not be read if it woke.
  */
-static struct cause why_never_timed(struct reader_ctx *ctx) {
+static struct cause why_unreadable_awake(struct reader_ctx *ctx) {
   const struct drm_clients *drm = ctx->state;
 
   if (drm->has_times && !drm->gap.fault)
@@ -252,7 +253,7 @@ static bool leave_asleep(struct reader_ctx *ctx, struct drm_clients *drm) {
   if (refusal == FAULT_ASLEEP && awake != 0)
     refusal = FAULT_NOT_GIVEN;
 
-  struct cause cause = why_never_timed(ctx);
+  struct cause cause = why_unreadable_awake(ctx);
 
   take_cause(ctx);
   with_cause(ctx, cause.fault ? cause : (struct cause){.fault = refusal}, NAN);

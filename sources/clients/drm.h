@@ -37,7 +37,8 @@ struct drm_quirks {
   const char *cpu_engine;  /* an engine that is not part of the GPU */
   const char *vram_region; /* how the names of VRAM's regions begin */
 
-  /* The first Linux release in which the driver's fdinfo has engine times. */
+  /* The first Linux release in which the driver's fdinfo has engine times.
+   * Optional. */
   struct kernel_release timed_since;
 
   /* Engines are timed only while this bit is set in the file `profiling`. */

@@ -72,6 +72,8 @@ static bool is_more_informative(const struct value *value,
     return false;
   if (!isnan(value->number))
     return true;
+
+  /* A missing file says more than the missing bridge that could replace it. */
   if (old->cause.fault == FAULT_ABSENT && value->cause.fault == FAULT_NO_BRIDGE)
     return false;
   return (old->cause.fault == FAULT_ABSENT ||

@@ -99,15 +99,17 @@ static bool find_in_any_zone(struct reader_ctx *ctx, char found[PATH_SIZE],
 }
 
 /* "gpu" anywhere in a type is not enough. Some chips have such devices that
- * only raise the voltage in the cold, or only notify a program. And a zone that
- * the option ThermalZone names may be the whole chip's, with other devices. */
+ * only raise the voltage in the cold, or only notify a program. */
 bool cooling_find_unnamed(struct reader_ctx *ctx, struct cooling *cooling,
                           const char *zone, const char *devfreq) {
   size_t clocks = count_clocks(ctx, devfreq);
-  bool may_be_shared = ctx->settings->thermal_zone[0] != '\0';
+
+  /* A zone that the option ThermalZone names may be the whole chip's. There the
+   * number of states must fit, if it is known. */
+  bool any_in_zone_will_do = !ctx->settings->thermal_zone[0] || !clocks;
 
   return find_by_states(ctx, cooling->dir, zone, clocks) ||
-         (!(may_be_shared && clocks) &&
+         (any_in_zone_will_do &&
           find_by_type(ctx, cooling->dir, zone, starts_with, UNNAMED_DEVFREQ,
                        0)) ||
          find_by_type(ctx, cooling->dir, THERMAL_CLASS, starts_with,

@@ -19,16 +19,17 @@
 /* The flags of `vcgencmd get_throttled`. Bit 1 concerns the CPU alone. */
 enum { UNDERVOLTAGE = 1 << 0, THROTTLED = 1 << 2, TEMPERATURE_LIMIT = 1 << 3 };
 
-struct pi_device {
+struct pi_firmware {
   char dir[PATH_SIZE];
 };
 
 struct pi_supply {
-  struct pi_device hwmon; /* must be the first member */
-  bool lacks_flags;       /* the firmware's device has no get_throttled */
+  char hwmon[PATH_SIZE];
+  bool lacks_flags; /* the firmware's device has no get_throttled */
 };
 
-static bool find_firmware(struct reader_ctx *ctx, struct pi_device *firmware) {
+static bool find_firmware(struct reader_ctx *ctx,
+                          struct pi_firmware *firmware) {
   struct listing devices;
 
   firmware->dir[0] = '\0';
@@ -39,19 +40,19 @@ static bool find_firmware(struct reader_ctx *ctx, struct pi_device *firmware) {
 }
 
 static void keep_hwmon(struct reader_ctx *ctx, const char *dir, int which) {
-  struct pi_device *hwmon = ctx->state;
+  struct pi_supply *supply = ctx->state;
 
   (void)which;
-  text_copy(hwmon->dir, PATH_SIZE, dir);
+  text_copy(supply->hwmon, PATH_SIZE, dir);
 }
 
 static bool scan_supply(struct reader_ctx *ctx) {
   struct pi_supply *supply = ctx->state;
-  struct pi_device firmware;
+  struct pi_firmware firmware;
 
-  supply->hwmon.dir[0] = '\0';
+  supply->hwmon[0] = '\0';
   hwmon_each(ctx, NAMES("rpi_volt"), keep_hwmon);
-  if (!supply->hwmon.dir[0])
+  if (!supply->hwmon[0])
     return false;
   find_firmware(ctx, &firmware);
   supply->lacks_flags = !file_exists(ctx, firmware.dir, "get_throttled") &&
@@ -60,11 +61,11 @@ static bool scan_supply(struct reader_ctx *ctx) {
 }
 
 static void sample_supply(struct reader_ctx *ctx) {
-  const struct pi_device *hwmon = ctx->state;
+  const struct pi_supply *supply = ctx->state;
 
   /* It is read even with Skip "throttling", because the clock depends on it. */
   emit_labelled(ctx, M_THROTTLED_NOW, "undervoltage",
-                file_number(ctx, hwmon->dir, "in0_lcrit_alarm"));
+                file_number(ctx, supply->hwmon, "in0_lcrit_alarm"));
 }
 
 static void read_supply(struct reader_ctx *ctx) {
@@ -74,7 +75,7 @@ static void read_supply(struct reader_ctx *ctx) {
   const struct pi_supply *supply = ctx->state;
 
   if (wanted(ctx, M_VOLTAGE_CORE))
-    emit(ctx, M_VOLTAGE_CORE, hwmon_volts(ctx, supply->hwmon.dir, 0));
+    emit(ctx, M_VOLTAGE_CORE, hwmon_volts(ctx, supply->hwmon, 0));
 
   /* Otherwise `explain` would advise pi_firmware, which cannot work here. */
   if (supply->lacks_flags)
@@ -111,7 +112,7 @@ static bool scan_firmware(struct reader_ctx *ctx) {
 }
 
 static bool read_flags(struct reader_ctx *ctx, uint64_t *flags) {
-  const struct pi_device *firmware = ctx->state;
+  const struct pi_firmware *firmware = ctx->state;
   const char *line = file_line(ctx, firmware->dir, "get_throttled");
 
   return line && file_accept(ctx, take_hex(&line, flags) && at_end(line)
@@ -134,5 +135,5 @@ static void sample_firmware(struct reader_ctx *ctx) {
 READER(pi_firmware, .name = "pi-firmware", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES("v3d"), .group = G_PI_FIRMWARE,
        .metrics = METRICS(M_THROTTLED, M_THROTTLED_NOW),
-       .state_size = sizeof(struct pi_device), .scan = scan_firmware,
+       .state_size = sizeof(struct pi_firmware), .scan = scan_firmware,
        .sample = sample_firmware);
