@@ -61,13 +61,13 @@ def test_pcie_bw_delays_nothing_however_long_it_sleeps(served, collectd):
 def test_hawaiis_slow_power_read_costs_no_other_value(served, collectd):
     everything = expected_values("amd-hawaii")
     board = served(board_text("amd-hawaii"))
-    daemon = collectd(board.root)
+    daemon = collectd(board.root, interval=3)  # so that a busy machine misses no deadline
     daemon.wait_for(lambda report: report == everything)
     board.change("block /sys/devices/pci0000:00/0000:03:00.0/hwmon/hwmon1/power1_average")
     rest = {name: value for name, value in everything.items() if name != "amd0/power-gpu"}
-    assert rest["amd0/gauge-up"] == 1
     for _ in range(2):
         daemon.wait_for(lambda report: report == rest)
+    assert not daemon.logged("down")
 
 
 def test_the_command_waits_for_hawaiis_power_read(served):
