@@ -55,7 +55,8 @@ def forms_of_board(root, drivers):
 def forms_of_guest(guest, patterns):
     """The same pairs, as the guest is now."""
     forms = set()
-    for pattern in patterns:
+    # Reading debugfs can wake the GPU, so it comes after the files that show its sleep.
+    for pattern in sorted(patterns, key=lambda pattern: ("/debug/" in pattern, pattern)):
         status, text = guest.exchange(
             f'set -- {pattern}; [ -e "$1" ] || exit; cat "$@" 2>&-; exit 0')
         if status == 0:
