@@ -5,7 +5,7 @@ SOURCES := $(call in_folders,$(SHARED_FOLDERS) $(BUILT_FAMILIES),*.c)
 CORE := $(filter-out %/capture.c,$(SOURCES)) $(sort $(wildcard plugin/collector/*.c))
 CAPTURE_RULES := $(filter %/capture.c,$(SOURCES))
 BOARD := $(sort $(wildcard plugin/board/*.c))
-CLI := $(sort $(wildcard plugin/cli/*.c)) $(CAPTURE_RULES)
+CLI := $(sort $(wildcard plugin/cli/*.c plugin/check/*.c plugin/top/*.c)) $(CAPTURE_RULES)
 TIDY += $(CORE) $(BOARD) $(CLI) plugin/collectd.c
 
 all: $(BUILD)/gpu.so $(BUILD)/collectd-gpu

@@ -103,6 +103,9 @@ static void take_option(struct arguments *a, int option, const char *typed) {
   case 'b':
     a->board = optarg;
     break;
+  case 'C':
+    a->config = optarg;
+    break;
   case 't':
     a->trust_board = true;
     break;
@@ -148,10 +151,12 @@ static void take_option(struct arguments *a, int option, const char *typed) {
 static void take_word_argument(struct arguments *a, const char *word,
                                unsigned position) {
   if (position == 0) {
-    int command = name_index(NAMES("show", "explain", "capture"), word);
+    int command =
+        name_index(NAMES("show", "explain", "capture", "top", "check"), word);
 
     if (command < 0)
-      fail(EXIT_USAGE, "%s: no such command; there are show, explain, capture",
+      fail(EXIT_USAGE,
+           "%s: no such command; there are show, explain, capture, top, check",
            word);
     a->command = (enum command)command;
   } else if (position == 1 && a->command == COMMAND_CAPTURE) {
@@ -165,6 +170,7 @@ void arguments_parse(struct arguments *a, int argc, char **argv) {
   static const struct option options[] = {
       {"root", required_argument, NULL, 'r'},
       {"board", required_argument, NULL, 'b'},
+      {"config", required_argument, NULL, 'C'},
       {"trust-board", no_argument, NULL, 't'},
       {"watch", no_argument, NULL, 'w'},
       {"json", no_argument, NULL, 'j'},

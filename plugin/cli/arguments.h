@@ -6,7 +6,13 @@
 
 #define INTERVAL_MIN 0.1 /* seconds */
 
-enum command { COMMAND_SHOW, COMMAND_EXPLAIN, COMMAND_CAPTURE };
+enum command {
+  COMMAND_SHOW,
+  COMMAND_EXPLAIN,
+  COMMAND_CAPTURE,
+  COMMAND_TOP,
+  COMMAND_CHECK
+};
 
 /* An option of the plugin, as KEY and its values. */
 struct option_argument {
@@ -18,6 +24,7 @@ struct arguments {
   enum command command;
   const char *file; /* where `capture` writes */
   const char *root, *board;
+  const char *config; /* collectd's configuration file */
   bool trust_board, watch, json;
   double interval;
   unsigned frames;

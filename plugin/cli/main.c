@@ -1,10 +1,12 @@
 /* The collectd-gpu command. It runs the plugin's collector, and prints the
  * reports instead of sending them. */
+#include "plugin/check/check.h"
 #include "plugin/cli/output.h"
 #include "plugin/cli/recorder.h"
 #include "plugin/cli/setup.h"
 #include "plugin/cli/transcript.h"
 #include "plugin/cli/view.h"
+#include "plugin/top/top.h"
 #include "sources/util/parse.h"
 
 #include <errno.h>
@@ -211,7 +213,11 @@ static void capture(struct machine *machine) {
 
 int main(int argc, char **argv) {
   arguments_parse(&setup.arguments, argc, argv);
+  if (setup.arguments.command == COMMAND_CHECK)
+    return check_run(&setup);
   setup_configure(&setup);
+  if (setup.arguments.command == COMMAND_TOP)
+    return top_run(&setup);
   view_init(&view, setup.arguments.json,
             setup.arguments.command == COMMAND_EXPLAIN);
   if (setup.arguments.command == COMMAND_CAPTURE)
