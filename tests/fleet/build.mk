@@ -14,3 +14,12 @@ fleet: $(BUILD)/gpu.so $(BUILD)/tools/unpack
 
 picture: $(BUILD)/gpu.so $(BUILD)/tools/unpack
 	$(TEST_PYTHON) tests/fleet/picture.py docs/fleet.png
+
+# The tests that take a minute, because they wait for real servers. They mostly
+# sleep, so they run side by side.
+PACKAGES_test-fleet += $(PACKAGES_test) openssl
+UNPACKED_test-fleet += $(UNPACKED_test) prometheus victoria-metrics
+
+.PHONY: test-fleet
+test-fleet: all $(TOOLS)
+	$(TEST_PYTHON) -m pytest $(PYTEST_FLAGS) $(wildcard tests/routes tests/questions)

@@ -1,4 +1,4 @@
-"""A real InfluxDB, carbon and graphite-web on loopback, set up from the shipped conf/ pieces."""
+"""Real databases on loopback, set up from the shipped conf/ pieces."""
 import json
 import os
 import socket
@@ -210,3 +210,46 @@ SILENCED_SYSTEM_CHECKS = ["admin.W411", "models.W042"]
     def get(self, path, arguments):
         query = urllib.parse.urlencode(arguments, doseq=True)
         return download(f"http://127.0.0.1:{self.port}/{path}?{query}")
+
+
+class PromQLServer(Server):
+    """Answers Prometheus's HTTP API on `port`. Times are in seconds since 1970."""
+
+    def api(self, path, **arguments):
+        query = urllib.parse.urlencode(arguments)
+        return json.loads(download(f"http://127.0.0.1:{self.port}/api/v1/{path}?{query}"))["data"]
+
+    def query(self, promql, **arguments):
+        """The series of the answer: {"metric": labels, "value": [time, text]}."""
+        return self.api("query", query=promql, **arguments)["result"]
+
+    def latest(self, host="test"):
+        """What an instant query answers now, by "amd0/percent-busy"."""
+        series = self.query(f'{{__name__=~"collectd_gpu_.+", instance="{host}"}}')
+        return {prometheus_name(s["metric"]): float(s["value"][1]) for s in series}
+
+
+def prometheus_name(labels):
+    return f'{labels["gpu"]}/{labels["__name__"].removeprefix("collectd_gpu_")}-{labels["type"]}'
+
+
+def exporter_conf(port):
+    """What a device adds to its collectd.conf to be scraped on that port."""
+    return shipped("prometheus.conf", port=("9103", port))
+
+
+class Prometheus(PromQLServer):
+    """Scrapes those ports each second, starting about 5 s after its own start."""
+
+    def __init__(self, directory, ports, extra="", **replacements):
+        self.port = free_port()
+        config = directory / "prometheus.yml"
+        config.write_text(shipped("receivers/prometheus.yml", **{
+            "targets": ('["127.0.0.1:9103"]', json.dumps([f"127.0.0.1:{p}" for p in ports])),
+            "interval": ("scrape_interval: 10s", "scrape_interval: 1s"),
+            **replacements}) + extra)
+        self.run(directory,
+                 [SERVERS / "usr/bin/prometheus", f"--config.file={config}",
+                  f"--storage.tsdb.path={directory}/data",
+                  f"--web.listen-address=127.0.0.1:{self.port}"], self.port)
+        eventually(lambda: "Server is ready" in self.output.read_text(), self.output.read_text, 60)
