@@ -13,6 +13,7 @@
 #include "sources/powervr/formats.h"
 #include "sources/powervr/powervr.h"
 #include "sources/source.h"
+#include "sources/util/counter.h"
 
 #include <string.h>
 
@@ -38,6 +39,11 @@ struct ddk {
   bool window_begun; /* the last read gave a load, so it began a new window */
   double window_start;
   bool ray_has_worked;
+};
+
+/* The firmware resets the GPU for either of these. */
+struct recoveries {
+  struct tally lockups, overruns;
 };
 
 /* `status` names a GPU by the number of its render node, or else of its card.
@@ -260,6 +266,22 @@ static void emit_memory(struct reader_ctx *ctx,
   emit(ctx, M_PVR_MEMORY_IMPORTED, memory.imported);
 }
 
+/* The counts are not printed until the firmware has started. Releases that
+ * number their GPUs show when that is the reason. */
+static double count_resets(struct reader_ctx *ctx,
+                           const struct pvr_device *device) {
+  struct recoveries *recoveries = ctx->history;
+  double lockups = emitted(ctx, M_PVR_RECOVERIES);
+  double overruns = emitted(ctx, M_PVR_OVERRUNS);
+
+  if (device && device->index >= 0 && device->is_host && !device->booted &&
+      isnan(lockups))
+    lockups = overruns = 0;
+  tally_update(&recoveries->overruns, overruns);
+  return tally_update(&recoveries->lockups, lockups) +
+         recoveries->overruns.events;
+}
+
 static void read_gpu(struct reader_ctx *ctx) {
   const struct ddk *ddk = ctx->state;
   struct shared_status *shared = ctx->shared;
@@ -285,6 +307,10 @@ static void read_gpu(struct reader_ctx *ctx) {
       withhold(ctx, pvr_counts[i].metric, ambiguity);
     else
       emit(ctx, pvr_counts[i].metric, device ? device->count[i] : NAN);
+  if (ambiguity)
+    withhold(ctx, M_RESETS, ambiguity);
+  else
+    emit(ctx, M_RESETS, count_resets(ctx, device));
   if (wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE)) {
     with_cause(ctx, shared->cause, NAN);
     emit_load(ctx, device, shared->time);
@@ -301,7 +327,8 @@ READER(pvr_ddk, .name = "pvr_ddk", .priority = PRIORITY_DRIVER,
                           M_PVR_OVERRUNS, M_PVR_FIRMWARE_FAULTS,
                           M_PVR_WGP_ERRORS, M_PVR_TRP_ERRORS,
                           M_PVR_IDLE_TIMEOUTS, M_PVR_DRIVER_ERRORS,
-                          M_PVR_POWER_DOWNS),
+                          M_PVR_POWER_DOWNS, M_RESETS),
+       .history_size = sizeof(struct recoveries),
        .state_size = sizeof(struct ddk),
        .shared_size = sizeof(struct shared_status), .scan = scan,
        .read = read_gpu);

@@ -28,6 +28,17 @@ double counter_growth_wrapping(struct counter *counter, double total,
   return growth >= 0 && growth <= most ? growth : NAN;
 }
 
+double tally_update(struct tally *tally, double total) {
+  if (isnan(total))
+    return NAN;
+
+  double change = difference(&tally->counter, total);
+
+  if (!isnan(change))
+    tally->events += change < 0 ? total : change;
+  return tally->events;
+}
+
 double counter_rate(struct counter *counter, double total, double now) {
   double elapsed = now - counter->time;
   double growth = counter_growth(counter, total);

@@ -22,6 +22,17 @@ double counter_growth(struct counter *counter, double total);
 double counter_growth_wrapping(struct counter *counter, double total,
                                double modulus, double most);
 
+/* A count of events since the first reading, from a driver's counter that
+ * starts again at 0 when the driver does. It starts as zeros. */
+struct tally {
+  struct counter counter;
+  double events;
+};
+
+/* Returns the count, which never falls, or NAN if `total` is NAN. The events of
+ * such a gap are added by the next reading. */
+double tally_update(struct tally *tally, double total);
+
 /* Growth per second. */
 double counter_rate(struct counter *counter, double total, double now);
 

@@ -11,6 +11,7 @@
 #define ENGINE "powervr0/percent-engine_"
 #define UP "powervr0/gauge-up"
 #define RECOVERIES "powervr0/count-lockup_recoveries_total"
+#define RESETS "powervr0/count-resets_total"
 
 /* Leaves the board with a window begun, so that the next read has a load. */
 static void start(const char *board) {
@@ -35,6 +36,37 @@ TEST(the_first_load_is_discarded_and_the_totals_are_not) {
   assert_value(UP, 1);
   rig_read(10);
   assert_value(BUSY, 95);
+}
+
+static void read_recoveries(const char *lockups, const char *overruns) {
+  rig_change("file " PVR "/status \"Driver Status:   OK\\n\\n"
+             "Device ID: 0:128\\nFirmware Status: OK\\nHWR Event Count: %s\\n"
+             "CRR Event Count: %s\\nFWF Event Count: 0\\n\"",
+             lockups, overruns);
+  rig_read(10);
+}
+
+TEST(resets_count_from_the_start_and_never_fall) {
+  rig_start("am62-ddk23.3");
+  read_recoveries("5", "2");
+  assert_value(RESETS, 0);
+  read_recoveries("6", "4");
+  assert_value(RESETS, 1 + 2);
+  read_recoveries("garbled", "garbled");
+  assert_absent(RESETS);
+  read_recoveries("7", "4");
+  assert_value(RESETS, 1 + 2 + 1);
+
+  /* The driver was loaded again, and has had one lock-up since. */
+  read_recoveries("1", "0");
+  assert_value(RESETS, 1 + 2 + 1 + 1);
+}
+
+TEST(a_reset_in_the_firmwares_first_interval_counts) {
+  start("emulated-ddk-unused");
+  assert_value(RESETS, 0);
+  read_recoveries("1", "0");
+  assert_value(RESETS, 1);
 }
 
 TEST(status_is_read_once_an_interval_for_all_gpus_and_searches) {
@@ -379,6 +411,8 @@ TEST(control_bytes_do_not_reach_the_log) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(the_first_load_is_discarded_and_the_totals_are_not),
+      RIG_TEST(resets_count_from_the_start_and_never_fall),
+      RIG_TEST(a_reset_in_the_firmwares_first_interval_counts),
       RIG_TEST(status_is_read_once_an_interval_for_all_gpus_and_searches),
       RIG_TEST(a_dash_is_no_load_and_leaves_the_totals),
       RIG_TEST(a_load_over_100_is_no_load),
