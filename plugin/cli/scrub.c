@@ -166,7 +166,8 @@ static bool apply(struct scrubber *scrubber, const struct capture_rule *rule,
 
   if (!out)
     return false;
-  rule->rewrite(&(struct capture_file){path, content->data, out, scrubber});
+  rule->rewrite(&(struct capture_file){path, content->data, out, scrubber,
+                                       content->size});
   content->size = 0;
 
   bool complete = fclose(out) == 0 && !scrubber->short_of_memory &&

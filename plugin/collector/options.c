@@ -164,8 +164,15 @@ static bool set_top_processes(struct options *o, const char *const *value) {
 }
 
 static bool set_processes_by(struct options *o, const char *const *value) {
-  return set_flag(&o->settings.processes_by_cgroup, *value, NAMES("name"),
-                  NAMES("cgroup"));
+  char word[LABEL_SIZE];
+
+  label_fold(word, *value);
+
+  int by = name_index(NAMES("name", "cgroup", "script", "container"), word);
+
+  if (by >= 0)
+    o->settings.processes_by = (enum processes_by)by;
+  return by >= 0;
 }
 
 #define SECONDS "a number of seconds from 0.01 to 86400"
@@ -191,7 +198,8 @@ static const struct plugin_option table[] = {
     {"BridgeDir", 1, false, set_bridge_dir,
      "an absolute path of up to 191 bytes"},
     {"TopProcesses", 1, false, set_top_processes, "a whole number, 1 to 32"},
-    {"ProcessesBy", 1, false, set_processes_by, "\"name\" or \"cgroup\""},
+    {"ProcessesBy", 1, false, set_processes_by,
+     "\"name\", \"script\", \"container\" or \"cgroup\""},
 };
 
 void options_init(struct options *options) {

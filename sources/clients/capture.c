@@ -3,6 +3,7 @@
 
 #include "sources/clients/drm_clients_file.h"
 #include "sources/clients/process_name.h"
+#include "sources/clients/script_name.h"
 
 #include <string.h>
 
@@ -39,6 +40,29 @@ static void rewrite_cgroup(struct capture_file *file) {
 
   if (rename_process(file, true, &row))
     fprintf(file->out, "0::/%s.service\n", row.name);
+}
+
+static void rewrite_container_cgroup(struct capture_file *file) {
+  const char *id = process_container_id(file->text);
+
+  fprintf(file->out, "0::/%s\n", id ? id : "");
+}
+
+static void rewrite_container_config(struct capture_file *file) {
+  char name[NAME_SIZE];
+
+  if (container_name_from_config(file->text, name))
+    fprintf(file->out, "{\"Name\":\"/%s\"}\n", capture_rename(file, name));
+}
+
+static void rewrite_cmdline(struct capture_file *file) {
+  struct buffer cmdline = {.data = file->text, .size = file->size};
+  char name[NAME_SIZE];
+
+  if (script_name_parse(&cmdline, name))
+    fprintf(file->out, "python3%c%s%c", 0, capture_rename(file, name), 0);
+  else
+    fputs(HIDDEN "\n", file->out);
 }
 
 /* In a container, PID 2 is one of the user's programs. */
@@ -86,6 +110,10 @@ static void rewrite_descriptor(struct capture_file *file) {
 
 CAPTURE_RULE(comm, "/proc/*/comm", rewrite_comm);
 CAPTURE_RULE(cgroup, "/proc/*/cgroup", rewrite_cgroup);
+CAPTURE_RULE(container, "/proc/*/" CONTAINER_CGROUP_FILE,
+             rewrite_container_cgroup);
+CAPTURE_RULE(docker, "*/containers/*/config.v2.json", rewrite_container_config);
+CAPTURE_RULE(cmdline, "/proc/*/cmdline", rewrite_cmdline);
 CAPTURE_RULE(stat, "/proc/2/stat", rewrite_stat);
 CAPTURE_RULE(fdinfo, "/proc/*/fdinfo/*", rewrite_fdinfo);
 CAPTURE_RULE(clients, "*/dri/*/clients", rewrite_drm_clients);

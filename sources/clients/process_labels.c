@@ -2,6 +2,8 @@
 
 #include "sources/util/parse.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Place 0 is that of `other`, so 0 can also mean "none". */
@@ -31,21 +33,21 @@ static size_t free_a_place(struct process_labels *set, double now) {
 }
 
 static size_t take_place(struct process_labels *set, const char *name,
-                         double now) {
+                         const char *text, double now) {
   size_t place = set->labels.count;
 
-  if (!labels_add(&set->labels, name)) {
+  if (!labels_add(&set->labels, text)) {
     place = free_a_place(set, now);
     if (place == NO_PLACE)
       return NO_PLACE;
-    labels_replace(&set->labels, place, name);
+    labels_replace(&set->labels, place, text);
   }
   text_copy(set->name[place], NAME_SIZE, name);
   return place;
 }
 
 const char *process_label(struct process_labels *labels, const char *name,
-                          double now) {
+                          const char *text, double now) {
   /* Taken first, so that a process of this name gets another label. */
   if (labels->labels.count == 0) {
     labels_add(&labels->labels, PROCESS_OTHER);
@@ -55,9 +57,16 @@ const char *process_label(struct process_labels *labels, const char *name,
   size_t place = find_place(labels, name);
 
   if (place == NO_PLACE)
-    place = take_place(labels, name, now);
+    place = take_place(labels, name, text, now);
   if (place == NO_PLACE)
     return NULL;
   labels->sent[place] = now;
   return labels->labels.label[place];
+}
+
+/* The label has room for 4 digits of the hash. The others keep names apart. */
+void process_label_shorten(char name[NAME_SIZE], const char *text) {
+  if (!text_copy(name, LABEL_SIZE, text))
+    snprintf(name + LABEL_SIZE - sizeof "_1234", LABEL_SIZE, "_%" PRIu64,
+             text_hash(text));
 }

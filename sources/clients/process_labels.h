@@ -25,8 +25,13 @@ struct process_labels {
   double earning_since;             /* the rights up to this time are spent */
 };
 
-/* The label under which to send this name now. NULL if it has no place. */
+/* The label under which to send this name now. NULL if it has no place. A new
+ * label is made from `text`. */
 const char *process_label(struct process_labels *labels, const char *name,
-                          double now);
+                          const char *text, double now);
+
+/* Copies a name. If it is too long for a label, a hash replaces its end. So
+ * long names that begin alike get the same labels in any order. */
+void process_label_shorten(char name[NAME_SIZE], const char *text);
 
 #endif

@@ -1,12 +1,13 @@
 #include "sources/clients/process_name.h"
 
+#include "sources/clients/script_name.h"
+
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdef"
-
-enum { CONTAINER_ID_LENGTH = 64 };
 
 /* Rows are ID:CONTROLLERS:PATH. Under cgroup v1, systemd has one of its own. */
 static char *find_path(char *text) {
@@ -26,15 +27,24 @@ static char *find_path(char *text) {
   return path;
 }
 
-static bool name_container(const char *path, char name[NAME_SIZE]) {
-  for (size_t run; *path; path += run ? run : 1) {
+/* Of nested containers, this finds the outermost. */
+static const char *cut_out_id(char *path) {
+  for (size_t run; path && *path; path += run ? run : 1) {
     run = strspn(path, HEX_DIGITS);
     if (run == CONTAINER_ID_LENGTH) {
-      snprintf(name, NAME_SIZE, "container_%.12s", path);
-      return true;
+      path[run] = '\0';
+      return path;
     }
   }
-  return false;
+  return NULL;
+}
+
+const char *process_container_id(char *text) {
+  return cut_out_id(find_path(text));
+}
+
+static void name_by_id(char name[NAME_SIZE], const char *id) {
+  snprintf(name, NAME_SIZE, "container_%.12s", id);
 }
 
 /* Ends the text before the first word that is a PID, a serial or a UUID. */
@@ -75,8 +85,11 @@ static bool trim_unit(char *unit) {
 
 static bool parse_cgroup(char *text, char name[NAME_SIZE]) {
   char *path = find_path(text);
+  const char *id = cut_out_id(path);
 
-  if (!path || name_container(path, name))
+  if (id)
+    name_by_id(name, id);
+  if (!path || id)
     return path != NULL;
 
   char *leaf = strrchr(path, '/') + 1;
@@ -119,19 +132,89 @@ bool process_name_parse(char *text, bool by_cgroup, char name[NAME_SIZE]) {
                    : text_copy(name, NAME_SIZE, text);
 }
 
-struct cause process_name_read(struct reader_ctx *ctx, unsigned pid,
-                               char name[NAME_SIZE]) {
-  bool by_cgroup = ctx->settings->processes_by_cgroup;
+/* A process that is being named. */
+struct naming {
+  struct reader_ctx *ctx;
+  unsigned pid;
+  char *name;
   char path[PATH_SIZE];
+  struct cause cause;
+  bool done;
+};
 
-  path_format(path, "/proc/%u/%s", pid, by_cgroup ? "cgroup" : "comm");
+/* Returns NULL if there is no content. Unless an optional file is absent, the
+ * process then has no name. */
+static struct buffer *read_file(struct naming *n, const char *file,
+                                size_t limit, bool optional) {
+  path_format(n->path, "/proc/%u/%s", n->pid, file);
 
-  int error = proc_read(ctx, path);
+  int error = untracked_read(n->ctx, n->path, limit);
 
-  name[0] = '\0';
-  if (error)
-    return proc_error(ctx, proc_is_gone(ctx, pid) ? 0 : error, path);
-  if (!process_name_parse(untracked_content(ctx)->data, by_cgroup, name))
-    return proc_fault(ctx, FAULT_MALFORMED, path, "it holds no name");
-  return (struct cause){0};
+  if (!error)
+    return untracked_content(n->ctx);
+  if (proc_is_gone(n->ctx, n->pid))
+    error = 0;
+  if (!optional || error != ENOENT) {
+    n->cause = proc_error(n->ctx, error, n->path);
+    n->name[0] = '\0';
+    n->done = true;
+  }
+  return NULL;
+}
+
+static void try_container(struct naming *n, struct container_names *known) {
+  struct buffer *cgroup =
+      read_file(n, CONTAINER_CGROUP_FILE, ATTRIBUTE_LIMIT, true);
+  const char *found = cgroup ? process_container_id(cgroup->data) : NULL;
+  char id[CONTAINER_ID_LENGTH + 1];
+  char name[NAME_SIZE];
+
+  if (!found)
+    return;
+  text_copy(id, sizeof id, found);
+  name_by_id(name, id);
+  n->cause = container_name_read(n->ctx, known, id, n->pid, name);
+  n->name[0] = CONTAINER_MARK;
+  text_copy(n->name + 1, NAME_SIZE - 1, name);
+  n->done = true;
+}
+
+static void try_script(struct naming *n) {
+  const struct buffer *cmdline = read_file(n, "cmdline", FILE_LIMIT, true);
+
+  n->done |= cmdline && script_name_parse(cmdline, n->name);
+}
+
+static void use_comm_or_cgroup(struct naming *n, bool by_cgroup) {
+  if (by_cgroup || !n->name[0]) {
+    struct buffer *text =
+        read_file(n, by_cgroup ? "cgroup" : "comm", ATTRIBUTE_LIMIT, false);
+
+    if (text && !process_name_parse(text->data, by_cgroup, n->name))
+      n->cause =
+          proc_fault(n->ctx, FAULT_MALFORMED, n->path, "it holds no name");
+  }
+  process_name_drop_pid(n->name, n->pid);
+}
+
+struct cause process_name_read(struct reader_ctx *ctx,
+                               struct container_names *containers, unsigned pid,
+                               char name[NAME_SIZE]) {
+  enum processes_by by = ctx->settings->processes_by;
+  struct naming n = {.ctx = ctx, .pid = pid};
+
+  n.name = name;
+
+  /* PID 0 is the kernel, which has no files. */
+  if (pid == 0) {
+    process_name_drop_pid(name, pid);
+    return n.cause;
+  }
+  if (by == BY_CONTAINER)
+    try_container(&n, containers);
+  if (!n.done && (by == BY_CONTAINER || by == BY_SCRIPT))
+    try_script(&n);
+  if (!n.done)
+    use_comm_or_cgroup(&n, by == BY_CGROUP);
+  return n.cause;
 }

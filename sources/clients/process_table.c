@@ -71,24 +71,19 @@ static void add_use(struct process_use *sum,
 }
 
 static void find_names(struct reader_ctx *ctx, struct process_table *table) {
-  bool by_cgroup = ctx->settings->processes_by_cgroup;
-
-  if (by_cgroup && !table->failure.fault)
+  if (ctx->settings->processes_by != BY_NAME && !table->failure.fault)
     table->failure = proc_check_view(ctx);
-  for (size_t i = 0; i < table->count && !table->failure.fault; i++) {
-    struct process_use *process = &table->process[i];
-
-    /* PID 0 is the kernel, which is in no cgroup. */
-    if (process->pid && (by_cgroup || !process->name[0]))
-      table->failure = process_name_read(ctx, process->pid, process->name);
-    process_name_drop_pid(process->name, process->pid);
-  }
+  for (size_t i = 0; i < table->count && !table->failure.fault; i++)
+    table->failure = process_name_read(
+        ctx, &table->containers, table->process[i].pid, table->process[i].name);
 }
 
 void process_table_group(struct reader_ctx *ctx, struct process_table *table) {
   size_t names = 0;
 
   find_names(ctx, table);
+  if (ctx->settings->processes_with_pid)
+    return;
   for (size_t i = 0; i < table->count; i++) {
     size_t first = 0;
 
@@ -103,8 +98,23 @@ void process_table_group(struct reader_ctx *ctx, struct process_table *table) {
   table->count = names;
 }
 
-static const char *label_for(struct reader_ctx *ctx, const char *name) {
-  const char *label = process_label(ctx->history, name, reader_now(ctx));
+/* The result may be in `own`. */
+static const char *label_for(struct reader_ctx *ctx,
+                             const struct process_use *process,
+                             char own[LABEL_SIZE]) {
+  const char *name = process->name;
+  const char *text = name + (ctx->settings->processes_by == BY_CONTAINER &&
+                             *name == CONTAINER_MARK);
+
+  if (ctx->settings->processes_with_pid) {
+    char with_pid[PATH_SIZE];
+
+    path_format(with_pid, "%u_%s", process->pid, text);
+    label_fold(own, with_pid);
+    return own;
+  }
+
+  const char *label = process_label(ctx->history, name, text, reader_now(ctx));
 
   if (!label)
     reader_log(ctx, LEVEL_WARNING,
@@ -157,7 +167,8 @@ void process_table_emit(struct reader_ctx *ctx, struct process_table *table,
   }
   for (unsigned places = ctx->settings->top_processes;
        places > 0 && (process = next_in_rank(table, metric));) {
-    const char *label = label_for(ctx, process->name);
+    char own[LABEL_SIZE];
+    const char *label = label_for(ctx, process, own);
 
     process->ranked = true;
     if (label) {
@@ -200,4 +211,7 @@ void process_table_close(struct reader_ctx *ctx) {
   process_table_free(ctx->state);
 }
 
-void process_table_free(struct process_table *table) { free(table->process); }
+void process_table_free(struct process_table *table) {
+  free(table->process);
+  free(table->containers.known);
+}

@@ -4,6 +4,7 @@
 #ifndef GPU_CLIENTS_PROCESS_TABLE_H
 #define GPU_CLIENTS_PROCESS_TABLE_H
 
+#include "sources/clients/container_name.h"
 #include "sources/clients/fdinfo_usage.h"
 #include "sources/clients/process_labels.h"
 #include "sources/core/context.h"
@@ -27,6 +28,7 @@ struct process_table {
   struct process_use *process;
   size_t count, capacity;
   struct cause failure; /* if it has a fault, nothing is sent */
+  struct container_names containers;
 };
 
 /* The name is `length` bytes, without the spaces that pad it on the left. */

@@ -33,6 +33,7 @@ struct capture_file {
   char *text; /* as it was read; a rule may change it in place */
   FILE *out;  /* the text that goes into the capture instead */
   struct scrubber *scrubber;
+  size_t size; /* of `text`, for a file that holds NULs */
 };
 
 struct capture_rule {

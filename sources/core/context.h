@@ -35,6 +35,9 @@ struct gpu {
   char dir[PATH_SIZE];     /* /sys/bus/BUS/drivers/DRIVER/ADDRESS, as a rule */
 };
 
+/* The values of ProcessesBy. */
+enum processes_by { BY_NAME, BY_CGROUP, BY_SCRIPT, BY_CONTAINER };
+
 /* The options that readers need. */
 struct settings {
   uint64_t groups;
@@ -42,7 +45,15 @@ struct settings {
   char thermal_zone[NAME_SIZE]; /* a zone's type, or "" */
   char bridge_dir[PATH_SIZE];
   unsigned top_processes;
-  bool processes_by_cgroup;
+  enum processes_by processes_by;
+
+  /* No option sets this. It is for a view that stores nothing, such as `top`.
+   * Each process then has its own values, under the label PID_NAME, as in
+   * memory-process_812_weston. NAME follows `processes_by`, and is cut to fit.
+   * There is no limit on new labels, and `top_processes` may be up to 256. The
+   * rest are still added up as `other`. */
+  bool processes_with_pid;
+
   char family_option[FAMILY_OPTIONS_MAX][PATH_SIZE]; /* see option_value() */
 };
 

@@ -59,7 +59,7 @@ TEST(letter_case_does_not_matter_and_the_last_line_wins) {
   assert_false(rig.options.settings.groups & group_bit(G_FAN));
   assert_true(rig.options.settings.groups & group_bit(G_POWER));
   assert_true(rig.options.ignore_selected);
-  assert_true(rig.options.settings.processes_by_cgroup);
+  assert_int_equal(rig.options.settings.processes_by, BY_CGROUP);
 }
 
 TEST(expressions_that_harm_the_c_library_are_refused) {
