@@ -7,6 +7,7 @@
 #endif
 
 #include "plugin/collector/collector.h"
+#include "plugin/collector/shared_report.h"
 #include "sources/core/registry.h"
 #include "sources/util/parse.h"
 
@@ -26,6 +27,7 @@ static void dispatch(struct sink *sink, const struct report *report) {
       .values = &value, .values_len = 1, .time = read_time, .plugin = "gpu"};
 
   (void)sink;
+  shared_report_add(report, (double)plugin_get_interval() / 0x1p30);
   text_copy(list.plugin_instance, sizeof list.plugin_instance,
             report->instance);
   for (size_t i = 0; i < report->values->count; i++) {
@@ -153,6 +155,7 @@ static int gpu_init(void) {
   if (gauge->ds_num != 1)
     return refuse("this collectd was configured --with-data-max-name-len; "
                   "build the plugin with the same NAME_LENGTH");
+  shared_report_open(options.root);
   if (!collector)
     collector =
         collector_create(&options, host_init(&host, options.root), &sink);

@@ -71,6 +71,11 @@ struct reader {
   enum group group; /* if set, the reader runs only when this group is on */
   bool slow; /* it is never waited for, and its values go out a report late */
 
+  /* Its work would change what a second reader of the GPU gets: it takes
+   * counters or a socket that have one owner, or holds up other reads. The
+   * command closes it while collectd runs. For one file, see may_disturb(). */
+  bool exclusive;
+
   /* It reads the board around the GPU, and so also runs while the GPU has no
    * driver. ctx->gpu->dir is then the device's directory on its bus. */
   bool without_driver;

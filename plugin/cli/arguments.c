@@ -22,6 +22,7 @@ static const char usage[] =
     "  --root DIR      read the sys/ and proc/ under DIR\n"
     "  --board FILE    read a board (a capture) instead of this machine\n"
     "  --trust-board   open that board even if it is over the limits on size\n"
+    "  --read-anyway   make even the reads that disturb a running collectd\n"
     "  --watch         show again at every interval\n"
     "  --json          print each report as one line of JSON\n"
     "  --interval S    seconds between reports (1)\n"
@@ -109,6 +110,9 @@ static void take_option(struct arguments *a, int option, const char *typed) {
   case 't':
     a->trust_board = true;
     break;
+  case 'a':
+    a->read_anyway = true;
+    break;
   case 'w':
     a->watch = true;
     break;
@@ -172,6 +176,7 @@ void arguments_parse(struct arguments *a, int argc, char **argv) {
       {"board", required_argument, NULL, 'b'},
       {"config", required_argument, NULL, 'C'},
       {"trust-board", no_argument, NULL, 't'},
+      {"read-anyway", no_argument, NULL, 'a'},
       {"watch", no_argument, NULL, 'w'},
       {"json", no_argument, NULL, 'j'},
       {"interval", required_argument, NULL, 'i'},

@@ -25,7 +25,7 @@ struct arguments {
   const char *file; /* where `capture` writes */
   const char *root, *board;
   const char *config; /* collectd's configuration file */
-  bool trust_board, watch, json;
+  bool trust_board, read_anyway, watch, json;
   double interval;
   unsigned frames;
   struct option_argument setting[OPTION_VALUES_MAX];

@@ -1,6 +1,7 @@
 /* The collectd-gpu command. It runs the plugin's collector, and prints the
  * reports instead of sending them. */
 #include "plugin/check/check.h"
+#include "plugin/cli/daemon.h"
 #include "plugin/cli/output.h"
 #include "plugin/cli/recorder.h"
 #include "plugin/cli/setup.h"
@@ -216,6 +217,8 @@ int main(int argc, char **argv) {
   if (setup.arguments.command == COMMAND_CHECK)
     return check_run(&setup);
   setup_configure(&setup);
+  if (!setup.board && !setup.arguments.read_anyway)
+    daemon_give_way(&setup.options);
   if (setup.arguments.command == COMMAND_TOP)
     return top_run(&setup);
   view_init(&view, setup.arguments.json,

@@ -29,6 +29,9 @@ static const struct {
     [FAULT_ASLEEP] = {"asleep",
                       "none needed: it returns when the GPU has work"},
     [FAULT_PAUSED] = {"paused", "none needed: it returns in a few seconds"},
+    [FAULT_LEFT_TO_DAEMON] = {"left-to-collectd",
+                              "have collectd collect it, or add --read-anyway, "
+                              "which disturbs collectd's values"},
     [FAULT_WITHHELD] = {"withheld", NULL},
     [FAULT_UNAVAILABLE] = {"withheld", NULL},
     [FAULT_OVERDUE] = {"overdue", "look in the kernel's log, or raise Timeout"},

@@ -64,6 +64,10 @@ void means_add(struct means *means, const struct values *sample) {
 /* Why the mean would be misleading, if it would. */
 static struct cause why_unsound(const struct means *means,
                                 const struct mean *mean) {
+  /* Every sample of the waking GPU was left out, and the rest are too low. */
+  if (mean->miss.fault == FAULT_LEFT_TO_DAEMON)
+    return mean->miss;
+
   /* If only the zeros of sleep are left, their mean says nothing. */
   if (mean->miss.fault && (!mean->measured || means->needs_every_sample))
     return mean->miss;

@@ -285,6 +285,8 @@ void report_device(struct device *device, const struct settings *settings,
   report_health(device, primary, values, sink);
   merge_readers(values, device, now);
   reconcile(values, device);
+  if (settings->daemon)
+    settings->daemon->fill_in(&device->gpu, values);
 
   if (sink->explains)
     add_not_emitted(values, device, settings);

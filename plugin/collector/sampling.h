@@ -39,6 +39,9 @@ struct shared_pause {
   /* How many of the other tasks saw work in their last read. The task that has
    * the timer may have no load of its own to go by. */
   atomic_int tasks_seeing_work;
+
+  /* The primary reader has found that no read changes when the GPU sleeps. */
+  atomic_bool touch_is_harmless;
 };
 
 /* Call with each look at the power state, before any waking read. */

@@ -68,7 +68,8 @@ static void publish_work(struct task *task, bool sees_work) {
 
 static struct cause find_refusal(const struct task *task, enum power power) {
   const struct context *c = &task->context;
-  bool was_asleep = c->refusal.fault && c->refusal.fault != FAULT_PAUSED;
+  bool was_asleep = c->refusal.fault && c->refusal.fault != FAULT_PAUSED &&
+                    c->refusal.fault != FAULT_LEFT_TO_DAEMON;
   const char *origin = power ? c->found.origin : c->failed.origin;
 
   if (power == POWER_ASLEEP)
@@ -80,6 +81,8 @@ static struct cause find_refusal(const struct task *task, enum power power) {
    * unknown values, not 0. */
   if (power == POWER_UNKNOWN && was_asleep && c->failed.fault)
     return c->failed;
+  if (!atomic_load(&task->shared_pause->touch_is_harmless) && daemon_runs(c))
+    return (struct cause){.fault = FAULT_LEFT_TO_DAEMON};
   if (atomic_load(&task->shared_pause->paused))
     return (struct cause){FAULT_PAUSED, origin};
   return (struct cause){0};
@@ -143,7 +146,17 @@ double task_due(const struct task *task) {
   return task->active && task->slots.length > 0 ? task->slots.due : INFINITY;
 }
 
+/* Closes an exclusive reader while collectd runs beside the command. */
+static bool gives_way(struct task *task) {
+  if (!task->reader->exclusive || !task->active || !daemon_runs(&task->context))
+    return false;
+  task_close(task);
+  return true;
+}
+
 void task_sample(struct task *task) {
+  if (gives_way(task))
+    return;
   check_power(task);
   take_sample(task);
   consider_pause(task, &task->sample);
@@ -209,6 +222,10 @@ static void apply_request(struct task *task) {
   task->open = true;
   file_table_retry_absent(&task->context.files);
   task->active = !task->reader->scan || task->reader->scan(ctx);
+  if (task->reader->primary)
+    atomic_store(
+        &task->shared_pause->touch_is_harmless,
+        !(task->context.touch_delays_sleep || task->context.idle_timer > 0));
   if (log_file_changes(task))
     task->result.files_changed = true;
 }
@@ -275,6 +292,12 @@ void task_read(struct task *task) {
   result->files_changed = false;
   result->down_reason = NULL;
   apply_request(task);
+  if (gives_way(task))
+    for (const enum metric *metric = task->reader->metrics; *metric; metric++)
+      values_put(&result->values,
+                 &(struct value){.metric = *metric,
+                                 .number = NAN,
+                                 .cause.fault = FAULT_LEFT_TO_DAEMON});
   if (task->active) {
     read_values(task, &result->values);
     plan_samples(task); /* the reader may have changed its rate */

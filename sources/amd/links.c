@@ -167,5 +167,6 @@ static const char *traffic_unsupported(const struct gpu *gpu,
 READER(pcie_bw, .name = "pcie_bw", .priority = PRIORITY_DRIVER,
        .drivers = NAMES("amdgpu"),
        .metrics = METRICS(M_PCIE_RX_ESTIMATE, M_PCIE_TX_ESTIMATE),
-       .group = G_PCIE_BW, .slow = true, .unsupported = traffic_unsupported,
-       .scan = has_traffic_file, .power = runtime_pm_gpu, .read = read_traffic);
+       .group = G_PCIE_BW, .exclusive = true, .slow = true,
+       .unsupported = traffic_unsupported, .scan = has_traffic_file,
+       .power = runtime_pm_gpu, .read = read_traffic);

@@ -215,6 +215,6 @@ READER(amdgpu_pmu, .name = "amdgpu_pmu", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES("amdgpu"),
        .metrics = METRICS(M_XGMI_TX, M_XGMI_BEATS, M_XGMI_NOPS, M_XGMI_REQUESTS,
                           M_XGMI_RESPONSES),
-       .group = G_XGMI_EVENTS, .unsupported = unsupported,
+       .group = G_XGMI_EVENTS, .exclusive = true, .unsupported = unsupported,
        .state_size = sizeof(struct pmu), .scan = scan, .power = runtime_pm_gpu,
        .sample = take_turns, .read = read_events, .close = close_events);

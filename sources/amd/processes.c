@@ -131,7 +131,8 @@ static void try_load_sensor(struct reader_ctx *ctx, struct amd_clients *kfd) {
 
   if (power != POWER_UNKNOWN)
     kfd->was_asleep = power != POWER_AWAKE;
-  if (kfd->was_asleep)
+  if (kfd->was_asleep ||
+      (!may_disturb(ctx) && runtime_pm_idle_timer(ctx, ctx->gpu->dir) > 0))
     return;
 
   double busy = file_number(ctx, ctx->gpu->dir, "gpu_busy_percent");

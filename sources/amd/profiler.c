@@ -87,7 +87,7 @@ static const char *unsupported(const struct gpu *gpu, const char *model) {
 }
 
 READER(rocprofiler, .name = "rocprofiler", .priority = PRIORITY_COUNTERS,
-       .drivers = NAMES("amdgpu"), .group = G_ROCPROFILER, .slow = true,
-       .unsupported = unsupported, .metrics = figures,
+       .drivers = NAMES("amdgpu"), .group = G_ROCPROFILER, .exclusive = true,
+       .slow = true, .unsupported = unsupported, .metrics = figures,
        .state_size = sizeof(struct profiler), .scan = scan,
        .power = runtime_pm_gpu, .read = read_counters, .close = close_profiler);

@@ -68,5 +68,5 @@ static void read_power(struct reader_ctx *ctx) {
 
 READER(slow_power, .name = "slow_power", .priority = PRIORITY_LIBRARY,
        .drivers = NAMES("amdgpu"), .metrics = METRICS(M_POWER_GPU),
-       .slow = true, .state_size = sizeof(struct slow_power), .scan = scan,
-       .power = runtime_pm_gpu, .read = read_power);
+       .slow = true, .exclusive = true, .state_size = sizeof(struct slow_power),
+       .scan = scan, .power = runtime_pm_gpu, .read = read_power);

@@ -75,7 +75,7 @@ static void close_status(struct reader_ctx *ctx) {
 /* Only a GPU with work gets a burst of register reads, so only its samples can
  * fail. */
 READER(amdgpu_status, .name = "amdgpu-status", .priority = PRIORITY_LIBRARY,
-       .drivers = NAMES("amdgpu"), .group = G_AMD_BLOCKS, .metrics = blocks,
-       .state_size = sizeof(struct status_reader), .scan = scan,
-       .power = runtime_pm_gpu, .sample = sample, .needs_every_sample = true,
-       .close = close_status);
+       .drivers = NAMES("amdgpu"), .group = G_AMD_BLOCKS, .exclusive = true,
+       .metrics = blocks, .state_size = sizeof(struct status_reader),
+       .scan = scan, .power = runtime_pm_gpu, .sample = sample,
+       .needs_every_sample = true, .close = close_status);

@@ -74,6 +74,19 @@ bool may_touch(struct reader_ctx *ctx) {
   return !c->refusal.fault;
 }
 
+bool daemon_runs(const struct context *context) {
+  const struct daemon *daemon = context->reader.settings->daemon;
+
+  return daemon && daemon->is_running();
+}
+
+bool may_disturb(struct reader_ctx *ctx) {
+  if (!daemon_runs(context_of(ctx)))
+    return true;
+  with_cause(ctx, (struct cause){.fault = FAULT_LEFT_TO_DAEMON}, NAN);
+  return false;
+}
+
 static struct cause why_missing(const struct context *c) {
   if (c->failed.fault)
     return c->failed;
@@ -165,6 +178,10 @@ void report_working(struct reader_ctx *ctx) { context_of(ctx)->working = true; }
 
 void set_idle_timer(struct reader_ctx *ctx, double seconds) {
   context_of(ctx)->idle_timer = seconds;
+}
+
+void set_touch_delays_sleep(struct reader_ctx *ctx, bool delays) {
+  context_of(ctx)->touch_delays_sleep = delays;
 }
 
 void set_sample_rate(struct reader_ctx *ctx, unsigned samples) {

@@ -38,8 +38,17 @@ struct gpu {
 /* The values of ProcessesBy. */
 enum processes_by { BY_NAME, BY_CGROUP, BY_SCRIPT, BY_CONTAINER };
 
+/* A collectd that may be reading the same machine as the command. */
+struct daemon {
+  bool (*is_running)(void);
+
+  /* Replaces the values that were left to it by those that it has sent. */
+  void (*fill_in)(const struct gpu *gpu, struct values *values);
+};
+
 /* The options that readers need. */
 struct settings {
+  const struct daemon *daemon; /* NULL in collectd itself */
   uint64_t groups;
   char clock[NAME_SIZE];        /* under /sys/kernel/debug/clk, or "" */
   char thermal_zone[NAME_SIZE]; /* a zone's type, or "" */
@@ -90,6 +99,11 @@ bool may_touch(struct reader_ctx *ctx);
  * else FAULT_NONE. It does not change the cause of the next value. */
 enum fault touch_refusal(const struct reader_ctx *ctx);
 
+/* Call this before any other read that would change what a second reader gets,
+ * such as one that restarts a measurement. It is false only in the command,
+ * beside a running collectd. Do not read then, and emit NAN. */
+bool may_disturb(struct reader_ctx *ctx);
+
 /* Reports a value, in the catalogue's unit. Returns the value as it was
  * accepted, which is NAN if it is out of range. If a metric is emitted twice,
  * the first known value stays, so emit the best source first. */
@@ -134,6 +148,12 @@ void report_dead(struct reader_ctx *ctx);
  * timer. The collector then pauses the reads of an idle GPU. 0 means never
  * pause. Only the reader that sees the load should call it. */
 void set_idle_timer(struct reader_ctx *ctx, double seconds);
+
+/* For a primary reader's `scan`: the reads behind may_touch(), by any of this
+ * GPU's readers, can change when it sleeps. The command then leaves them to a
+ * running collectd. A primary reader that sets an idle timer need not call it.
+ */
+void set_touch_delays_sleep(struct reader_ctx *ctx, bool delays);
 
 /* For the `sample` of a reader that has set an idle timer and cannot read the
  * load: the GPU has work, so this sample does not count as idle. */

@@ -16,6 +16,7 @@ struct context {
   bool dead;
   bool working; /* in the last sample */
   double idle_timer;
+  bool touch_delays_sleep;
   unsigned sample_rate;
 
   /* Why the GPU must not be touched, and the file that says so. */
@@ -44,6 +45,9 @@ static inline struct context *context_of(const struct reader_ctx *ctx) {
 /* Starts a call into the reader, with no cause left over from the last call. */
 struct reader_ctx *context_begin(struct context *context,
                                  struct values *values);
+
+/* Is this the command, and does collectd run beside it just now? */
+bool daemon_runs(const struct context *context);
 
 void context_free(struct context *context);
 

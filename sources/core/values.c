@@ -22,6 +22,7 @@ const char *fault_text(enum fault fault) {
       [FAULT_NOT_GIVEN] = "not given",
       [FAULT_ASLEEP] = "asleep",
       [FAULT_PAUSED] = "paused so that the GPU can sleep",
+      [FAULT_LEFT_TO_DAEMON] = "left to the running collectd",
       [FAULT_WITHHELD] = "withheld",
       [FAULT_UNAVAILABLE] = "withheld",
       [FAULT_OVERDUE] = "no answer in time",

@@ -32,9 +32,11 @@ enum fault {
   FAULT_RANGE,
   FAULT_NOT_GIVEN, /* the file was read, but holds no such figure yet */
   FAULT_ASLEEP,
-  FAULT_PAUSED,      /* reads pause so that the idle GPU can fall asleep */
-  FAULT_WITHHELD,    /* set only by value_withhold() */
-  FAULT_UNAVAILABLE, /* its origin has declined, and has logged why */
+  FAULT_PAUSED,         /* reads pause so that the idle GPU can fall asleep */
+  FAULT_LEFT_TO_DAEMON, /* the read would change what a running collectd sends
+                         */
+  FAULT_WITHHELD,       /* set only by value_withhold() */
+  FAULT_UNAVAILABLE,    /* its origin has declined, and has logged why */
   FAULT_OVERDUE,
   FAULT_SWITCHED_OFF,
 };

@@ -128,7 +128,8 @@ static double read_fastest_fan(struct reader_ctx *ctx,
  */
 static void read_fans(struct reader_ctx *ctx, struct intel_card *card,
                       bool slept) {
-  double rpm = read_fastest_fan(ctx, card);
+  double rpm =
+      !card->hwmon[0] || may_disturb(ctx) ? read_fastest_fan(ctx, card) : NAN;
 
   emit(ctx, M_FAN_SPEED, card->fans_were_read && !slept ? rpm : NAN);
   card->fans_were_read = !isnan(rpm);

@@ -92,6 +92,7 @@ static bool scan_xe(struct reader_ctx *ctx) {
   file_first(ctx, intel->card.hwmon, ctx->gpu->dir, "hwmon", "hwmon");
   intel->card.is_xe = true;
   intel->can_sleep = runtime_pm_idle_timer(ctx, ctx->gpu->dir) > 0;
+  set_touch_delays_sleep(ctx, intel->can_sleep);
   return true;
 }
 

@@ -41,11 +41,12 @@ static double parse_load(const char *text) {
              : NAN;
 }
 
-/* While the GPU sleeps, the file keeps its last value. */
+/* While the GPU sleeps, the file keeps its last value. Each read starts a new
+ * window. */
 static double read_load(struct reader_ctx *ctx, const struct soc *soc) {
   size_t size;
 
-  if (!may_read(ctx, soc->devfreq, "load"))
+  if (!may_read(ctx, soc->devfreq, "load") || !may_disturb(ctx))
     return NAN;
 
   const char *text = file_bytes(ctx, soc->devfreq, "load", &size);

@@ -109,7 +109,7 @@ static void close_counters(struct reader_ctx *ctx) {
 
 READER(cupti, .name = "cupti", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES("nvidia", "gk20a"), .metrics = GIVES,
-       .group = G_PM_SAMPLING, .state_size = sizeof(struct pm_sampling),
-       .unsupported = unsupported, .scan = scan, .power = power,
-       .read = read_counters, .reconcile = withhold_false_zero_counters,
-       .close = close_counters);
+       .group = G_PM_SAMPLING, .exclusive = true,
+       .state_size = sizeof(struct pm_sampling), .unsupported = unsupported,
+       .scan = scan, .power = power, .read = read_counters,
+       .reconcile = withhold_false_zero_counters, .close = close_counters);

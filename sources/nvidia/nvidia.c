@@ -7,6 +7,7 @@
  *   gpu-nvd-N/devfreq/   the one clock of all its video engines
  */
 #include "sources/linux/soc.h"
+#include "sources/nvidia/sleep.h"
 #include "sources/source.h"
 #include "sources/tegra/gpcs.h"
 
@@ -24,6 +25,7 @@ static bool scan(struct reader_ctx *ctx) {
   const struct tegra_chip *chip = chip_identify(ctx);
 
   gpu->is_thor = chip != NULL;
+  set_touch_delays_sleep(ctx, nvidia_idle_timer(ctx, gpu->is_thor) > 0);
   if (!chip)
     return true;
   gpcs_scan(ctx, &gpu->gpcs, chip);

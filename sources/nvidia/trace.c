@@ -61,6 +61,6 @@ OPTION(trace_socket, .key = "TraceSocket",
 
 READER(cuda_trace, .name = "cuda-trace", .priority = PRIORITY_CLIENTS,
        .drivers = NAMES("gk20a", "nvidia"), .metrics = metrics,
-       .group = G_CUDA_TRACE, .state_size = sizeof(struct bridge),
-       .read = read_trace, .reconcile = check_against_busy,
-       .close = close_trace);
+       .group = G_CUDA_TRACE, .exclusive = true,
+       .state_size = sizeof(struct bridge), .read = read_trace,
+       .reconcile = check_against_busy, .close = close_trace);

@@ -81,7 +81,7 @@ static bool scan(struct reader_ctx *ctx) {
 
 static void read_status(struct reader_ctx *ctx, struct shared_status *shared,
                         const char *dir) {
-  char *text = file_text(ctx, dir, "status");
+  char *text = may_disturb(ctx) ? file_text(ctx, dir, "status") : NULL;
 
   shared->time = reader_now(ctx);
   if (!text || !file_accept(ctx, pvr_parse_status(text, &shared->status))) {

@@ -47,5 +47,5 @@ static void read_bridge(struct reader_ctx *ctx) {
 
 READER(pvrscope, .name = "pvrscope", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES(PVR_DDK), .metrics = metrics, .group = G_PVRSCOPE,
-       .state_size = sizeof(struct pvrscope), .scan = scan, .read = read_bridge,
-       .close = stop);
+       .exclusive = true, .state_size = sizeof(struct pvrscope), .scan = scan,
+       .read = read_bridge, .close = stop);

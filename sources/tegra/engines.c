@@ -234,7 +234,7 @@ static double load(struct reader_ctx *ctx, struct engine *engine) {
   if (power == POWER_ASLEEP)
     return 0;
   if (engine->type->kind == DLA)
-    return dla_load(ctx, engine);
+    return may_disturb(ctx) ? dla_load(ctx, engine) : NAN;
   return optional_file_number(ctx, &engine->load, false) / 10;
 }
 
@@ -252,7 +252,8 @@ static void sample(struct reader_ctx *ctx) {
 static double pva_window(struct reader_ctx *ctx, struct engine *pva,
                          bool was_read) {
   struct engine_history *history = &pva->history;
-  char *text = file_text(ctx, pva->load.dir, pva->load.file);
+  char *text =
+      may_disturb(ctx) ? file_text(ctx, pva->load.dir, pva->load.file) : NULL;
   struct pva_window window;
 
   if (!text)

@@ -56,6 +56,7 @@ static bool scan(struct reader_ctx *ctx) {
       gpu->soc.devfreq[0] ? (struct cause){0} : why_no_devfreq(ctx);
   balanced_scan(ctx, &gpu->balanced);
   gpu->never_gates = file_number(ctx, dir, "railgate_enable") == 0;
+  set_touch_delays_sleep(ctx, !gpu->never_gates);
   set_idle_timer(ctx, gpu->never_gates
                           ? 0
                           : file_number(ctx, dir, "railgate_delay") / 1000);

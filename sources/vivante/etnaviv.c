@@ -99,6 +99,9 @@ static bool scan(struct reader_ctx *ctx) {
   set_idle_timer(ctx, etnaviv->has_usage_counts
                           ? 0
                           : longest_idle_timer(ctx, &etnaviv->cores));
+
+  /* Even one read of `gpu` wakes the other cores, and counts as a job. */
+  set_touch_delays_sleep(ctx, etnaviv->has_usage_counts);
   return true;
 }
 

@@ -30,10 +30,31 @@ struct idle_window {
   bool resets; /* another program's read may have shortened the window */
 };
 
+/* The form of `idle` shows whether a read resets it, but only after that read.
+ * So beside collectd, the driver's version has to tell. */
+static bool may_read_idle(struct reader_ctx *ctx,
+                          const struct galcore *galcore) {
+  struct gc_version version;
+
+  if (may_disturb(ctx))
+    return true;
+
+  struct cause refusal = take_cause(ctx);
+  bool accumulates =
+      galcore_read_version(ctx, galcore, &version) &&
+      (version.major > 6 || (version.major == 6 && version.minor >= 4));
+
+  take_cause(ctx);
+  if (!accumulates)
+    with_cause(ctx, refusal, NAN);
+  return accumulates;
+}
+
 static struct idle_window read_window(struct reader_ctx *ctx,
                                       struct galcore *galcore) {
   struct gc_timers *timers = &galcore->timers;
-  char *text = file_text(ctx, galcore->dir, "idle");
+  char *text =
+      may_read_idle(ctx, galcore) ? file_text(ctx, galcore->dir, "idle") : NULL;
   struct gc_idle idle;
   struct idle_window window = {0};
   bool parsed = text && file_accept(ctx, gc_parse_idle(text, &idle));

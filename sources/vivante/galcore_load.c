@@ -118,6 +118,10 @@ bool galcore_emit_load(struct reader_ctx *ctx, struct galcore *galcore) {
   }
   if (version.has_patch_level && !find_slow_cores(ctx, galcore, safe))
     return false;
+  if (!may_disturb(ctx)) {
+    emit(ctx, M_CORE_LOAD, NAN);
+    return false;
+  }
   read_load(ctx, galcore, safe);
   return true;
 }
