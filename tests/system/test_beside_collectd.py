@@ -18,7 +18,7 @@ from daemon import BUILD, eventually
 COMMAND = BUILD / "collectd-gpu"
 BORROWED = "collectd's last report"
 LEFT = "left-to-collectd"
-QUICK = ["--interval", "0.2"]
+QUICK = ["--interval", "0.6"]  # at 0.5 s, a Jetson's PVA is never read
 NOBODY = {"user": 4242, "group": 4242, "extra_groups": []}
 HEADING = "collectd-gpu board 1\norigin written by a test\n"
 JETSON = HEADING + """
@@ -105,26 +105,26 @@ def test_a_file_that_resets_is_read_by_collectd_alone(served, collectd, tmp_path
     daemon = collectd(board.root)
     daemon.wait_for(lambda report: "vivante0/percent-busy" in report)
 
-    def windows():
-        """For each load that collectd has sent: its window's number, less that of the report."""
-        return {round(report["vivante0/percent-busy"] - number) % 100
-                for number, report in enumerate(daemon.reports)
-                if "vivante0/percent-busy" in report}
+    def steps():
+        """How many windows lie between two reports in a row: 1, unless another reader took one."""
+        loads = [report.get("vivante0/percent-busy") for report in daemon.reports]
+        return {round(b - a) % 100 for a, b in zip(loads, loads[1:]) if None not in (a, b)}
 
     with watching(board.root) as until:
         shown = until("vivante0/percent-busy", borrowed)
     captured = subprocess.run(
         [COMMAND, "capture", tmp_path / "capture", "--root", board.root, "--frames", "2", *QUICK],
         text=True, capture_output=True)
+    eventually(steps, "collectd sent no two loads in a row")
     sent = daemon.wait_reports(len(daemon.reports) + 2)
     assert shown["vivante0/percent-busy"]["value"] in [r.get("vivante0/percent-busy") for r in sent]
     assert read_itself(shown["vivante0/memory-used"])
     assert captured.returncode == 0
-    assert len(windows()) == 1
+    assert steps() == {1}
 
     with watching(board.root, "--read-anyway") as until:
         until("vivante0/percent-busy", read_itself)
-    eventually(lambda: len(windows()) > 1, "the test cannot see a second reader")
+        eventually(lambda: steps() != {1}, "the test cannot see a second reader")
 
 
 DISTURBING = [
@@ -135,10 +135,10 @@ DISTURBING = [
     ("orin-nx-r36", [], "tegra0/percent-busy", r"gpu/load|tpc_fs_mask"),
     ("amd-navi23", [], "amd0/percent-busy", r"_percent|_input|_average|_cap|pp_dpm_\w+|metrics"),
     ("intel-arc-xe", [], "intel0/frequency-core", r"_freq|_input|fdinfo/\d+"),
-    ("intel-arc-a380-i915", [], "intel0/fanspeed-gpu", r"fan\d_input"),
+    ("intel-arc-a380-i915", [], "intel0/fanspeed-fan", r"fan\d_input"),
     ("xavier-nx-r35", [], "tegra0/percent-engine_nvdla0", r"utilization_rate"),
     ("orin-r35.3-pva", [], "tegra0/percent-engine_pva0", r"vpu_stats"),
-    ("rk3588-bsp-panthor", [], "mali0/percent-busy_peak", r"gpu/load"),
+    ("rk3588-bsp-panthor", [], "mali0/percent-busy_peak", r"devfreq/.*/load"),
 ]
 
 
