@@ -15,12 +15,16 @@ SENSORS = f"{CARD}/hwmon/hwmon2"
 ECC = f"{CARD}/ras/umc_err_count"
 COOLING = "sys/class/thermal/cooling_device0/cur_state"
 ZONE = "sys/class/thermal/thermal_zone"
+ALARM = "sys/class/hwmon/hwmon1/oc2_irq_cnt"
+PVR_STATUS = "sys/kernel/debug/pvr/status"
 VRAM = 8573157376
 THRESHOLDS = shipped("thresholds.conf")
 # On a busy machine a value can be late, and collectd would then forget its state.
 PATIENT = THRESHOLDS + "Timeout 1000"
 BOARDS = {"amd0": board_text("amd-navi23") + f"file /{ECC} ue: 0\n| ce: 0\n",
           "tegra0": board_text("xavier-nx-r35"),
+          "powervr0": board_text("am62-ddk23.3"),
+          "videocore0": board_text("raspberry-pi-4-undervoltage"),
           "vivante0": board_text("stm32mp157-no-debugfs") + f"""
 file /{ZONE}1/type imx_thermal_zone
 file /{ZONE}1/temp 40000"""}
@@ -76,8 +80,9 @@ class Watched:
                 if f"{gpu}/{type_}-{instance}" == name]
 
     def severities(self, name):
-        """Without the OKAY with which collectd 5.12 greets every value."""
-        told = (severity for severity, _ in self.notifications(name))
+        """Of the thresholds alone, without the OKAY with which collectd 5.12 greets every value."""
+        told = (severity for severity, message in self.notifications(name)
+                if message.startswith("Host test, "))
         return list(dropwhile(lambda severity: severity == "OKAY", told))
 
 
@@ -108,6 +113,43 @@ def test_throttling_is_announced_at_its_sixth_report(watched):
     replace(device.root / COOLING, 0)
     device.settle(name)
     assert device.severities(name) == ["WARNING", "OKAY"]
+
+
+def test_an_over_current_is_announced_and_ends_by_itself(watched):
+    name = "tegra0/gauge-throttled_overcurrent"
+    device = watched("tegra0")
+    device.settle(name)
+    assert device.severities(name) == []  # The alarms from before collectd's start are old news.
+    replace(device.root / ALARM, 1)
+    eventually(lambda: device.severities(name) == ["WARNING", "OKAY"], lambda: device.daemon.log)
+
+
+def test_an_under_voltage_is_announced(watched):
+    device = watched("videocore0")
+    eventually(lambda: device.severities("videocore0/gauge-throttled_undervoltage") == ["WARNING"],
+               lambda: device.daemon.log)
+
+
+def test_only_the_first_reset_is_announced_by_the_threshold(watched):
+    name = "powervr0/count-resets_total"
+    device = watched("powervr0")
+    status = (device.root / PVR_STATUS).read_text()
+    for resets, expected in (0, []), (1, ["WARNING"]), (2, ["WARNING"]):
+        replace(device.root / PVR_STATUS,
+                status.replace("HWR Event Count: 1", f"HWR Event Count: {1 + resets}"))
+        device.daemon.wait_for(lambda report: report.get(name) == resets)
+        device.settle(name)
+        assert device.severities(name) == expected
+
+
+def test_a_device_without_a_gpu_is_announced_until_its_driver_loads(collectd, unpacked):
+    root = unpacked(BOARDS["amd0"])
+    (root / "sys").rename(root / "away")
+    device = Watched(collectd, root, PATIENT)
+    assert device.severities("host/count-gpus") == ["FAILURE"]
+    (root / "away").rename(root / "sys")
+    eventually(lambda: device.severities("host/count-gpus") == ["FAILURE", "OKAY"],
+               lambda: device.daemon.log)
 
 
 def test_an_idle_apu_whose_vram_is_full_raises_nothing(collectd, unpacked):
