@@ -51,43 +51,39 @@ extern const union {
   char array[DATA_MAX_NAME_LEN];
 } daemon_host __asm__("hostname_g");
 
-static void notify(int severity, const char *instance, const char *text) {
-  notification_t notification = {
-      .severity = severity, .time = read_time, .plugin = "gpu"};
+static void notify(struct sink *sink, const struct event *event) {
+  static const int severities[] = {[SEVERITY_OKAY] = NOTIF_OKAY,
+                                   [SEVERITY_WARNING] = NOTIF_WARNING,
+                                   [SEVERITY_FAILURE] = NOTIF_FAILURE};
+  notification_t notification = {.severity = severities[event->severity],
+                                 .time = read_time,
+                                 .plugin = "gpu"};
 
-  if (severity != NOTIF_WARNING) {
-    strcpy(notification.type, "gauge");
-    strcpy(notification.type_instance, "up");
-  }
+  (void)sink;
+  text_copy(notification.type, sizeof notification.type,
+            catalogue[event->metric].kind->type);
+  metric_name(notification.type_instance, event->metric, "");
   text_copy(notification.host, sizeof notification.host,
             hostname_set ? daemon_host.pointer : daemon_host.array);
   text_copy(notification.plugin_instance, sizeof notification.plugin_instance,
-            instance);
-  text_copy(notification.message, sizeof notification.message, text);
+            event->instance);
+  text_copy(notification.message, sizeof notification.message, event->text);
   plugin_dispatch_notification(&notification);
 }
 
 static void write_log(struct sink *sink, enum level level, const char *instance,
                       const char *text) {
-  static const struct {
-    int log, notification;
-  } levels[] = {
-      [LEVEL_INFO] = {LOG_INFO, 0},
-      [LEVEL_WARNING] = {LOG_WARNING, 0},
-      [LEVEL_ERROR] = {LOG_ERR, 0},
-      [LEVEL_ALERT] = {LOG_WARNING, NOTIF_WARNING},
-      [LEVEL_DOWN] = {LOG_WARNING, NOTIF_FAILURE},
-      [LEVEL_RECOVERED] = {LOG_INFO, NOTIF_OKAY},
-  };
+  static const int levels[] = {[LEVEL_INFO] = LOG_INFO,
+                               [LEVEL_WARNING] = LOG_WARNING,
+                               [LEVEL_ERROR] = LOG_ERR};
 
   (void)sink;
-  plugin_log(levels[level].log, "gpu plugin: %s%s%s", instance ? instance : "",
+  plugin_log(levels[level], "gpu plugin: %s%s%s", instance ? instance : "",
              instance ? ": " : "", text);
-  if (instance && levels[level].notification)
-    notify(levels[level].notification, instance, text);
 }
 
-static struct sink sink = {.report = dispatch, .log = write_log};
+static struct sink sink = {
+    .report = dispatch, .log = write_log, .event = notify};
 
 static const char *as_text(const oconfig_value_t *value, char number[32]) {
   if (value->type == OCONFIG_TYPE_STRING)

@@ -29,6 +29,7 @@ struct collector {
   struct discovery discovery;
   struct log_states discovery_states;
   char passed_over[MESSAGE_SIZE]; /* a copy, since discovery may be running */
+  struct host_state host;         /* its info is a copy too */
   unsigned discoveries;
   double discovered; /* when the last discovery ended */
   double changed;    /* when a GPU or one of its files last came or went */
@@ -50,6 +51,7 @@ struct collector *collector_create(const struct options *options,
   c->machine = machine;
   c->sink = sink;
   c->discovery.context.machine = machine;
+  c->discovery.context.reader.settings = &options->settings;
   c->discovered = c->last_read = -INFINITY;
   c->changed = machine->now(machine);
   return c;
@@ -105,6 +107,7 @@ static void discover(struct collector *c, double now, double deadline) {
   if (c->inventory.overflowed)
     c->discovery.bound_hash = 0;
   text_copy(c->passed_over, MESSAGE_SIZE, c->discovery.passed_over);
+  c->host.info = c->discovery.host_info;
   c->discovered = now;
   c->discoveries++;
 }
@@ -169,11 +172,19 @@ static void set_requests(struct collector *c, struct device *device,
   }
 }
 
+static void take_health(struct device *device, struct read_result *result) {
+  outages_move(&device->outages.sighted, &result->outages);
+  device->false_load = result->false_load;
+  if (result->name_on_bus[0])
+    text_copy(device->name_on_bus, NAME_SIZE, result->name_on_bus);
+}
+
 /* Collects log messages and permission errors from each reader that has
  * finished, even if it finished late. */
 static void take_messages(struct collector *c, struct device *device,
                           double now) {
   for (size_t i = 0; i < device->readers; i++) {
+    const struct reader *reader = device->assignment[i]->task->reader;
     struct read_result *result = &device->assignment[i]->task->result;
 
     if (device->assignment[i]->thread->pending)
@@ -181,6 +192,8 @@ static void take_messages(struct collector *c, struct device *device,
     log_states_take(&device->states, now, &result->log);
     if (result->model[0])
       text_copy(device->model, NAME_SIZE, result->model);
+    if (reader->primary && reader_serves(reader, device->gpu.driver))
+      take_health(device, result);
     if (result->denied.fault && !device->denied.fault)
       device->denied = result->denied;
     if (result->files_changed)
@@ -210,19 +223,20 @@ static void notice_board_values(struct device *device) {
                         !device->assignment[i]->task->result.inactive;
 }
 
-static void report_host(struct collector *c) {
+static struct value count_gpus(const struct collector *c) {
   struct value gpus = {.metric = M_GPUS, .cause.reason = c->passed_over};
-  struct values values = {&gpus, 1, 1};
 
   for (size_t i = 0; i < c->inventory.count; i++)
     gpus.number += c->inventory.device[i]->present &&
                    c->inventory.device[i]->gpu.driver->kind == DEVICE_GPU;
   if (!c->inventory.started)
     gpus.number = NAN;
-  c->sink->report(c->sink, &(struct report){HOST_INSTANCE, NULL, "", &values});
+  return gpus;
 }
 
 static void report_health_only(struct collector *c) {
+  struct value gpus = count_gpus(c);
+
   for (size_t i = 0; i < c->inventory.count; i++) {
     const struct device *device = c->inventory.device[i];
     struct value up = {.metric = M_UP,
@@ -234,7 +248,8 @@ static void report_health_only(struct collector *c) {
       c->sink->report(c->sink, &(struct report){device->instance, &device->gpu,
                                                 device->model, &values});
   }
-  report_host(c);
+  c->sink->report(c->sink, &(struct report){HOST_INSTANCE, NULL, "",
+                                            &(struct values){&gpus, 1, 1}});
 }
 
 static void ask(struct collector *c, bool slow) {
@@ -275,9 +290,13 @@ void collector_read(struct collector *c, double interval) {
     notice_departure(device);
     notice_board_values(device);
     if (device->reported && device->selected)
-      report_device(device, &c->options->settings, now, &c->scratch, c->sink);
+      report_device(device, &c->options->settings, now, interval, &c->scratch,
+                    c->sink);
   }
-  report_host(c);
+
+  struct value gpus = count_gpus(c);
+
+  report_host(&c->host, &c->options->settings, &gpus, &c->scratch, c->sink);
 
   /* Slow readers work between rounds, and their values go out in the next. */
   ask(c, true);

@@ -223,6 +223,8 @@ void discovery_run(struct discovery *d) {
   if (d->count)
     qsort(d->gpu, d->count, sizeof *d->gpu, bus_order);
   d->no_sysfs = d->count == 0 && file_dir_is_empty(ctx, "/sys");
+  if (wanted(ctx, M_INFO_BOARD))
+    host_info_read(ctx, &d->host_info);
 
   file_table_log_changes(&d->context.files, &d->context.log, reader_now(ctx));
   if (d->context.files.denied.fault)

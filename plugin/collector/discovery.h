@@ -2,6 +2,7 @@
 #ifndef GPU_COLLECTOR_DISCOVERY_H
 #define GPU_COLLECTOR_DISCOVERY_H
 
+#include "plugin/collector/info.h"
 #include "sources/core/context_private.h"
 #include "sources/core/registry.h"
 
@@ -17,6 +18,8 @@ struct discovery {
   uint64_t bound_hash;
 
   char passed_over[MESSAGE_SIZE]; /* see passed_over.h; "" if there are none */
+
+  struct host_info host_info;
 
   /* By family, then by bus address. One with no driver yet has an empty dir. */
   struct gpu *gpu;

@@ -62,6 +62,7 @@ static struct device *add_device(struct inventory *inventory,
     return NULL;
   device->gpu = *gpu;
   device->needs_readers = true;
+  device->resets = NAN;
   for (size_t i = 0; i < inventory->count; i++) {
     const struct device *earlier = inventory->device[i];
 

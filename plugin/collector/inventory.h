@@ -3,8 +3,11 @@
 #define GPU_COLLECTOR_INVENTORY_H
 
 #include "plugin/collector/discovery.h"
+#include "plugin/collector/energy.h"
+#include "plugin/collector/events.h"
 #include "plugin/collector/log_states.h"
 #include "plugin/collector/options.h"
+#include "plugin/collector/outages.h"
 #include "plugin/collector/sampling.h"
 #include "plugin/collector/sink.h"
 
@@ -28,7 +31,16 @@ struct device {
   struct log_states
       states;          /* of all its readers, so that a message appears once */
   struct cause denied; /* a file that newly needs root; not logged yet */
+  char name_on_bus[NAME_SIZE]; /* stands in for an unknown model */
+  struct last_names last_names;
+  struct energy_meters energy;
+
+  /* For health.c. */
   const char *down_reason; /* why it is down, or NULL */
+  const char *false_load;  /* why its driver's load is false, or NULL */
+  struct outages outages;
+  double resets; /* the last total that was known, or NAN */
+  struct episodes episodes;
 };
 
 struct inventory {

@@ -1,5 +1,6 @@
 #include "plugin/collector/report.h"
 
+#include "plugin/collector/health.h"
 #include "plugin/collector/reader_thread.h"
 #include "sources/util/counter.h"
 
@@ -41,36 +42,6 @@ static void merge(struct values *values, const struct assignment *assignment,
       log_add(log, now, LEVEL_WARNING, NO_ROOM_FOR_VALUE);
 }
 
-static const char *why_down(const struct device *device,
-                            const struct assignment *primary) {
-  if (!device->had_driver)
-    return "it has no driver";
-  if (!device->present)
-    return "the device has left the bus, or its driver was unloaded";
-  if (!primary)
-    return "there is not enough memory, or no thread, to read it";
-  if (!primary->fresh)
-    return "a read has not returned in time";
-  return primary->task->result.down_reason;
-}
-
-static void report_health(struct device *device,
-                          const struct assignment *primary,
-                          struct values *values, struct sink *sink) {
-  const char *down_reason = why_down(device, primary);
-
-  if (down_reason && !device->down_reason)
-    sink_log(sink, LEVEL_DOWN, device->instance, "down: %s", down_reason);
-  else if (!down_reason && device->down_reason)
-    sink_log(sink, LEVEL_RECOVERED, device->instance, "up again");
-  else if (down_reason != device->down_reason && !device->present)
-    sink_log(sink, LEVEL_INFO, device->instance, "still down: %s", down_reason);
-  device->down_reason = down_reason;
-  values_put(values, &(struct value){.metric = M_UP,
-                                     .number = !down_reason,
-                                     .cause.reason = down_reason});
-}
-
 static void log_delay(struct assignment *assignment, struct log_states *states,
                       double now) {
   const struct reader *reader = assignment->task->reader;
@@ -86,7 +57,7 @@ static void log_delay(struct assignment *assignment, struct log_states *states,
     return;
   assignment->overdue = overdue;
   snprintf(text, sizeof text, "%s: %s", reader->name,
-           overdue ? "a read has not returned in time" : "answers again");
+           overdue ? READ_IS_OVERDUE : "answers again");
   log_states_set(states, now, overdue ? LEVEL_WARNING : LEVEL_INFO, text);
 }
 
@@ -164,6 +135,7 @@ static bool is_unsupported(enum group group, const struct device *device) {
   return false;
 }
 
+/* `device` is NULL for the host. */
 static void drop_switched_off(struct values *values,
                               const struct device *device,
                               const struct settings *settings) {
@@ -172,7 +144,7 @@ static void drop_switched_off(struct values *values,
     enum group group = catalogue[value->metric].group;
 
     if (!is_on(settings, group) && !is_never_given(value) &&
-        !(isnan(value->number) && is_unsupported(group, device))) {
+        !(device && isnan(value->number) && is_unsupported(group, device))) {
       value->number = NAN;
       value->cause =
           (struct cause){FAULT_SWITCHED_OFF, NULL, groups[group].name};
@@ -277,21 +249,33 @@ static void add_ratio(struct values *values, const struct ratio *ratio) {
   values_put(values, &value);
 }
 
+static void add_info(struct values *values, const struct device *device) {
+  info_put(values, M_INFO_MODEL,
+           device->model[0] ? device->model : device->name_on_bus);
+  info_put(values, M_INFO_DRIVER,
+           device->present ? device->gpu.driver->name : "");
+}
+
 void report_device(struct device *device, const struct settings *settings,
-                   double now, struct values *values, struct sink *sink) {
+                   double now, double interval, struct values *values,
+                   struct sink *sink) {
   const struct assignment *primary = find_primary(device);
 
   values->count = 0;
-  report_health(device, primary, values, sink);
+  health_report(device, primary, now, values, sink);
   merge_readers(values, device, now);
   reconcile(values, device);
   if (settings->daemon)
     settings->daemon->fill_in(&device->gpu, values);
+  health_raise_events(device, now, values, sink);
+  add_info(values, device);
+  info_end_names(values, &device->last_names);
 
   if (sink->explains)
     add_not_emitted(values, device, settings);
   for (size_t i = 0; i < COUNT_OF(ratios); i++)
     add_ratio(values, &ratios[i]);
+  energy_add(&device->energy, values, now, interval);
   drop_switched_off(values, device, settings);
   log_withheld(values, &device->states.log, now);
   sink_log_queue(sink, device->instance, &device->states.log.queue);
@@ -299,4 +283,15 @@ void report_device(struct device *device, const struct settings *settings,
     log_denied(device, values, sink);
   sink->report(sink, &(struct report){device->instance, &device->gpu,
                                       device->model, values});
+}
+
+void report_host(struct host_state *host, const struct settings *settings,
+                 const struct value *gpus, struct values *values,
+                 struct sink *sink) {
+  values->count = 0;
+  host_info_put(values, &host->info);
+  info_end_names(values, &host->last_names);
+  drop_switched_off(values, NULL, settings);
+  values_put(values, gpus);
+  sink->report(sink, &(struct report){HOST_INSTANCE, NULL, "", values});
 }

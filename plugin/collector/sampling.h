@@ -32,7 +32,7 @@ struct idle_pause {
   unsigned failures; /* pauses without sleep, since the GPU last slept */
 };
 
-/* What the tasks of one GPU tell each other about pauses. */
+/* What the tasks of one GPU tell each other about pauses and delays. */
 struct shared_pause {
   atomic_bool paused; /* set by the task that has the idle timer */
 
@@ -42,6 +42,9 @@ struct shared_pause {
 
   /* The primary reader has found that no read changes when the GPU sleeps. */
   atomic_bool touch_is_harmless;
+
+  /* A slow read may hold a lock for which the other tasks' samples wait. */
+  atomic_uint slow_reads_begun, slow_reads_ended;
 };
 
 /* Call with each look at the power state, before any waking read. */

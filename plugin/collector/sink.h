@@ -13,6 +13,16 @@ struct report {
   const struct values *values;
 };
 
+enum severity { SEVERITY_OKAY, SEVERITY_WARNING, SEVERITY_FAILURE };
+
+/* The beginning or the end of an episode: see events.h. */
+struct event {
+  const char *instance;
+  enum metric metric;
+  enum severity severity;
+  const char *text; /* the plugin's own words, with none from outside */
+};
+
 /* These are called only from within collector_read(), on the caller's thread.
  */
 struct sink {
@@ -26,6 +36,8 @@ struct sink {
   /* If set, a report also lists the metrics that its GPU's readers can give but
    * did not, each with the reason. */
   bool explains;
+
+  void (*event)(struct sink *sink, const struct event *event); /* optional */
 };
 
 void sink_log(struct sink *sink, enum level level, const char *instance,

@@ -1,6 +1,8 @@
 #include "plugin/collector/task.h"
 
 #include "plugin/collector/unreadable.h"
+#include "sources/linux/binding.h"
+#include "sources/linux/identity.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,6 +10,11 @@
 
 /* Counters show a trace of load even on an idle GPU. */
 #define WORK_PERCENT_MIN 1
+
+/* A short Interval shortens the timeout to what a busy processor can miss. */
+#define HANG_SECONDS_MIN 2
+
+#define EVERY_SENSOR_FAILS "every sensor fails"
 
 struct task *task_create(const struct reader *reader, struct machine *machine,
                          const struct settings *settings,
@@ -154,14 +161,70 @@ static bool gives_way(struct task *task) {
   return true;
 }
 
+/* How many sensors fail. It is 0 if any other works, or if the fault may be
+ * this process's own. */
+static unsigned failing_sensors(const struct values *values) {
+  unsigned failing = 0;
+
+  for (size_t i = 0; i < values->count; i++) {
+    const struct value *value = &values->item[i];
+
+    if (!(catalogue[value->metric].flags & SENSOR))
+      continue;
+    if (!isnan(value->number) || value->cause.fault == FAULT_SHORTAGE)
+      return 0;
+    failing += fault_is_failure(value->cause.fault);
+  }
+  return failing;
+}
+
+/* The GPU may have begun to suspend or resume during the reads that failed. */
+static bool may_still_be_read(struct task *task) {
+  if (!task->context.refusal.fault)
+    check_power(task);
+  return !task->context.refusal.fault;
+}
+
+/* A sample reads only some of the GPU's sensors. So one that fails alone, or
+ * that has always failed, is no sign of an outage. */
+static const char *outage_in_sample(struct task *task, bool hung) {
+  unsigned failing = failing_sensors(&task->sample);
+
+  task->had_readings |= failing == 0 && !task->context.refusal.fault;
+  if (task->gone)
+    return LEFT_THE_BUS;
+  if (hung)
+    return READ_IS_OVERDUE;
+  if (failing > 1 && task->had_readings && may_still_be_read(task))
+    return EVERY_SENSOR_FAILS;
+  return NULL;
+}
+
+static bool has_hung(const struct task *task, double seconds,
+                     unsigned slow_reads_ended_before) {
+  return seconds > HANG_SECONDS_MIN && seconds > task->context.reader.timeout &&
+         atomic_load(&task->shared_pause->slow_reads_begun) ==
+             slow_reads_ended_before;
+}
+
 void task_sample(struct task *task) {
+  unsigned slow_reads = atomic_load(&task->shared_pause->slow_reads_ended);
+  double start = now_of(task);
+
   if (gives_way(task))
     return;
   check_power(task);
   take_sample(task);
   consider_pause(task, &task->sample);
   log_file_changes(task);
-  slots_advance(&task->slots, now_of(task));
+
+  double end = now_of(task);
+
+  if (task->reader->primary)
+    outage_see_sample(
+        &task->watch,
+        outage_in_sample(task, has_hung(task, end - start, slow_reads)));
+  slots_advance(&task->slots, end);
 }
 
 void task_close(struct task *task) {
@@ -182,7 +245,9 @@ void task_close(struct task *task) {
   task->pause = (struct idle_pause){0};
   publish_work(task, false);
   task->means.count = task->samples = 0;
-  task->open = task->active = false;
+  task->watch = (struct outage_watch){0};
+  task->context.false_load = NULL;
+  task->open = task->active = task->had_readings = false;
 }
 
 static void plan_samples(struct task *task) {
@@ -200,6 +265,16 @@ static void plan_samples(struct task *task) {
   if (!task->open || length != task->slots.length)
     slots_start(&task->slots, now, length,
                 text_hash(request->gpu.address) ^ (uint64_t)(now * 1e9));
+}
+
+static void find_name_on_bus(struct task *task, struct reader_ctx *ctx) {
+  char name[IDENTITY_SIZE];
+
+  if (!task->reader->primary || !wanted(ctx, M_INFO_MODEL) ||
+      task->context.model[0] || task->result.name_on_bus[0])
+    return;
+  identify_device(ctx, name);
+  text_copy(task->result.name_on_bus, NAME_SIZE, name);
 }
 
 static void apply_request(struct task *task) {
@@ -226,36 +301,17 @@ static void apply_request(struct task *task) {
     atomic_store(
         &task->shared_pause->touch_is_harmless,
         !(task->context.touch_delays_sleep || task->context.idle_timer > 0));
+  find_name_on_bus(task, ctx);
   if (log_file_changes(task))
     task->result.files_changed = true;
-}
-
-static bool every_sensor_fails(const struct values *values) {
-  bool failing = false;
-
-  for (size_t i = 0; i < values->count; i++) {
-    const struct value *value = &values->item[i];
-
-    if (!(catalogue[value->metric].flags & SENSOR))
-      continue;
-    if (!isnan(value->number))
-      return false;
-    if (value->cause.fault == FAULT_SHORTAGE)
-      return false;
-    failing |= fault_is_failure(value->cause.fault);
-  }
-  return failing;
 }
 
 static const char *why_down(struct task *task, const struct values *values) {
   if (task->context.dead)
     return "its driver says that the firmware is dead";
-  if (task->context.refusal.fault || !every_sensor_fails(values))
-    return NULL;
-
-  /* The GPU may have begun to suspend or resume during the reads. */
-  check_power(task);
-  return task->context.refusal.fault ? NULL : "every sensor fails";
+  return failing_sensors(values) > 0 && may_still_be_read(task)
+             ? EVERY_SENSOR_FAILS
+             : NULL;
 }
 
 static void read_values(struct task *task, struct values *values) {
@@ -271,8 +327,10 @@ static void read_values(struct task *task, struct values *values) {
     values_put(values, &(struct value){.metric = M_AWAKE,
                                        .number = power->number / 100,
                                        .cause = power->cause});
-  if (sample_now)
+  if (sample_now) {
     take_sample(task);
+    outage_see_sample(&task->watch, NULL); /* the report will judge this one */
+  }
   c->dead = false;
   if (reader->read)
     reader->read(begin(task, values));
@@ -284,6 +342,15 @@ static void read_values(struct task *task, struct values *values) {
   task->result.down_reason = why_down(task, values);
 }
 
+/* If the GPU is down, the report itself counts the outage. */
+static void check_binding(struct task *task) {
+  if (task->result.down_reason)
+    task->watch.binding = 0;
+  else if (outage_see_binding(&task->watch,
+                              binding_number(&task->context.reader)))
+    task->result.files_changed = true;
+}
+
 void task_read(struct task *task) {
   struct read_result *result = &task->result;
   struct context *c = &task->context;
@@ -291,6 +358,7 @@ void task_read(struct task *task) {
   result->values.count = 0;
   result->files_changed = false;
   result->down_reason = NULL;
+  atomic_fetch_add(&task->shared_pause->slow_reads_begun, task->reader->slow);
   apply_request(task);
   if (gives_way(task))
     for (const enum metric *metric = task->reader->metrics; *metric; metric++)
@@ -302,6 +370,9 @@ void task_read(struct task *task) {
     read_values(task, &result->values);
     plan_samples(task); /* the reader may have changed its rate */
   }
+  atomic_fetch_add(&task->shared_pause->slow_reads_ended, task->reader->slow);
+  if (task->reader->primary && task->open)
+    check_binding(task);
   publish_work(task,
                c->idle_timer == 0 &&
                    values_number(&result->values, M_BUSY) >= WORK_PERCENT_MIN);
@@ -316,6 +387,8 @@ void task_read(struct task *task) {
   result->denied = c->files.denied;
   result->files_changed |= c->files.vanished;
   result->gone = task->gone;
+  result->false_load = c->false_load;
+  outages_move(&result->outages, &task->watch.sighted);
   result->inactive = !task->active;
   memcpy(result->model, c->model, sizeof c->model);
   c->files.denied = (struct cause){0};

@@ -4,9 +4,13 @@
 #define GPU_COLLECTOR_TASK_H
 
 #include "plugin/collector/means.h"
+#include "plugin/collector/outages.h"
 #include "plugin/collector/sampling.h"
 #include "sources/core/context_private.h"
 #include "sources/core/registry.h"
+
+#define LEFT_THE_BUS "the device has left the bus, or its driver was unloaded"
+#define READ_IS_OVERDUE "a read has not returned in time"
 
 /* What the collector asks of a read. */
 struct read_request {
@@ -26,6 +30,11 @@ struct read_result {
   bool gone;           /* the GPU's driver has been unbound */
   const char *down_reason; /* NULL if the GPU works */
   char model[NAME_SIZE];
+
+  /* Only of a primary reader. */
+  struct sighted_outages outages;
+  const char *false_load;
+  char name_on_bus[NAME_SIZE];
 };
 
 struct task {
@@ -48,6 +57,8 @@ struct task {
   struct idle_pause pause;
   struct shared_pause *shared_pause;
   bool sees_work; /* it is counted in shared_pause->tasks_seeing_work */
+  struct outage_watch watch;
+  bool had_readings; /* some sample of the awake GPU has worked */
   max_align_t history[];
 };
 

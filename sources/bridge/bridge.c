@@ -23,7 +23,7 @@ static void emit_missing(struct reader_ctx *ctx,
 static bool emit_line(struct reader_ctx *ctx, const struct bridge_type *type,
                       const char *line) {
   char identifier[2 * NAME_SIZE];
-  char label[LABEL_SIZE];
+  char label[LONG_LABEL_SIZE];
   double number = NAN;
 
   if (!take_word(&line, identifier, sizeof identifier))

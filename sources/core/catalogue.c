@@ -56,6 +56,12 @@ const struct ratio ratios[] = {
     {M_SYSTEM_USED_SHARE, M_SYSTEM_USED, M_SYSTEM_TOTAL},
 };
 
+const struct supply supplies[] = {
+    {M_POWER_GPU, M_ENERGY_GPU},
+    {M_POWER_SHARED, M_ENERGY_SHARED},
+    {M_POWER_BOARD, M_ENERGY_BOARD},
+};
+
 enum { OFF, ON };
 
 const struct group_info groups[GROUP_COUNT] = {
@@ -79,7 +85,7 @@ void metric_name(char name[NAME_SIZE], enum metric metric, const char *label) {
 }
 
 bool metric_matches(enum metric metric, const char *identifier,
-                    char label[LABEL_SIZE]) {
+                    char label[LONG_LABEL_SIZE]) {
   const char *type = catalogue[metric].kind->type;
   const char *pattern = catalogue[metric].name;
   size_t type_length = strlen(type);
@@ -98,8 +104,10 @@ bool metric_matches(enum metric metric, const char *identifier,
   size_t before = (size_t)(star - pattern);
   size_t after = strlen(star + 1);
   size_t length = strlen(name);
+  size_t label_size =
+      catalogue[metric].group == G_INFO ? LONG_LABEL_SIZE : LABEL_SIZE;
 
-  if (length <= before + after || length - before - after >= LABEL_SIZE ||
+  if (length <= before + after || length - before - after >= label_size ||
       strncmp(name, pattern, before) != 0 ||
       strcmp(name + length - after, star + 1) != 0)
     return false;

@@ -24,14 +24,16 @@ enum metric {
 #define METRICS(...) ((const enum metric[]){__VA_ARGS__, M_NONE})
 
 enum {
-  NAME_SIZE = 64,  /* of an instance or a name, with its NUL */
-  LABEL_SIZE = 32, /* of what stands for the "*" in a name */
+  NAME_SIZE = 64,       /* of an instance or a name, with its NUL */
+  LABEL_SIZE = 32,      /* of what stands for the "*" in a name */
+  LONG_LABEL_SIZE = 51, /* the same, in gauge-info_* */
 };
 
 enum metric_flag {
   SENSOR = 1,      /* a reading of it shows that the GPU answers */
   ZERO_ASLEEP = 2, /* known to be 0 while the GPU is powered down */
   HIGHEST = 4,     /* the highest of its samples is sent, not their mean */
+  NAMED = 8, /* it is 1 under one label at a time, such as a mode's name */
 };
 
 struct value_kind {
@@ -57,7 +59,13 @@ struct ratio {
   enum metric percent, part, whole;
 };
 
+/* The collector sums the power to give the energy, if no reader counts that. */
+struct supply {
+  enum metric power, energy;
+};
+
 extern const struct ratio ratios[2];
+extern const struct supply supplies[3];
 extern const struct metric_info catalogue[METRIC_COUNT];
 extern const struct group_info groups[GROUP_COUNT];
 
@@ -70,6 +78,6 @@ void metric_name(char name[NAME_SIZE], enum metric metric, const char *label);
 
 /* Tells whether "TYPE-NAME" is this metric's, and with which label. */
 bool metric_matches(enum metric metric, const char *identifier,
-                    char label[LABEL_SIZE]);
+                    char label[LONG_LABEL_SIZE]);
 
 #endif

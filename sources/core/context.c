@@ -174,6 +174,10 @@ void set_model(struct reader_ctx *ctx, const char *model) {
 
 void report_dead(struct reader_ctx *ctx) { context_of(ctx)->dead = true; }
 
+void set_false_load(struct reader_ctx *ctx, const char *reason) {
+  context_of(ctx)->false_load = reason;
+}
+
 void report_working(struct reader_ctx *ctx) { context_of(ctx)->working = true; }
 
 void set_idle_timer(struct reader_ctx *ctx, double seconds) {

@@ -144,6 +144,11 @@ void set_model(struct reader_ctx *ctx, const char *model);
  * working. gauge-up is then 0 for this interval. */
 void report_dead(struct reader_ctx *ctx);
 
+/* For a primary reader: the driver's load is false, for a reason that the
+ * operator can cure. That raises a notification, and NULL ends it. `reason` is
+ * a string constant of at most 235 bytes, so that a notification holds it. */
+void set_false_load(struct reader_ctx *ctx, const char *reason);
+
 /* Tells after how many idle seconds the GPU sleeps, if reads restart that
  * timer. The collector then pauses the reads of an idle GPU. 0 means never
  * pause. Only the reader that sees the load should call it. */

@@ -14,6 +14,7 @@ struct context {
   /* What the reader has said. */
   char model[NAME_SIZE];
   bool dead;
+  const char *false_load;
   bool working; /* in the last sample */
   double idle_timer;
   bool touch_delays_sleep;

@@ -13,9 +13,6 @@ enum level {
   LEVEL_INFO = 1,
   LEVEL_WARNING,
   LEVEL_ERROR,
-  LEVEL_ALERT,     /* a warning, and also a WARNING notification */
-  LEVEL_DOWN,      /* a warning, and also a FAILURE notification */
-  LEVEL_RECOVERED, /* information, and also an OKAY notification */
 
   /* Added to a level while a state is in a queue: see the collector's
    * log_states.h. */

@@ -112,6 +112,9 @@ bool reader_sends(const struct reader *reader, enum metric metric) {
   for (size_t i = 0; i < COUNT_OF(ratios); i++)
     if (ratios[i].percent == metric)
       metric = ratios[i].whole;
+  for (size_t i = 0; i < COUNT_OF(supplies); i++)
+    if (supplies[i].energy == metric)
+      metric = supplies[i].power;
   return lists(reader, metric);
 }
 

@@ -49,7 +49,7 @@ struct cause {
 
 struct value {
   enum metric metric;
-  char label[LABEL_SIZE];
+  char label[LONG_LABEL_SIZE];
   double number;
   struct cause cause;
 };

@@ -1,6 +1,18 @@
 /* The kernel's own text files that describe the hardware, and name no person.
  */
 #include "sources/core/capture_rule.h"
+#include "sources/linux/identity.h"
+
+#include <string.h>
+
+/* The other lines of a fleet's own image may name its owner. */
+static void rewrite_os_release(struct capture_file *file) {
+  for (const char *line; (line = strsep(&file->text, "\n"));)
+    if (starts_with(line, "ID=") || starts_with(line, "VERSION_ID="))
+      fprintf(file->out, "%s\n", line);
+}
+
+CAPTURE_RULE(os_release, OS_RELEASE, rewrite_os_release);
 
 CAPTURE_PUBLIC(files, "/sys/class/thermal/*/type", "*/hwmon[0-9]*/name",
                "*/hwmon[0-9]*/label", "*/hwmon[0-9]*/*_label", "*/of_node/*",

@@ -117,8 +117,9 @@ static double watts(struct reader_ctx *ctx, const struct sensor *rail) {
   return isnan(voltage) ? NAN : voltage * amperes(ctx, rail);
 }
 
-/* The metric under which the GPU's rail is sent a second time, or M_NONE. The
- * labels come from NVIDIA's device trees. */
+/* The metric under which a rail is sent a second time, or M_NONE. The labels
+ * come from NVIDIA's device trees. AGX Xavier and AGX Orin do not measure their
+ * input, and a sum of their rails would leave some of it out. */
 static enum metric common_metric(const char *label) {
   if (name_index(NAMES("pom_5v_gpu", "vdd_gpu", "vdd_sys_gpu", "gpu"), label) >=
       0)
@@ -126,6 +127,8 @@ static enum metric common_metric(const char *label) {
   if (name_index(NAMES("vdd_cpu_gpu", "vdd_cpu_gpu_cv", "vdd_gpu_soc"),
                  label) >= 0)
     return M_POWER_SHARED;
+  if (name_index(NAMES("pom_5v_in", "vdd_in", "vin"), label) >= 0)
+    return M_POWER_BOARD;
   return M_NONE;
 }
 
@@ -160,6 +163,6 @@ static void read_rails(struct reader_ctx *ctx) {
 
 READER(jetson_rails, .name = "jetson-rails", JETSON_MODULE_MEMBERS,
        .metrics = METRICS(M_RAIL_POWER, M_RAIL_VOLTAGE, M_RAIL_CURRENT,
-                          M_POWER_GPU, M_POWER_SHARED),
+                          M_POWER_GPU, M_POWER_SHARED, M_POWER_BOARD),
        .state_size = sizeof(struct rails), .scan = scan, .sample = sample,
        .read = read_rails);

@@ -17,6 +17,7 @@
 #include "sources/source.h"
 #include "sources/tegra/balanced.h"
 #include "sources/tegra/gpcs.h"
+#include "sources/tegra/release.h"
 
 struct nvgpu {
   struct soc soc;
@@ -219,7 +220,7 @@ static void read_gpu(struct reader_ctx *ctx) {
 }
 
 DRIVER(gk20a, .family = "tegra", .kind = DEVICE_GPU, .bus = "platform",
-       .name = "gk20a",
+       .name = "gk20a", .system_release = l4t_release,
        .compatibles = NAMES("nvidia,tegra210-gm20b", "nvidia,tegra186-gp10b",
                             "nvidia,gv11b", "nvidia,ga10b"));
 

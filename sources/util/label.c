@@ -1,5 +1,7 @@
 #include "sources/util/label.h"
 
+#include "sources/util/parse.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -15,10 +17,10 @@ bool label_is_plain(const char *text) {
   return c > text && !*c;
 }
 
-void label_fold(char label[LABEL_SIZE], const char *text) {
+static void fold(char *label, size_t size, const char *text) {
   size_t i = 0;
 
-  for (; text[i] && i < LABEL_SIZE - 1; i++) {
+  for (; text[i] && i < size - 1; i++) {
     if (text[i] >= 'A' && text[i] <= 'Z')
       label[i] = (char)(text[i] - 'A' + 'a');
     else if (is_plain(text[i]))
@@ -29,6 +31,19 @@ void label_fold(char label[LABEL_SIZE], const char *text) {
   if (i == 0)
     label[i++] = '_';
   label[i] = '\0';
+}
+
+void label_fold(char label[LABEL_SIZE], const char *text) {
+  fold(label, LABEL_SIZE, text);
+}
+
+void label_fold_long(char label[LONG_LABEL_SIZE], const char *text) {
+  enum { ENDING_SIZE = sizeof "_ffff" };
+
+  fold(label, LONG_LABEL_SIZE, text);
+  if (strlen(text) >= LONG_LABEL_SIZE)
+    snprintf(label + LONG_LABEL_SIZE - ENDING_SIZE, ENDING_SIZE, "_%04x",
+             (unsigned)(uint16_t)text_hash(text));
 }
 
 static bool is_taken(const struct labels *labels, size_t place) {

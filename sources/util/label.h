@@ -19,6 +19,10 @@ bool label_is_plain(const char *text);
  * to "_". The result is never empty. */
 void label_fold(char label[LABEL_SIZE], const char *text);
 
+/* The same, with more room. A text that is still too long ends in a checksum of
+ * all of it, because names of boards often differ only in their last word. */
+void label_fold_long(char label[LONG_LABEL_SIZE], const char *text);
+
 /* Calls label_fold(), and appends "_2", "_3" and so on if the label is already
  * in use. Returns NULL if the set is full. */
 const char *labels_add(struct labels *labels, const char *text);

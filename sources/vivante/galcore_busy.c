@@ -11,7 +11,6 @@
 #define PARAMETERS "/sys/module/galcore/parameters"
 #define SUSPECT_SECONDS 300
 
-/* Keep this short: a collectd notification holds only 255 bytes. */
 #define FALSE_100                                                              \
   "galcore's power management is off, so it reads 100 % busy whatever runs. "  \
   "For a true figure, load it with powerManagement=1 (if built in: "           \
@@ -106,10 +105,11 @@ static void emit_window(struct reader_ctx *ctx, struct gc_timers *timers,
   bool is_suspect = is_false || timers->on_for >= SUSPECT_SECONDS;
 
   if (is_false && !timers->was_false)
-    reader_log(ctx, LEVEL_ALERT, "no percent-busy: %s", FALSE_100);
+    reader_log(ctx, LEVEL_WARNING, "no percent-busy: %s", FALSE_100);
   else if (is_suspect && !is_false)
     reader_log(ctx, LEVEL_INFO, "%s", LONG_100);
   timers->was_false = is_false;
+  set_false_load(ctx, is_false ? FALSE_100 : NULL);
 
   if (is_false)
     withhold(ctx, M_BUSY, FALSE_100);

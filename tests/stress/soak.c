@@ -32,13 +32,17 @@ static void ignore(struct sink *sink, const struct report *report) {
   (void)sink, (void)report;
 }
 
-static void count(struct sink *sink, enum level level, const char *instance,
-                  const char *text) {
-  (void)sink, (void)text;
-  if (!instance || strcmp(instance, "amd0") != 0)
+static void ignore_line(struct sink *sink, enum level level,
+                        const char *instance, const char *text) {
+  (void)sink, (void)level, (void)instance, (void)text;
+}
+
+static void count(struct sink *sink, const struct event *event) {
+  (void)sink;
+  if (event->metric != M_UP || strcmp(event->instance, "amd0") != 0)
     return;
-  downs += level == LEVEL_DOWN;
-  ups += level == LEVEL_RECOVERED;
+  downs += event->severity == SEVERITY_FAILURE;
+  ups += event->severity == SEVERITY_OKAY;
 }
 
 static unsigned entries(const char *path) {
@@ -91,7 +95,7 @@ static bool lags(unsigned step) {
 int main(int argc, char **argv) {
   static struct options options;
   static struct host host;
-  struct sink sink = {ignore, count};
+  struct sink sink = {ignore, ignore_line, .event = count};
 
   if (argc != 6 || chdir(argv[1]) != 0)
     errx(2, "usage: soak ROOT INTERVALS PACE LINK FILE");

@@ -6,6 +6,10 @@ from fnmatch import fnmatchcase
 
 import pytest
 
+# These need no line. Every board has an inventory, and a sum of power depends on the run's length.
+# tests/unit/test_info.c and test_energy.c check them.
+OPTIONAL_NAMES = "*/gauge-info_*", "*/energy-*_total"
+
 
 def spelled_out(pattern):
     """Gives "amd0" and "amd1" for "amd{0..1}"."""
@@ -23,6 +27,12 @@ def number(value, tolerance=None):
 
 def matching(report, pattern):
     return {name: value for name, value in report.items() if fnmatchcase(name, pattern)}
+
+
+def needs_a_line(name, value):
+    if name.endswith("/count-outages_total"):
+        return value != 0
+    return not any(fnmatchcase(name, pattern) for pattern in OPTIONAL_NAMES)
 
 
 @dataclass
@@ -73,7 +83,8 @@ class Case:
                      for name, value in matching(report, pattern).items() if value == wrong]
         if not self.flags:
             problems += [f"{name} is {value}, and has no line with a number"
-                         for name, value in report.items() if name not in self.values]
+                         for name, value in report.items()
+                         if name not in self.values and needs_a_line(name, value)]
         return problems
 
     def problems_in_explanation(self, text):

@@ -30,9 +30,10 @@ def test_a_stuck_gpu_costs_nothing_else_and_returns(served, collectd):
     first, threads_before = len(daemon.reports), threads(daemon)
     reports = daemon.wait_reports(first + 4)[first:first + 4]
     loads = [v["time"] for v in daemon.other_values if v["time"] > reports[0].time - 0.5]
+    inventory = {name: 1 for name in daemon.reports[0].of("amd0") if "-info_" in name}
 
     for report in reports:
-        assert report.of("amd0") == {"gauge-up": 0}
+        assert report.of("amd0") == {"gauge-up": 0, "count-outages_total": 1, **inventory}
         assert report["amd1/percent-busy"] == 77
     assert round(reports[3].time - reports[0].time) == 3
     assert round(loads[2] - loads[0]) == 2

@@ -63,7 +63,8 @@ static bool is_declared(const struct gpu *gpu, enum metric metric) {
   for (size_t i = 0; (reader = reader_at(i)); i++)
     if (reader_serves(reader, gpu->driver) && reader_sends(reader, metric))
       return true;
-  return metric == M_UP;
+  return metric == M_UP || metric == M_OUTAGES ||
+         catalogue[metric].group == G_INFO;
 }
 
 static void keep_values(struct sink *sink, const struct report *report) {
@@ -90,16 +91,29 @@ static void keep_values(struct sink *sink, const struct report *report) {
 
 static void keep_log_line(struct sink *sink, enum level level,
                           const char *instance, const char *text) {
-  static const char *const levels[] = {
-      [LEVEL_INFO] = "info",    [LEVEL_WARNING] = "warning",
-      [LEVEL_ERROR] = "error",  [LEVEL_ALERT] = "alert",
-      [LEVEL_DOWN] = "failure", [LEVEL_RECOVERED] = "okay"};
+  static const char *const levels[] = {[LEVEL_INFO] = "info",
+                                       [LEVEL_WARNING] = "warning",
+                                       [LEVEL_ERROR] = "error"};
   char line[2 * MESSAGE_SIZE];
   int length = snprintf(line, sizeof line, "%s %s: %s\n", levels[level],
                         instance ? instance : "host", text);
 
   (void)sink;
   buffer_append(&rig.log, line, (size_t)length);
+}
+
+static void keep_event(struct sink *sink, const struct event *event) {
+  static const char *const severities[] = {[SEVERITY_OKAY] = "okay",
+                                           [SEVERITY_WARNING] = "warning",
+                                           [SEVERITY_FAILURE] = "failure"};
+  const struct metric_info *metric = &catalogue[event->metric];
+  char line[2 * MESSAGE_SIZE];
+  int length = snprintf(line, sizeof line, "%s %s/%s-%s: %s\n",
+                        severities[event->severity], event->instance,
+                        metric->kind->type, metric->name, event->text);
+
+  (void)sink;
+  buffer_append(&rig.events, line, (size_t)length);
 }
 
 void rig_set_option(const char *const *words) {
@@ -132,6 +146,7 @@ void rig_start(const char *name) {
   if (!board_options(rig.board, &rig.options, error_text))
     fail_msg("%s: %s", path, error_text);
   buffer_append(&rig.log, "", 0);
+  buffer_append(&rig.events, "", 0);
   buffer_append(&rig.reads, "", 0);
 }
 
@@ -145,6 +160,7 @@ int rig_stop(void **state) {
   board_free(rig.board);
   options_free(&rig.options);
   buffer_free(&rig.log);
+  buffer_free(&rig.events);
   buffer_free(&rig.reads);
   rig.board = NULL;
   rig.collector = NULL;
@@ -175,14 +191,15 @@ void rig_change(const char *format, ...) {
 void rig_restart(void) {
   assert_true(!rig.collector || collector_destroy(rig.collector));
   rig.collector = NULL;
-  rig.log.size = 0;
-  rig.log.data[0] = '\0';
+  rig.log.size = rig.events.size = 0;
+  rig.log.data[0] = rig.events.data[0] = '\0';
   last_read = -1;
   board_set_time(rig.board, 0);
 }
 
 void rig_create_collector(void) {
-  static struct sink sink = {.report = keep_values, .log = keep_log_line};
+  static struct sink sink = {
+      .report = keep_values, .log = keep_log_line, .event = keep_event};
 
   if (!rig.collector)
     rig.collector = collector_create(&rig.options, &rig.machine, &sink);
@@ -248,6 +265,10 @@ static size_t count_lines(const char *lines, const char *text) {
 }
 
 size_t rig_logged(const char *text) { return count_lines(rig.log.data, text); }
+
+size_t rig_raised(const char *text) {
+  return count_lines(rig.events.data, text);
+}
 
 size_t rig_opened(const char *ending) {
   char text[PATH_SIZE];

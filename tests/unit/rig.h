@@ -44,7 +44,8 @@ struct rig {
 
   struct rig_value value[8192]; /* of the last read, unknown ones too */
   size_t values;
-  struct buffer log;   /* lines of "LEVEL INSTANCE: text", since the start */
+  struct buffer log;    /* lines of "LEVEL INSTANCE: text", since the start */
+  struct buffer events; /* lines of "SEVERITY IDENTIFIER: text" */
   struct buffer reads; /* paths read or listed, a line each, in the last read */
 };
 
@@ -80,6 +81,7 @@ const struct values *rig_run_interval(struct task *task);
 double rig_number(const char *identifier); /* NAN if it was not sent */
 enum fault rig_fault(const char *identifier);
 size_t rig_logged(const char *text);   /* how many lines hold it */
+size_t rig_raised(const char *text);   /* the same, for events */
 size_t rig_opened(const char *ending); /* how many paths end in it */
 
 /* Did the last read search for GPUs? */

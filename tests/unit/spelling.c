@@ -39,7 +39,7 @@ static bool has_possible_instance(const char *identifier,
 }
 
 static bool is_in_catalogue(const char *name, bool with_label) {
-  char label[LABEL_SIZE];
+  char label[LONG_LABEL_SIZE];
 
   for (enum metric metric = M_NONE + 1; metric < METRIC_COUNT; metric++)
     if (metric_matches(metric, name, label) && (with_label || !*label))

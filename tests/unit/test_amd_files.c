@@ -72,10 +72,10 @@ TEST(a_steady_interval_reads_each_sensor_once_and_none_that_is_absent) {
   }
 }
 
-TEST(a_card_with_everything_stays_under_50_series) {
+TEST(a_card_with_everything_stays_under_55_series) {
   rig_start("amd-navi31");
   rig_read(10);
-  assert_in_range(values_sent("amd0/"), 45, 49);
+  assert_in_range(values_sent("amd0/"), 50, 54);
 }
 
 TEST(a_load_that_is_refused_is_skipped_quietly_and_tried_again) {
@@ -244,7 +244,7 @@ int main(void) {
       RIG_TEST(a_card_found_asleep_is_not_woken_to_be_identified),
       RIG_TEST(
           a_steady_interval_reads_each_sensor_once_and_none_that_is_absent),
-      RIG_TEST(a_card_with_everything_stays_under_50_series),
+      RIG_TEST(a_card_with_everything_stays_under_55_series),
       RIG_TEST(a_load_that_is_refused_is_skipped_quietly_and_tried_again),
       RIG_TEST(either_power_file_will_do),
       RIG_TEST(junction_and_memory_need_no_edge_sensor),

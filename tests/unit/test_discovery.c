@@ -124,8 +124,8 @@ TEST(an_unbound_gpu_is_down_and_returns_under_its_name) {
   rig_read(10);
   assert_value("amd0/gauge-up", 1);
   assert_value("amd0/percent-busy", 35);
-  assert_int_equal(rig_logged("failure amd0: down"), 1);
-  assert_int_equal(rig_logged("okay amd0: up again"), 1);
+  assert_int_equal(rig_raised("failure amd0/gauge-up: down"), 1);
+  assert_int_equal(rig_raised("okay amd0/gauge-up: up again"), 1);
 }
 
 TEST(the_log_tells_in_the_end_that_a_gpu_is_gone) {
@@ -135,7 +135,7 @@ TEST(the_log_tells_in_the_end_that_a_gpu_is_gone) {
   unbind("0000:03:00.0");
   for (int i = 0; i < 3; i++)
     rig_read(10);
-  assert_int_equal(rig_logged("failure amd0: down"), 1);
+  assert_int_equal(rig_raised("failure amd0/gauge-up: down"), 1);
   assert_int_equal(
       rig_logged("the device has left the bus, or its driver was unloaded"), 1);
 }
@@ -323,7 +323,7 @@ TEST(a_card_that_has_never_had_a_driver_sends_nothing) {
   rig_read(10);
   rig_read(10);
   assert_absent("nvidia0/gauge-up");
-  assert_int_equal(rig_logged("failure"), 0);
+  assert_int_equal(rig_raised("failure"), 0);
 }
 
 int main(void) {

@@ -125,7 +125,8 @@ static void check_false_100(const char *board) {
     assert_value("vivante0/gauge-up", 1);
   }
   assert_int_equal(rig_logged("power management"), 1);
-  assert_int_equal(rig_logged("alert vivante0: no percent-busy"), 1);
+  assert_int_equal(
+      rig_raised("warning vivante0/gauge-busy_suspect: no percent-busy"), 1);
 
   rig_change("error " POWER_MANAGEMENT " EIO");
   rig_read(10);
@@ -137,9 +138,19 @@ static void check_false_100(const char *board) {
   rig_read(10);
   assert_value(BUSY, 30);
   assert_value(SUSPECT, 0);
+  assert_int_equal(rig_raised("okay " SUSPECT), 1);
+
+  for (size_t episode = 2; episode <= 3; episode++) {
+    driver.power_management = false;
+    rig_read(10);
+    assert_int_equal(rig_raised("warning " SUSPECT), episode);
+    driver.power_management = true;
+    rig_read(10);
+    assert_int_equal(rig_raised("okay " SUSPECT), episode);
+  }
 }
 
-TEST(a_proven_false_100_is_withheld_and_told_once) {
+TEST(a_proven_false_100_is_withheld_and_each_episode_is_told) {
   for_both_forms(check_false_100);
 }
 
@@ -156,7 +167,7 @@ static void check_suspect_100(const char *board) {
     rig_read(10);
     assert_value(SUSPECT, 0);
   }
-  assert_int_equal(rig_logged("alert"), 0);
+  assert_int_equal(rig_raised("warning"), 0);
   assert_int_equal(rig_logged("100 % busy for 5 minutes"), 1);
 }
 
@@ -326,7 +337,7 @@ TEST(more_idle_cycles_than_cycles_is_no_load) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_known_load_comes_out_and_nothing_wakes_the_core),
-      RIG_TEST(a_proven_false_100_is_withheld_and_told_once),
+      RIG_TEST(a_proven_false_100_is_withheld_and_each_episode_is_told),
       RIG_TEST(an_unproven_100_is_sent_and_suspect_after_5_minutes),
       RIG_TEST(another_reader_shortens_the_window_until_it_is_no_good),
       RIG_TEST(totals_have_commas_and_give_a_load_by_their_growth),

@@ -65,7 +65,7 @@ TEST(every_name_fits_with_the_longest_label_and_reads_back) {
   for (enum metric m = M_NONE + 1; m < METRIC_COUNT; m++) {
     char name[NAME_SIZE];
     char identifier[2 * NAME_SIZE];
-    char found[LABEL_SIZE];
+    char found[LONG_LABEL_SIZE];
 
     metric_name(name, m, label);
     snprintf(identifier, sizeof identifier, "%s-%s", catalogue[m].kind->type,
@@ -77,7 +77,7 @@ TEST(every_name_fits_with_the_longest_label_and_reads_back) {
 }
 
 TEST(an_identifier_from_outside_must_be_plain) {
-  char label[LABEL_SIZE];
+  char label[LONG_LABEL_SIZE];
 
   assert_false(metric_matches(M_ENGINE, "percent-engine_A\\", label));
   assert_false(metric_matches(M_ENGINE, "percent-engine_", label));

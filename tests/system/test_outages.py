@@ -1,0 +1,26 @@
+"""Outages that no report sees, in a real collectd."""
+import os
+
+from boards import board_text
+from daemon import eventually
+
+DRIVER = "sys/bus/pci/drivers/amdgpu/0000:03:00.0"
+OUTAGES = "amd0/count-outages_total"
+
+
+def notifications(daemon, severity):
+    return daemon.logged(f"severity = {severity}, host = test, plugin = gpu, "
+                         "plugin_instance = amd0, type = count, type_instance = outages_total")
+
+
+def test_a_rebind_between_two_reports_is_counted_and_told(unpacked, collectd):
+    root = unpacked(board_text("amd-navi23"))
+    daemon = collectd(root, interval=1)
+    before = daemon.wait_for(lambda report: report["amd0/gauge-up"] == 1)[OUTAGES]
+    for episode in 1, 2:
+        # A rename replaces the link at once, so nothing can see the GPU without its driver.
+        (root / "new").symlink_to(os.readlink(root / DRIVER))
+        (root / "new").rename(root / DRIVER)
+        eventually(lambda: len(notifications(daemon, "OKAY")) == episode, lambda: daemon.log)
+        assert len(notifications(daemon, "WARNING")) == episode
+    assert daemon.wait_for(lambda report: OUTAGES in report)[OUTAGES] == before + 2
