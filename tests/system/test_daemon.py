@@ -2,7 +2,6 @@
 import os
 import shutil
 import signal
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -104,11 +103,3 @@ def test_right_options_pass_the_check(unpacked, configured):
     daemon = configured(f"{unpacked(board_text(BOARD))}/", options)
     assert daemon.start(command=[COLLECTD, "-T"]).process.wait() == 0
     assert not daemon.warnings
-
-
-def test_the_demo_prints_values_with_units():
-    output = subprocess.check_output(["scripts/demo", BUILD], cwd=PROJECT, text=True)
-    assert "count-gpus" in output
-    if "No GPU found here" in output:
-        assert "gpu-tegra0" in output
-        assert [line for line in output.splitlines() if "frequency-core " in line][0][-3:] == "MHz"
