@@ -3,6 +3,7 @@
 #
 #   FAMILY_NEEDS      other families whose code it calls
 #   FAMILY_PACKAGES   Debian packages for `make deps` to install
+#   FAMILY_COMMAND_SOURCES   files in a subfolder that only the command needs
 #   FAMILY_BRIDGES, FAMILY_LIBRARIES   see bridges.mk
 #   SDK_VARIABLES     add each variable that holds the path of an SDK
 

@@ -1,3 +1,5 @@
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+
 # Each list of files takes an action, `put` or `remove`, so that install and
 # uninstall cannot disagree: $(call ACTION,MODE,FILES,DIRECTORY).
 
@@ -23,6 +25,7 @@ define command_files
 $(call $(1),755,$(BUILD)/collectd-gpu,$(BINDIR))
 $(call $(1),644,docs/man/collectd-gpu.1,$(MANDIR)/man1)
 $(call $(1),644,docs/man/collectd-gpu.5,$(MANDIR)/man5)
+$(call $(1),644,packaging/bash/collectd-gpu,$(COMPLETIONDIR))
 endef
 
 .PHONY: install install-command install-bridges install-trace uninstall deb

@@ -6,6 +6,7 @@ CORE := $(filter-out %/capture.c,$(SOURCES)) $(sort $(wildcard plugin/collector/
 CAPTURE_RULES := $(filter %/capture.c,$(SOURCES))
 BOARD := $(sort $(wildcard plugin/board/*.c))
 CLI := $(sort $(wildcard plugin/cli/*.c plugin/check/*.c plugin/top/*.c)) $(CAPTURE_RULES)
+CLI += $(call of_families,COMMAND_SOURCES)
 TIDY += $(CORE) $(BOARD) $(CLI) plugin/collectd.c
 
 all: $(BUILD)/gpu.so $(BUILD)/collectd-gpu

@@ -1,6 +1,7 @@
 #include "plugin/cli/arguments.h"
 
-#include "sources/util/parse.h"
+#include "plugin/cli/completion.h"
+#include "plugin/cli/syntax.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -8,39 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] =
-    "Usage: collectd-gpu [OPTION]... [COMMAND]\n"
-    "Reads this machine's GPUs exactly as collectd's gpu plugin does.\n"
-    "\n"
-    "Commands:\n"
-    "  show            each GPU and its values (the default)\n"
-    "  explain         where each value comes from, or why it is missing\n"
-    "  capture FILE    save what the plugin reads, as a board for a bug "
-    "report\n"
-    "\n"
-    "Options:\n"
-    "  --root DIR      read the sys/ and proc/ under DIR\n"
-    "  --board FILE    read a board (a capture) instead of this machine\n"
-    "  --trust-board   open that board even if it is over the limits on size\n"
-    "  --read-anyway   make even the reads that disturb a running collectd\n"
-    "  --watch         show again at every interval\n"
-    "  --json          print each report as one line of JSON\n"
-    "  --interval S    seconds between reports (1)\n"
-    "  --frames N      reports to capture (5)\n"
-    "  --collect GROUP, --skip GROUP, --device GPU\n"
-    "                  as Collect, Skip and Device in <Plugin gpu>\n"
-    "  --option KEY=VALUE[,VALUE]...\n"
-    "                  any other option of <Plugin gpu>\n"
-    "  --help, --version\n";
-
 void make_printable(char *text) {
   for (; *text; text++)
     if (*text < ' ' || *text > '~')
       *text = '?';
 }
 
-__attribute__((format(printf, 1, 0))) static void print_line(const char *format,
-                                                             va_list list) {
+__attribute__((format(printf, 1, 0))) static void
+print_message(const char *format, va_list list) {
   char text[2 * MESSAGE_SIZE];
 
   vsnprintf(text, sizeof text, format, list);
@@ -52,7 +28,7 @@ void print_warning(const char *format, ...) {
   va_list list;
 
   va_start(list, format);
-  print_line(format, list);
+  print_message(format, list);
   va_end(list);
 }
 
@@ -60,7 +36,7 @@ void fail(int status, const char *format, ...) {
   va_list list;
 
   va_start(list, format);
-  print_line(format, list);
+  print_message(format, list);
   va_end(list);
   exit(status);
 }
@@ -96,117 +72,169 @@ static double number_in_range(const char *option, double minimum,
   return number;
 }
 
-static void take_option(struct arguments *a, int option, const char *typed) {
-  switch (option) {
-  case 'r':
+static unsigned whole_number(const char *option, double minimum,
+                             double maximum) {
+  double number = number_in_range(option, minimum, maximum);
+
+  if (number != (unsigned)number)
+    fail(EXIT_USAGE, "%s %s: expected a whole number", option, optarg);
+  return (unsigned)number;
+}
+
+static enum format parse_format(const char *name) {
+  for (enum format format = 0; format < FORMATS; format++)
+    if (strcasecmp(name, format_names[format]) == 0)
+      return format;
+  fail(EXIT_USAGE, "--format %s: expected %s", name,
+       flag_syntax[FLAG_FORMAT].help);
+}
+
+static void take_flag(struct arguments *a, enum flag flag) {
+  switch (flag) {
+  case FLAG_ROOT:
     a->root = optarg;
     break;
-  case 'b':
-    a->board = optarg;
-    break;
-  case 'C':
+  case FLAG_CONFIG:
     a->config = optarg;
     break;
-  case 't':
-    a->trust_board = true;
-    break;
-  case 'a':
-    a->read_anyway = true;
-    break;
-  case 'w':
-    a->watch = true;
-    break;
-  case 'j':
-    a->json = true;
-    break;
-  case 'i':
-    a->interval = number_in_range("--interval", INTERVAL_MIN, 3600);
-    break;
-  case 'f':
-    a->frames = (unsigned)number_in_range("--frames", 2, 1000);
-    if (a->frames != options_parse_number(optarg))
-      fail(EXIT_USAGE, "--frames %s: expected a whole number", optarg);
-    break;
-  case 'c':
-    add_setting(a, "Collect", optarg);
-    break;
-  case 's':
-    add_setting(a, "Skip", optarg);
-    break;
-  case 'd':
-    add_setting(a, "Device", optarg);
-    break;
-  case 'o':
+  case FLAG_OPTION:
     add_option(a, optarg);
     break;
-  case 'h':
-    fputs(usage, stdout);
-    exit(EXIT_SUCCESS);
-  case 'v':
+  case FLAG_BOARD:
+    a->board = optarg;
+    break;
+  case FLAG_TRUST_BOARD:
+    a->trust_board = true;
+    break;
+  case FLAG_READ_ANYWAY:
+    a->read_anyway = true;
+    break;
+  case FLAG_COLLECT:
+    add_setting(a, "Collect", optarg);
+    break;
+  case FLAG_SKIP:
+    add_setting(a, "Skip", optarg);
+    break;
+  case FLAG_DEVICE:
+    add_setting(a, "Device", optarg);
+    break;
+  case FLAG_INTERVAL:
+    a->interval = number_in_range("--interval", INTERVAL_MIN, 3600);
+    break;
+  case FLAG_WATCH:
+    a->watch = true;
+    break;
+  case FLAG_COUNT:
+    a->count = whole_number("--count", 1, 1e9);
+    break;
+  case FLAG_JSON:
+    a->format = FORMAT_JSON;
+    break;
+  case FLAG_FORMAT:
+    a->format = parse_format(optarg);
+    break;
+  case FLAG_MISSING:
+    a->missing = true;
+    break;
+  case FLAG_FRAMES:
+    a->frames = whole_number("--frames", 2, 1000);
+    break;
+  case FLAG_VERSION:
     puts("collectd-gpu " VERSION_TEXT);
     exit(EXIT_SUCCESS);
-  case ':':
-    fail(EXIT_USAGE, "%s needs a value; see --help", typed);
   default:
-    fail(EXIT_USAGE, "%s: no such option; see --help", typed);
+    print_help();
+    exit(EXIT_SUCCESS);
   }
 }
 
-static void take_word_argument(struct arguments *a, const char *word,
-                               unsigned position) {
-  if (position == 0) {
-    int command =
-        name_index(NAMES("show", "explain", "capture", "top", "check"), word);
+static enum command parse_command(const char *word) {
+  int command = syntax_find(command_syntax, COMMANDS, word);
+  char all[MESSAGE_SIZE];
 
-    if (command < 0)
-      fail(EXIT_USAGE,
-           "%s: no such command; there are show, explain, capture, top, check",
-           word);
-    a->command = (enum command)command;
-  } else if (position == 1 && a->command == COMMAND_CAPTURE) {
-    a->file = word;
-  } else {
-    fail(EXIT_USAGE, "%s: one argument too many; see --help", word);
-  }
+  if (command >= 0)
+    return (enum command)command;
+  name_commands(all, FLAG_HELP);
+  fail(EXIT_USAGE, "%s: no such command; there are %s", word, all);
+}
+
+/* `word` points into argv, so that the rest of it can become the program. */
+static void take_word_argument(struct arguments *a, char **word,
+                               unsigned position) {
+  if (position == 0)
+    a->command = parse_command(*word);
+  else if (a->command == COMMAND_RUN)
+    a->program = word;
+  else if (a->command == COMMAND_CAPTURE && !a->file)
+    a->file = *word;
+  else if (a->command == COMMAND_EXPLAIN && a->names < NAMES_MAX)
+    a->name[a->names++] = *word;
+  else
+    fail(EXIT_USAGE, "%s: one argument too many; see --help", *word);
+}
+
+static void check_arguments(const struct arguments *a,
+                            const bool given[FLAGS]) {
+  char takers[MESSAGE_SIZE];
+
+  for (enum flag flag = 0; flag < FLAGS; flag++)
+    if (given[flag] && !command_takes(a->command, flag)) {
+      name_commands(takers, flag);
+      fail(EXIT_USAGE, "--%s is for %s, not for %s", flag_syntax[flag].name,
+           takers, command_syntax[a->command].name);
+    }
+  if (a->root && a->board)
+    fail(EXIT_USAGE, "--root and --board cannot go together");
+  if (given[FLAG_JSON] && given[FLAG_FORMAT])
+    fail(EXIT_USAGE, "--json and --format cannot go together");
+  if (a->command == COMMAND_CAPTURE && !a->file)
+    fail(EXIT_USAGE, "capture needs the name of a file to write");
+  if (a->command == COMMAND_RUN && !a->program)
+    fail(EXIT_USAGE,
+         "run needs a program, as in `collectd-gpu run -- ./application`");
+}
+
+/* What getopt returns for an argument that is not a flag, and for flags. */
+enum { WORD = 1, FIRST_FLAG = 256 };
+
+/* Returns what getopt_long() does, except that it exits after a mistake. */
+static int next_argument(int argc, char **argv) {
+  struct option options[FLAGS + 1] = {{0}};
+  const char *typed = argv[optind];
+
+  for (int flag = 0; flag < FLAGS; flag++)
+    options[flag] = (struct option){
+        flag_syntax[flag].name,
+        flag_syntax[flag].operand ? required_argument : no_argument, NULL,
+        FIRST_FLAG + flag};
+
+  int found = getopt_long(argc, argv, "-:h", options, NULL);
+
+  if (found == ':')
+    fail(EXIT_USAGE, "%s needs a value; see --help", typed);
+  if (found == '?')
+    fail(EXIT_USAGE, "%s: no such option; see --help", typed);
+  return found == 'h' ? FIRST_FLAG + FLAG_HELP : found;
 }
 
 void arguments_parse(struct arguments *a, int argc, char **argv) {
-  static const struct option options[] = {
-      {"root", required_argument, NULL, 'r'},
-      {"board", required_argument, NULL, 'b'},
-      {"config", required_argument, NULL, 'C'},
-      {"trust-board", no_argument, NULL, 't'},
-      {"read-anyway", no_argument, NULL, 'a'},
-      {"watch", no_argument, NULL, 'w'},
-      {"json", no_argument, NULL, 'j'},
-      {"interval", required_argument, NULL, 'i'},
-      {"frames", required_argument, NULL, 'f'},
-      {"collect", required_argument, NULL, 'c'},
-      {"skip", required_argument, NULL, 's'},
-      {"device", required_argument, NULL, 'd'},
-      {"option", required_argument, NULL, 'o'},
-      {"help", no_argument, NULL, 'h'},
-      {"version", no_argument, NULL, 'v'},
-      {0}};
-  enum { WORD = 1 }; /* what getopt calls an argument that is not an option */
+  bool given[FLAGS] = {0};
   unsigned words = 0;
 
-  *a = (struct arguments){.interval = 1};
-  for (int at = 1, option;
-       (option = getopt_long(argc, argv, "-:h", options, NULL)) != -1;
-       at = optind) {
-    if (option == WORD)
-      take_word_argument(a, optarg, words++);
-    else
-      take_option(a, option, argv[at]);
+  if (argc > 1 && strcmp(argv[1], COMPLETE_FLAG) == 0) {
+    print_completions(argc - 2, argv + 2);
+    exit(EXIT_SUCCESS);
   }
-  for (; optind < argc; optind++)
-    take_word_argument(a, argv[optind], words++);
-
-  if (a->root && a->board)
-    fail(EXIT_USAGE, "--root and --board cannot go together");
-  if (a->command == COMMAND_CAPTURE && !a->file)
-    fail(EXIT_USAGE, "capture needs the name of a file to write");
-  if (a->command == COMMAND_CAPTURE ? a->watch : a->frames > 0)
-    fail(EXIT_USAGE, "--frames is for capture, and --watch for the others");
+  *a = (struct arguments){.interval = 1};
+  for (int found; !a->program && (found = next_argument(argc, argv)) != -1;) {
+    if (found == WORD) {
+      take_word_argument(a, &argv[optind - 1], words++);
+    } else {
+      take_flag(a, (enum flag)(found - FIRST_FLAG));
+      given[found - FIRST_FLAG] = true;
+    }
+  }
+  for (; !a->program && optind < argc; optind++)
+    take_word_argument(a, &argv[optind], words++);
+  check_arguments(a, given);
 }

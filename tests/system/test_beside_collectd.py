@@ -120,6 +120,8 @@ def test_a_file_that_resets_is_read_by_collectd_alone(served, collectd, tmp_path
     assert shown["vivante0/percent-busy"]["value"] in [r.get("vivante0/percent-busy") for r in sent]
     assert read_itself(shown["vivante0/memory-used"])
     assert captured.returncode == 0
+    assert "for a bug report, stop collectd or add --read-anyway" in captured.stderr
+    assert "\n# collectd was running" in (tmp_path / "capture").read_text()
     assert steps() == {1}
 
     with watching(board.root, "--read-anyway") as until:
@@ -186,6 +188,17 @@ def test_the_command_follows_collectd_as_it_starts_stalls_and_crashes(unpacked, 
         until(busy, read_itself)
     segments = [line.split() for line in Path("/proc/sysvipc/shm").read_text().splitlines()]
     assert str(daemon.process.pid) not in [fields[4] for fields in segments]
+
+
+def test_show_marks_what_it_took_from_collectd(unpacked, collectd):
+    root = unpacked(JETSON.format(gates=1))
+    collectd(root)
+
+    def shown():
+        result = subprocess.run([COMMAND, "--root", root, *QUICK], text=True, capture_output=True)
+        return re.search(r"percent-busy +42 %  \(from collectd\)\n", result.stdout) and result
+
+    assert eventually(shown, "no such line").stderr.count("collectd is running") == 1
 
 
 def test_a_collectd_on_another_root_does_not_count(unpacked, collectd):

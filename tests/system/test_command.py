@@ -182,6 +182,17 @@ def test_a_capture_of_real_files_keeps_errors_changes_and_hangs(served, tmp_path
     (["--board", "/dev/zero"], "not a board"),
     (["--board", "/"], "/: Is a directory"),
     (["--interval", "."], "--interval .: expected a number"),
+    (["--format", "xml"], "--format xml: expected table"),
+    (["--format", "csv", "--json"], "cannot go together"),
+    (["--count", "0"], "--count 0: expected a number from 1"),
+    (["--count", "1.5"], "--count 1.5: expected a whole number"),
+    (["--missing"], "--missing is for explain, not for show"),
+    (["top", "--json"], "--json is for show, explain and capture, not for top"),
+    (["check", "--watch"], "--watch is for show and explain, not for check"),
+    (["explain", "--frames", "3"], "--frames is for capture, not for explain"),
+    (["run"], "run needs a program"),
+    (["explain", "percent-bussy"], "similar names are percent-busy, "),
+    (["explain", "\033c"], "?c: no such value or group"),
     (["--interval", "0,4"], "--interval 0,4: expected a number"),
 ])
 def test_a_mistake_gives_one_line_and_a_failure(arguments, message):
@@ -210,7 +221,7 @@ def test_the_limit_on_a_directory_is_named(unpacked):
 
 def test_help_and_the_manual_name_the_same_options():
     def options(text):
-        return set(re.findall(r"--[a-z]+", text))
+        return set(re.findall(r"--[a-z-]+", text))
 
     manual = (PROJECT / "docs/man/collectd-gpu.1").read_text().replace("\\-", "-")
     assert options(run("--help").stdout) == options(manual)

@@ -1,9 +1,11 @@
 """`explain` names where it looked, and offers only a cure that can work on that machine."""
 import json
+import subprocess
 
 import pytest
 
-from boards import board_text, command_on_board
+from boards import BOARDS, board_text, command_on_board
+from daemon import BUILD
 
 HEADING = "collectd-gpu board 1\norigin written by a test\n"
 CARD_WITHOUT_BRIDGE = HEADING + """
@@ -55,3 +57,51 @@ def explained(board, identifier):
 ], ids=lambda text: "board" if "\n" in text else text)
 def test_explain_says(board, identifier, field, text):
     assert text in explained(board, identifier)[field]
+
+
+def explained_names(*arguments, board="orin-nx-r36"):
+    report = json.loads(command_on_board(board_text(board), "explain", "--json", *arguments).stdout)
+    return {f"{instance}/{name}": value
+            for instance, gpu in report.items() for name, value in gpu["values"].items()}
+
+
+@pytest.mark.parametrize("names, identifiers", [
+    (["percent-busy"], ["tegra0/percent-busy"]),
+    (["Busy", "gpus"], ["tegra0/percent-busy", "host/count-gpus"]),
+    (["awake"], ["tegra0/gauge-awake", "tegra0/percent-awake"]),
+    (["edge7/gpu-tegra0/temperature-core"], ["tegra0/temperature-core"]),
+    (["temperature-zone_soc[01]*"], [f"tegra0/temperature-zone_soc{n}_thermal" for n in (0, 1)]),
+    (["percent-shader_active"], ["tegra0/percent-shader_active"]),
+])
+def test_explain_takes_names_as_people_have_them(names, identifiers):
+    assert sorted(explained_names(*names)) == sorted(identifiers)
+
+
+def test_explain_takes_a_group_an_instance_and_a_label_that_is_not_known_yet(catalogue):
+    fan = {f"tegra0/{m['type']}-{m['name']}" for m in catalogue["metrics"] if m["group"] == "fan"}
+    assert set(explained_names("fan")) == fan & set(explained_names()) != set()
+    assert list(explained_names("amd7/busy", board="amd-mi300x-8")) == ["amd7/percent-busy"]
+    [value] = explained_names("memory-process_game").values()
+    assert value["cure"] == 'Collect "processes"'
+
+
+def test_one_name_gets_its_number_its_origin_and_its_meaning(catalogue):
+    result = command_on_board(board_text("amd-navi23"), "explain", "percent-busy")
+    [meaning] = [m["meaning"] for m in catalogue["metrics"] if m["name"] == "busy"]
+    assert [line.strip() for line in result.stdout.splitlines()[1:]] == [
+        "percent-busy  42 %", "from /sys/bus/pci/drivers/amdgpu/0000:03:00.0/gpu_busy_percent",
+        f"meaning: {meaning}"]
+    assert result.stderr == ""
+
+
+def test_a_name_of_another_family_is_a_failure():
+    result = subprocess.run([BUILD / "collectd-gpu", "explain", "percent-shader_pixel", "--board",
+                             BOARDS / "amd-navi23.board"], text=True, capture_output=True)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "percent-shader_pixel: no GPU here has such a value" in result.stderr
+
+
+def test_missing_lists_exactly_what_is_missing():
+    missing = {name: value for name, value in explained_names().items() if "missing" in value}
+    assert explained_names("--missing") == missing != {}
+    assert explained_names("--missing", "busy") == {}

@@ -3,6 +3,7 @@
  * It needs no vendor library. It is a bridge so that what other processes send
  * is parsed outside collectd. */
 #include "sources/bridge/serve/serve.h"
+#include "sources/nvidia/trace/socket_name.h"
 #include "sources/nvidia/trace/timeline.h"
 
 #include <errno.h>
@@ -27,12 +28,9 @@ static struct timeline timeline;
 static bool saw_malformed; /* a message was malformed in this interval */
 
 static struct sockaddr_un socket_name(const char *path, const char *address) {
-  struct sockaddr_un name = {.sun_family = AF_UNIX};
-  int pci = strchr(address, ':') ? (int)strcspn(address, ".") : 0;
-  int length = snprintf(name.sun_path, sizeof name.sun_path, "%s%s%.*s", path,
-                        pci ? "-" : "", pci, address);
+  struct sockaddr_un name;
 
-  if (length >= (int)sizeof name.sun_path)
+  if (!trace_socket_name(&name, path, address))
     serve_fail("the socket's path has over 107 bytes: shorten TraceSocket");
   return name;
 }

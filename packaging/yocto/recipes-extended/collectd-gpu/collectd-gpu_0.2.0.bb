@@ -4,7 +4,7 @@ SUMMARY = "GPU plugin for collectd"
 LICENSE = "MIT"
 LIC_FILES_CHKSUM = "file://LICENSE;md5=20a2ae71070b5565a89e47d6555d9078"
 
-inherit externalsrc
+inherit externalsrc bash-completion
 EXTERNALSRC = "${COLLECTD_GPU_CHECKOUT}"
 
 # The bridge to libdrm_amdgpu is built if that library is in the sysroot.
