@@ -164,15 +164,18 @@ static bool set_top_processes(struct options *o, const char *const *value) {
 }
 
 static bool set_processes_by(struct options *o, const char *const *value) {
-  char word[LABEL_SIZE];
+  static const char words[][sizeof "container"] = {[BY_NAME] = "name",
+                                                   [BY_CGROUP] = "cgroup",
+                                                   [BY_SCRIPT] = "script",
+                                                   [BY_CONTAINER] =
+                                                       "container"};
 
-  label_fold(word, *value);
-
-  int by = name_index(NAMES("name", "cgroup", "script", "container"), word);
-
-  if (by >= 0)
-    o->settings.processes_by = (enum processes_by)by;
-  return by >= 0;
+  for (enum processes_by by = 0; by < COUNT_OF(words); by++)
+    if (strcasecmp(words[by], *value) == 0) {
+      o->settings.processes_by = by;
+      return true;
+    }
+  return false;
 }
 
 #define SECONDS "a number of seconds from 0.01 to 86400"

@@ -1,6 +1,9 @@
-/* Hides the names of processes and control groups, and their open files. */
+/* Hides the names of processes, control groups and containers, and their open
+ * files. Of a command line or a container's settings, only a new name is left.
+ */
 #include "sources/clients/capture.h"
 
+#include "sources/clients/container_formats.h"
 #include "sources/clients/drm_clients_file.h"
 #include "sources/clients/process_name.h"
 #include "sources/clients/script_name.h"
@@ -51,7 +54,7 @@ static void rewrite_container_cgroup(struct capture_file *file) {
 static void rewrite_container_config(struct capture_file *file) {
   char name[NAME_SIZE];
 
-  if (container_name_from_config(file->text, name))
+  if (container_parse_config(file->text, name))
     fprintf(file->out, "{\"Name\":\"/%s\"}\n", capture_rename(file, name));
 }
 
@@ -61,14 +64,23 @@ static void rewrite_cmdline(struct capture_file *file) {
 
   if (script_name_parse(&cmdline, name))
     fprintf(file->out, "python3%c%s%c", 0, capture_rename(file, name), 0);
+  else if (container_parse_conmon(&cmdline, name))
+    fprintf(file->out, "conmon%c-n%c%s%c", 0, 0, capture_rename(file, name), 0);
   else
     fputs(HIDDEN "\n", file->out);
 }
 
+/* Docker's data-root could name a private directory. */
+static void rewrite_docker_settings(struct capture_file *file) {
+  fputs("{}\n", file->out);
+}
+
 /* In a container, PID 2 is one of the user's programs. */
 static void rewrite_stat(struct capture_file *file) {
-  fputs(starts_with(file->text, KTHREADD) ? file->text : HIDDEN "\n",
-        file->out);
+  if (starts_with(file->text, KTHREADD))
+    fputs(file->text, file->out);
+  else
+    fprintf(file->out, "0 (" HIDDEN ") S %u\n", stat_parent(file->text));
 }
 
 /* A driver may add any key, so a value stays only if it is a number or names
@@ -113,8 +125,11 @@ CAPTURE_RULE(cgroup, "/proc/*/cgroup", rewrite_cgroup);
 CAPTURE_RULE(container, "/proc/*/" CONTAINER_CGROUP_FILE,
              rewrite_container_cgroup);
 CAPTURE_RULE(docker, "*/containers/*/config.v2.json", rewrite_container_config);
+CAPTURE_RULE(dockerd, "/etc/docker/daemon.json", rewrite_docker_settings);
+CAPTURE_RULE(containerd, "*/io.containerd.runtime.v2.task/*/*/config.json",
+             rewrite_container_config);
 CAPTURE_RULE(cmdline, "/proc/*/cmdline", rewrite_cmdline);
-CAPTURE_RULE(stat, "/proc/2/stat", rewrite_stat);
+CAPTURE_RULE(stat, "/proc/*/stat", rewrite_stat);
 CAPTURE_RULE(fdinfo, "/proc/*/fdinfo/*", rewrite_fdinfo);
 CAPTURE_RULE(clients, "*/dri/*/clients", rewrite_drm_clients);
 CAPTURE_RULE(descriptor, "/proc/*/fd/*", rewrite_descriptor, .is_link = true);

@@ -7,27 +7,29 @@
 enum {
   CONTAINER_ID_LENGTH = 64,
 
-  /* A name is looked up again after this long, because it can be changed. */
+  /* Names are looked up again after this long, because they can be changed. */
   CONTAINER_NAME_SECONDS = 300,
 };
 
-/* The names that have been looked up. It starts as zeros. */
-struct container_names {
-  struct known_container {
-    uint64_t id_hash;
-    double expires;
-    char name[NAME_SIZE];
-  } * known;
-  size_t count, capacity;
+struct container {
+  char id[CONTAINER_ID_LENGTH + 1];
+  char name[NAME_SIZE];
 };
 
-/* Sets `name` for the container that process `pid` is in. If no file tells, it
- * leaves `name` as it is. Returns a fault if it is worth trying again. */
-struct cause container_name_read(struct reader_ctx *ctx,
-                                 struct container_names *names, const char *id,
-                                 unsigned pid, char name[NAME_SIZE]);
+/* The containers that have been looked up. It starts as zeros. */
+struct containers {
+  struct container *known;
+  size_t count, capacity;
+  double expiry;
+};
 
-/* Parses Docker's config.v2.json. */
-bool container_name_from_config(const char *json, char name[NAME_SIZE]);
+/* Sets the name of the container that process `pid` is in. If no file tells, it
+ * leaves the name as it is. Returns a fault if it is worth trying again. */
+struct cause container_name_read(struct reader_ctx *ctx,
+                                 struct containers *containers, unsigned pid,
+                                 struct container *container);
+
+/* The parent in the text of /proc/PID/stat, or 0. */
+unsigned stat_parent(const char *text);
 
 #endif

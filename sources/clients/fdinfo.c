@@ -8,36 +8,38 @@
 #define BAD_VALUE "a drm- key has a value that is not of its kind"
 #define TOO_MANY "the limit is 16 engines and 16 regions, named in 31 bytes"
 
+/* These tables hold their texts, because each pointer would need a relocation
+ * that is larger than the text. */
 struct unit {
-  const char *name;
-  double scale;
+  char name[sizeof "KiB"];
+  unsigned scale;
 };
 
-static const struct unit plain[] = {{"", 1}, {0}};
-static const struct unit times[] = {{"ns", 1}, {0}};
+static const struct unit plain[] = {{"", 1}, {""}};
+static const struct unit times[] = {{"ns", 1}, {""}};
 static const struct unit clocks[] = {
-    {"Hz", 1}, {"KHz", 1e3}, {"MHz", 1e6}, {"", 1}, {0}};
+    {"Hz", 1}, {"KHz", 1000}, {"MHz", 1000000}, {"", 1}, {""}};
 static const struct unit sizes[] = {
-    {"", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {0}};
+    {"", 1}, {"KiB", 1 << 10}, {"MiB", 1 << 20}, {""}};
 
 #define OF_ENGINE(field) false, offsetof(struct fdinfo_engine, field)
 #define OF_REGION(field) true, offsetof(struct fdinfo_region, field)
 
 /* Of two prefixes that begin alike, the longer comes first. */
 static const struct key {
-  const char *prefix;
   const struct unit *units;
+  char prefix[sizeof "drm-engine-capacity-"];
   bool of_region;
-  size_t offset;
+  uint8_t offset;
 } keys[] = {
-    {"drm-engine-capacity-", plain, OF_ENGINE(capacity)},
-    {"drm-engine-", times, OF_ENGINE(nanoseconds)},
-    {"drm-cycles-", plain, OF_ENGINE(cycles)},
-    {"drm-maxfreq-", clocks, OF_ENGINE(max_hz)},
-    {"drm-total-cycles-", plain, OF_ENGINE(total_cycles)},
-    {"drm-total-", sizes, OF_REGION(total)},
-    {"drm-resident-", sizes, OF_REGION(resident)},
-    {"drm-memory-", sizes,
+    {plain, "drm-engine-capacity-", OF_ENGINE(capacity)},
+    {times, "drm-engine-", OF_ENGINE(nanoseconds)},
+    {plain, "drm-cycles-", OF_ENGINE(cycles)},
+    {clocks, "drm-maxfreq-", OF_ENGINE(max_hz)},
+    {plain, "drm-total-cycles-", OF_ENGINE(total_cycles)},
+    {sizes, "drm-total-", OF_REGION(total)},
+    {sizes, "drm-resident-", OF_REGION(resident)},
+    {sizes, "drm-memory-",
      OF_REGION(resident)}, /* an older name for the same */
 };
 
@@ -46,7 +48,7 @@ static double quantity(const char *text, const struct unit *units) {
 
   if (!take_u64(&text, &number))
     return NAN;
-  for (; units->name; units++) {
+  for (; units->scale; units++) {
     const char *rest = text;
 
     if (take_text(&rest, units->name) && at_end(rest))

@@ -42,7 +42,8 @@ const char *json_member(const char *object, const char *key) {
   return NULL;
 }
 
-bool json_string(const char *object, const char *key, char *text, size_t size) {
+bool json_string(const char *object, const char *key,
+                 char text[JSON_STRING_SIZE]) {
   const char *value = json_member(object, key);
 
   if (!value || *value++ != '"')
@@ -50,7 +51,7 @@ bool json_string(const char *object, const char *key, char *text, size_t size) {
 
   size_t length = strcspn(value, "\"\\");
 
-  if (length == 0 || length >= size || value[length] != '"')
+  if (length == 0 || length >= JSON_STRING_SIZE || value[length] != '"')
     return false;
   text_copy(text, length + 1, value);
   return true;

@@ -3,7 +3,8 @@
 #define GPU_CLIENTS_JSON_H
 
 #include <stdbool.h>
-#include <stddef.h>
+
+enum { JSON_STRING_SIZE = 512 };
 
 /* Where the value of one of the object's own keys begins. Keys of nested
  * objects, and text inside strings, never match. Returns NULL if there is no
@@ -12,6 +13,7 @@ const char *json_member(const char *object, const char *key);
 
 /* Copies such a value. Fails unless it is a string that is not empty, has no
  * escapes, and fits. */
-bool json_string(const char *object, const char *key, char *text, size_t size);
+bool json_string(const char *object, const char *key,
+                 char text[JSON_STRING_SIZE]);
 
 #endif

@@ -29,6 +29,7 @@ static size_t free_a_place(struct process_labels *set, double now) {
       now - set->earning_since < PROCESS_PLACE_SECONDS)
     return NO_PLACE;
   set->earning_since += PROCESS_PLACE_SECONDS;
+  memset(set->claim, 0, sizeof set->claim);
   return oldest;
 }
 
@@ -62,6 +63,10 @@ const char *process_label(struct process_labels *labels, const char *name,
     return NULL;
   labels->sent[place] = now;
   return labels->labels.label[place];
+}
+
+double *process_label_claim(struct process_labels *labels, const char *name) {
+  return &labels->claim[text_hash(name) % PROCESS_CLAIMS];
 }
 
 /* The label has room for 4 digits of the hash. The others keep names apart. */

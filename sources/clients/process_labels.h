@@ -16,6 +16,8 @@ enum {
 
   /* How many of those rights can be saved up. */
   PROCESS_PLACES_SAVED_MAX = 32,
+
+  PROCESS_CLAIMS = 256,
 };
 
 struct process_labels {
@@ -23,12 +25,18 @@ struct process_labels {
   char name[LABELS_MAX][NAME_SIZE]; /* the source of each label */
   double sent[LABELS_MAX];          /* when it was last asked for */
   double earning_since;             /* the rights up to this time are spent */
+  double claim[PROCESS_CLAIMS];     /* by the hash of a name */
 };
 
 /* The label under which to send this name now. NULL if it has no place. A new
  * label is made from `text`. */
 const char *process_label(struct process_labels *labels, const char *name,
                           const char *text, double now);
+
+/* A name's claim to the next free place: the caller adds its memory in each
+ * report in which it had no place. All claims end when a place changes hands.
+ * Two names may share a claim, which can only change who is served first. */
+double *process_label_claim(struct process_labels *labels, const char *name);
 
 /* Copies a name. If it is too long for a label, a hash replaces its end. So
  * long names that begin alike get the same labels in any order. */

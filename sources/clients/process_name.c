@@ -27,8 +27,7 @@ static char *find_path(char *text) {
   return path;
 }
 
-/* Of nested containers, this finds the outermost. */
-static const char *cut_out_id(char *path) {
+const char *process_container_id(char *path) {
   for (size_t run; path && *path; path += run ? run : 1) {
     run = strspn(path, HEX_DIGITS);
     if (run == CONTAINER_ID_LENGTH) {
@@ -37,10 +36,6 @@ static const char *cut_out_id(char *path) {
     }
   }
   return NULL;
-}
-
-const char *process_container_id(char *text) {
-  return cut_out_id(find_path(text));
 }
 
 static void name_by_id(char name[NAME_SIZE], const char *id) {
@@ -85,7 +80,7 @@ static bool trim_unit(char *unit) {
 
 static bool parse_cgroup(char *text, char name[NAME_SIZE]) {
   char *path = find_path(text);
-  const char *id = cut_out_id(path);
+  const char *id = process_container_id(path);
 
   if (id)
     name_by_id(name, id);
@@ -142,13 +137,16 @@ struct naming {
   bool done;
 };
 
-/* Returns NULL if there is no content. Unless an optional file is absent, the
- * process then has no name. */
+/* Returns NULL if there is no content. The process then has no name, unless an
+ * optional file is absent or it is the kernel's PID 0, which has no files. */
 static struct buffer *read_file(struct naming *n, const char *file,
-                                size_t limit, bool optional) {
+                                bool optional) {
+  if (n->pid == 0)
+    return NULL;
   path_format(n->path, "/proc/%u/%s", n->pid, file);
 
-  int error = untracked_read(n->ctx, n->path, limit);
+  int error =
+      untracked_read(n->ctx, n->path, optional ? FILE_LIMIT : ATTRIBUTE_LIMIT);
 
   if (!error)
     return untracked_content(n->ctx);
@@ -162,33 +160,30 @@ static struct buffer *read_file(struct naming *n, const char *file,
   return NULL;
 }
 
-static void try_container(struct naming *n, struct container_names *known) {
-  struct buffer *cgroup =
-      read_file(n, CONTAINER_CGROUP_FILE, ATTRIBUTE_LIMIT, true);
-  const char *found = cgroup ? process_container_id(cgroup->data) : NULL;
-  char id[CONTAINER_ID_LENGTH + 1];
-  char name[NAME_SIZE];
+static void try_container(struct naming *n, struct containers *known) {
+  struct buffer *cgroup = read_file(n, CONTAINER_CGROUP_FILE, true);
+  const char *id = cgroup ? process_container_id(cgroup->data) : NULL;
+  struct container container;
 
-  if (!found)
+  if (!id)
     return;
-  text_copy(id, sizeof id, found);
-  name_by_id(name, id);
-  n->cause = container_name_read(n->ctx, known, id, n->pid, name);
+  text_copy(container.id, sizeof container.id, id);
+  name_by_id(container.name, id);
+  n->cause = container_name_read(n->ctx, known, n->pid, &container);
   n->name[0] = CONTAINER_MARK;
-  text_copy(n->name + 1, NAME_SIZE - 1, name);
+  text_copy(n->name + 1, NAME_SIZE - 1, container.name);
   n->done = true;
 }
 
 static void try_script(struct naming *n) {
-  const struct buffer *cmdline = read_file(n, "cmdline", FILE_LIMIT, true);
+  const struct buffer *cmdline = read_file(n, "cmdline", true);
 
   n->done |= cmdline && script_name_parse(cmdline, n->name);
 }
 
 static void use_comm_or_cgroup(struct naming *n, bool by_cgroup) {
   if (by_cgroup || !n->name[0]) {
-    struct buffer *text =
-        read_file(n, by_cgroup ? "cgroup" : "comm", ATTRIBUTE_LIMIT, false);
+    struct buffer *text = read_file(n, by_cgroup ? "cgroup" : "comm", false);
 
     if (text && !process_name_parse(text->data, by_cgroup, n->name))
       n->cause =
@@ -198,18 +193,13 @@ static void use_comm_or_cgroup(struct naming *n, bool by_cgroup) {
 }
 
 struct cause process_name_read(struct reader_ctx *ctx,
-                               struct container_names *containers, unsigned pid,
+                               struct containers *containers, unsigned pid,
                                char name[NAME_SIZE]) {
   enum processes_by by = ctx->settings->processes_by;
   struct naming n = {.ctx = ctx, .pid = pid};
 
   n.name = name;
 
-  /* PID 0 is the kernel, which has no files. */
-  if (pid == 0) {
-    process_name_drop_pid(name, pid);
-    return n.cause;
-  }
   if (by == BY_CONTAINER)
     try_container(&n, containers);
   if (!n.done && (by == BY_CONTAINER || by == BY_SCRIPT))

@@ -14,12 +14,13 @@
 /* Names a process as the option ProcessesBy says. `name` holds the name that
  * the driver gave, or "". A process that has ended gets the name "". */
 struct cause process_name_read(struct reader_ctx *ctx,
-                               struct container_names *containers, unsigned pid,
+                               struct containers *containers, unsigned pid,
                                char name[NAME_SIZE]);
 
-/* Finds a container's id in the text of /proc/PID/cgroup, and changes the text.
- * Returns NULL if there is none. */
-const char *process_container_id(char *text);
+/* Finds a container's id in a cgroup's path, or in all of /proc/PID/cgroup, and
+ * ends the text after it. Of nested containers, it finds the outermost. Returns
+ * NULL if there is none. */
+const char *process_container_id(char *path);
 
 /* Parses /proc/PID/comm or /proc/PID/cgroup, and changes `text`. A cgroup
  * becomes "container_" and a short id, or the name of a systemd unit without

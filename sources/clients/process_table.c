@@ -155,6 +155,26 @@ static struct process_use *next_in_rank(struct process_table *table,
   return best;
 }
 
+/* Without this, a stream of large, short jobs would take every free place, and
+ * a smaller service would never get one. */
+static void serve_largest_claim(struct reader_ctx *ctx,
+                                const struct process_table *table) {
+  const struct process_use *first = NULL;
+  char unused[LABEL_SIZE];
+  double largest = 0;
+
+  for (size_t i = 0; i < table->count; i++) {
+    double claim = *process_label_claim(ctx->history, table->process[i].name);
+
+    if (claim > largest && table->process[i].name[0]) {
+      largest = claim;
+      first = &table->process[i];
+    }
+  }
+  if (first)
+    label_for(ctx, first, unused);
+}
+
 void process_table_emit(struct reader_ctx *ctx, struct process_table *table,
                         enum metric metric) {
   struct process_use rest = {0};
@@ -165,6 +185,7 @@ void process_table_emit(struct reader_ctx *ctx, struct process_table *table,
     process_emit_other(ctx, metric, NAN);
     return;
   }
+  serve_largest_claim(ctx, table);
   for (unsigned places = ctx->settings->top_processes;
        places > 0 && (process = next_in_rank(table, metric));) {
     char own[LABEL_SIZE];
@@ -175,6 +196,7 @@ void process_table_emit(struct reader_ctx *ctx, struct process_table *table,
       emit_labelled(ctx, metric, label, figure(process, metric));
       places--;
     } else {
+      *process_label_claim(ctx->history, process->name) += process->memory;
       add_use(&rest, process);
     }
   }

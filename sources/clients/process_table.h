@@ -28,7 +28,7 @@ struct process_table {
   struct process_use *process;
   size_t count, capacity;
   struct cause failure; /* if it has a fault, nothing is sent */
-  struct container_names containers;
+  struct containers containers;
 };
 
 /* The name is `length` bytes, without the spaces that pad it on the left. */

@@ -13,13 +13,15 @@
   "nodejs node ruby perl php luajit lua julia dotnet mono "
 
 /* How the options begin that do not take the next argument. */
-#define JAVA_OPTIONS "-jar -D -X -ea -server -javaagent: --add-opens= "
+#define JAVA_OPTIONS "-jar -D -X -ea -server "
 #define NODE_OPTIONS "--max-old-space-size= --no- --enable-source-maps "
 #define JAVA_PATH_OPTIONS "-cp -classpath "
 
 #define PYTHON_FLAGS "bBdEiIOPqRsStuvx"
 
-const char *cmdline_next(const struct buffer *cmdline, const char *argument) {
+/* After the last argument, it returns "". */
+static const char *cmdline_next(const struct buffer *cmdline,
+                                const char *argument) {
   const char *end = argument + strlen(argument);
 
   return end + (end < cmdline->data + cmdline->size);
@@ -97,9 +99,11 @@ bool script_name_parse(const struct buffer *cmdline, char name[NAME_SIZE]) {
   else
     return false;
 
+  const char *file = last_part(script);
+
   /* Java reads more arguments from an @file. */
-  if (*script == '-' || *script == '@' || !*last_part(script))
+  if (*script == '-' || *script == '@' || !*file)
     return false;
-  process_label_shorten(name, last_part(script));
+  process_label_shorten(name, file);
   return true;
 }

@@ -9,7 +9,4 @@
  * known interpreter, or if it is not certain which argument is the script. */
 bool script_name_parse(const struct buffer *cmdline, char name[NAME_SIZE]);
 
-/* The argument after this one. After the last, it returns "". */
-const char *cmdline_next(const struct buffer *cmdline, const char *argument);
-
 #endif
