@@ -1,6 +1,7 @@
 #include "plugin/cli/setup.h"
 
 #include "plugin/board/limits.h"
+#include "plugin/check/options_from_config.h"
 #include "sources/core/registry.h"
 #include "sources/util/parse.h"
 
@@ -46,21 +47,29 @@ void setup_configure(struct setup *setup) {
   struct options *options = &setup->options;
   char error_text[MESSAGE_SIZE];
 
+  /* `check` must have the options that the plugin would have, and no others. */
+  bool checks = arguments->command == COMMAND_CHECK;
+
   if (!registry_check(error_text))
     fail(EXIT_FAILURE, "%s", error_text);
   options_init(options);
-  prefer_bridges_next_to_command(options);
+  if (!checks)
+    prefer_bridges_next_to_command(options);
   if (arguments->root)
     set_root(options, arguments->root);
   boards_are_trusted = arguments->trust_board;
   if (arguments->board) {
     setup->board = board_load(arguments->board, error_text);
-    if (!setup->board || !board_options(setup->board, options, error_text))
+    if (!setup->board ||
+        (!checks && !board_options(setup->board, options, error_text)))
       fail(EXIT_FAILURE, "%s: %s", arguments->board, error_text);
   }
+  options_from_config(setup);
   for (size_t i = 0; i < arguments->settings; i++)
     set_option(options, arguments->setting[i].word,
                arguments->setting[i].words);
+  if (arguments->command == COMMAND_CAPTURE)
+    copy_config_to_arguments(setup);
 
   /* A board does not change between its frames, so one sample is enough. */
   if (setup->board || arguments->command == COMMAND_CAPTURE)

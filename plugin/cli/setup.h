@@ -4,6 +4,7 @@
 #define GPU_CLI_SETUP_H
 
 #include "plugin/board/board.h"
+#include "plugin/check/config.h"
 #include "plugin/cli/arguments.h"
 #include "plugin/collector/collector.h"
 
@@ -15,9 +16,17 @@ struct setup {
   struct host host;
   struct board *board;     /* NULL without --board */
   struct machine *machine; /* the board's, or the host's */
+  struct config config;    /* collectd's; its path is NULL if none was read */
+
+  /* `top` goes on if the default configuration is unreadable or wrong. This
+   * then says so, in one printable line. Otherwise it is empty. */
+  char config_warning[MESSAGE_SIZE];
 };
 
-/* Fills in the rest from the arguments. Exits if one of them is wrong. */
+/* Fills in the rest from the arguments. Exits if one of them is wrong. The
+ * options come from the board, then from collectd's configuration, and then
+ * from the flags. For `check`, the faults of the configuration are left in its
+ * findings. */
 void setup_configure(struct setup *setup);
 
 /* Ends the collector, and any read of the board that hangs. */

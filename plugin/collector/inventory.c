@@ -5,15 +5,14 @@
 #include <string.h>
 #include <strings.h>
 
-static void numbered_name(char name[NAME_SIZE], const struct device *device) {
+void device_numbered_name(char name[NAME_SIZE], const struct device *device) {
   snprintf(name, NAME_SIZE, "%s%u", device->gpu.driver->family, device->number);
 }
 
-static bool is_alias_of(const struct alias *alias,
-                        const struct device *device) {
+bool device_has_alias(const struct device *device, const struct alias *alias) {
   char numbered[NAME_SIZE];
 
-  numbered_name(numbered, device);
+  device_numbered_name(numbered, device);
   return strcasecmp(alias->gpu, device->gpu.address) == 0 ||
          strcasecmp(alias->gpu, numbered) == 0;
 }
@@ -22,22 +21,22 @@ static bool is_alias_of(const struct alias *alias,
 static bool take_name(struct device *device, const struct options *options) {
   bool available = true;
 
-  numbered_name(device->instance, device);
+  device_numbered_name(device->instance, device);
   for (size_t i = 0; i < options->aliases; i++) {
     const struct alias *alias = &options->alias[i];
 
-    if (is_alias_of(alias, device))
+    if (device_has_alias(device, alias))
       return text_copy(device->instance, NAME_SIZE, alias->name);
     available &= strcmp(alias->name, device->instance) != 0;
   }
   return available;
 }
 
-static bool selects(const struct selector *selector,
-                    const struct device *device) {
+bool device_matches(const struct device *device,
+                    const struct selector *selector) {
   char numbered[NAME_SIZE];
 
-  numbered_name(numbered, device);
+  device_numbered_name(numbered, device);
   return selector_matches(selector, device->instance) ||
          selector_matches(selector, numbered) ||
          selector_matches(selector, device->gpu.address);
@@ -48,7 +47,7 @@ static bool is_selected(const struct device *device,
   bool listed = false;
 
   for (size_t i = 0; i < options->selectors; i++)
-    listed |= selects(options->selector[i], device);
+    listed |= device_matches(device, options->selector[i]);
   return options->selectors == 0 || listed != options->ignore_selected;
 }
 
@@ -153,7 +152,7 @@ static void warn_of_unused_options(const struct inventory *inventory,
     bool used = false;
 
     for (size_t j = 0; j < inventory->count; j++)
-      used |= selects(options->selector[i], inventory->device[j]);
+      used |= device_matches(inventory->device[j], options->selector[i]);
     if (!used)
       sink_log(sink, LEVEL_WARNING, NULL, "Device \"%s\" matches no GPU so far",
                options->selector[i]->text);
@@ -163,7 +162,7 @@ static void warn_of_unused_options(const struct inventory *inventory,
     const char *taken = NULL;
 
     for (size_t j = 0; j < inventory->count; j++)
-      if (is_alias_of(alias, inventory->device[j]))
+      if (device_has_alias(inventory->device[j], alias))
         taken = inventory->device[j]->instance;
     if (!taken)
       sink_log(sink, LEVEL_WARNING, NULL, "Alias \"%s\" matches no GPU so far",

@@ -57,4 +57,12 @@ bool inventory_update(struct inventory *inventory,
 
 void inventory_free(struct inventory *inventory);
 
+/* Its name without an alias, such as amd0. */
+void device_numbered_name(char name[NAME_SIZE], const struct device *device);
+
+/* Does the Alias, or the value of Device, name this GPU? */
+bool device_has_alias(const struct device *device, const struct alias *alias);
+bool device_matches(const struct device *device,
+                    const struct selector *selector);
+
 #endif

@@ -1,7 +1,7 @@
 # `make fuzz` runs each fuzzer for FUZZ_SECONDS, under ASan and UBSan. The seed
 # is fixed unless FUZZ_SEED is 0. An input that fails is left in $(BUILD)/fuzz/.
 
-FUZZERS := files formats board capture trace
+FUZZERS := files formats board capture trace config
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 10
 FUZZ_SEED ?= 1
@@ -21,6 +21,10 @@ $(FUZZERS:%=$(BUILD)/fuzz/%): $(BUILD)/fuzz/%: $(BUILD)/fuzzed/tests/fuzz/%.o \
 		$(CORE))
 	@mkdir -p $(@D)/$*.corpus
 	$(FUZZ_CC) -pthread $(FUZZ_FLAGS) -fsanitize=fuzzer -o $@ $^
+
+# Not include.c: an input must not lead to this machine's files.
+$(BUILD)/fuzz/config: $(call fuzzed,$(patsubst %,plugin/check/%.c, \
+		scanner parser config apply choices findings))
 
 .PHONY: fuzz
 fuzz: $(FUZZERS:%=fuzz-%)
