@@ -38,7 +38,7 @@ static bool set_or_undo(struct options *options, const char *key,
 static void report_unknown_option(const struct item *line,
                                   struct findings *findings) {
   struct finding *finding =
-      add_finding(findings, SEVERITY_FATAL, line->place,
+      add_finding(findings, FINDING_FATAL, line->place,
                   "%.64s: <Plugin gpu> has no such option", line->key);
 
   if (item_is(line, "Interval"))
@@ -66,7 +66,7 @@ static bool apply_groups(struct options *options, const struct item *line,
     valid = false;
 
     struct finding *finding =
-        add_finding(findings, SEVERITY_FATAL, line->place,
+        add_finding(findings, FINDING_FATAL, line->place,
                     "%s \"%.200s\": no such group can be switched", line->key,
                     line->value[i]);
 
@@ -87,7 +87,7 @@ bool apply_line(struct options *options, const struct item *line,
     return false;
   }
   if (line->inner > 0 || line->values > OPTION_VALUES_MAX) {
-    set_cure(add_finding(findings, SEVERITY_FATAL, line->place,
+    set_cure(add_finding(findings, FINDING_FATAL, line->place,
                          "%s: the plugin takes no block, and at most %d values",
                          line->key, OPTION_VALUES_MAX),
              "write it as one or more plain lines");
@@ -98,7 +98,7 @@ bool apply_line(struct options *options, const struct item *line,
   if (set_or_undo(options, line->key, line->value, line->values, error_text))
     return true;
 
-  set_cure(add_finding(findings, SEVERITY_FATAL, line->place, "%s", error_text),
+  set_cure(add_finding(findings, FINDING_FATAL, line->place, "%s", error_text),
            line->needs_quotes
                ? "put text in double quotes, and write a fraction as 0.5; "
                  "collectd splits a bare value at punctuation"

@@ -36,7 +36,7 @@ static void print_findings(const struct findings *findings) {
 
     place_text(place, finding->place);
     print_line("%s: %s%s", place,
-               finding->severity == SEVERITY_NOTE ? "note: " : "",
+               finding->level == FINDING_NOTE ? "note: " : "",
                finding->problem);
     print_line("  cure: %s", finding->cure);
   }
@@ -101,8 +101,8 @@ static void print_verdict(const struct setup *setup, size_t problems) {
  * could not be read and may hold the line. */
 static void require_plugin(struct config *config) {
   if (!config->load && config->lines == 0 &&
-      findings_count(&config->findings, SEVERITY_FATAL) == 0)
-    set_cure(add_finding(&config->findings, SEVERITY_PROBLEM,
+      findings_count(&config->findings, FINDING_FATAL) == 0)
+    set_cure(add_finding(&config->findings, FINDING_PROBLEM,
                          (struct place){config->path},
                          "neither this nor any file that it includes loads "
                          "the plugin"),
@@ -110,9 +110,10 @@ static void require_plugin(struct config *config) {
 }
 
 int check_run(struct setup *setup) {
-  struct config *config = &setup->config;
-
   setup_configure(setup);
+
+  struct config *config = setup->config;
+
   require_plugin(config);
 
   double patience = TIMEOUTS_TO_WAIT * setup->options.timeout;
@@ -121,13 +122,13 @@ int check_run(struct setup *setup) {
                  patience > PATIENCE_MIN ? patience : PATIENCE_MIN))
     judge_options(setup, &survey);
   else
-    set_cure(add_finding(&config->findings, SEVERITY_PROBLEM,
+    set_cure(add_finding(&config->findings, FINDING_PROBLEM,
                          (struct place){config->path},
                          "it was not held against this machine, because a "
                          "driver's file does not answer"),
              "look in the kernel's log; `collectd-gpu explain` names the GPU");
 
-  size_t problems = findings_count(&config->findings, SEVERITY_PROBLEM);
+  size_t problems = findings_count(&config->findings, FINDING_PROBLEM);
 
   print_findings(&config->findings);
   if (problems == 0 && config->load)

@@ -48,7 +48,7 @@ static void check_plugin_name(struct reading *r, const struct item *item) {
 
   if (strcasecmp(name, "gpu.so") == 0 ||
       (spelling_distance(name, "gpu") == 1 && !is_choice(name, "cpu, gps")))
-    set_cure(add_finding(r->findings, SEVERITY_PROBLEM, item->place,
+    set_cure(add_finding(r->findings, FINDING_PROBLEM, item->place,
                          "%s \"%s\": collectd has no such plugin", item->key,
                          name),
              "write gpu, if that is what you meant");
@@ -75,7 +75,7 @@ static void check_plugin_file(struct reading *r, const struct item *load) {
   if (found)
     return;
   place_text(named_at, r->plugin_dir->place);
-  set_cure(add_finding(r->findings, SEVERITY_PROBLEM, load->place,
+  set_cure(add_finding(r->findings, FINDING_PROBLEM, load->place,
                        "collectd will not start: gpu.so is %s %s",
                        count > 0 ? "not a regular file in" : "not in", dir),
            "copy gpu.so there, or change PluginDir at %s", named_at);
@@ -101,7 +101,7 @@ static const struct item *read_load_options(struct reading *r,
        option = item_after(option)) {
     if (!is_choice(option->key, LOAD_OPTIONS)) {
       struct finding *finding = add_finding(
-          r->findings, SEVERITY_PROBLEM, option->place,
+          r->findings, FINDING_PROBLEM, option->place,
           "%.64s: collectd ignores this in <LoadPlugin gpu>", option->key);
 
       if (is_plugin_option(option->key))
@@ -114,7 +114,7 @@ static const struct item *read_load_options(struct reading *r,
                strtod(option->value[0], NULL) > 0) {
       interval = option;
     } else {
-      set_cure(add_finding(r->findings, SEVERITY_PROBLEM, option->place,
+      set_cure(add_finding(r->findings, FINDING_PROBLEM, option->place,
                            "collectd ignores this Interval"),
                "write a number of seconds above 0, with no unit or quotes");
     }
@@ -129,7 +129,7 @@ static void report_lost_interval(struct reading *r, const struct item *interval,
   if (strtod(interval->value[0], NULL) == r->config->interval)
     return;
   place_text(loaded_at, r->config->load->place);
-  set_cure(add_finding(r->findings, SEVERITY_PROBLEM, interval->place,
+  set_cure(add_finding(r->findings, FINDING_PROBLEM, interval->place,
                        "Interval %.64s is lost: the plugin was already loaded "
                        "at %s, with an interval of %g s",
                        interval->value[0], loaded_at, r->config->interval),
@@ -138,7 +138,7 @@ static void report_lost_interval(struct reading *r, const struct item *interval,
 
 static void read_load(struct reading *r, const struct item *item) {
   if (!item_has_one_string(item)) {
-    set_cure(add_finding(r->findings, SEVERITY_FATAL, item->place,
+    set_cure(add_finding(r->findings, FINDING_FATAL, item->place,
                          "collectd will not start: LoadPlugin takes one name"),
              "write one line for each plugin, as in LoadPlugin gpu");
     return;
@@ -162,7 +162,7 @@ static void read_plugin_block(struct reading *r, const struct item *block) {
   struct config *config = r->config;
 
   if (!item_begins_with_string(block)) {
-    set_cure(add_finding(r->findings, SEVERITY_FATAL, block->place,
+    set_cure(add_finding(r->findings, FINDING_FATAL, block->place,
                          "collectd will not start: <Plugin> has no name"),
              "name the plugin, as in <Plugin gpu>");
     return;
@@ -174,12 +174,12 @@ static void read_plugin_block(struct reading *r, const struct item *block) {
   if (!config->load && r->auto_load)
     load_plugin(r, block, NULL);
   if (!config->load)
-    set_cure(add_finding(r->findings, SEVERITY_PROBLEM, block->place,
+    set_cure(add_finding(r->findings, FINDING_PROBLEM, block->place,
                          "collectd ignores this block, because the plugin has "
                          "not been loaded yet"),
              "put LoadPlugin gpu before it; files are read in order of name");
   if (block->values > 1)
-    set_cure(add_finding(r->findings, SEVERITY_FATAL, block->place,
+    set_cure(add_finding(r->findings, FINDING_FATAL, block->place,
                          "<Plugin gpu> takes no second name"),
              "remove the name, and select GPUs with Device");
 
@@ -199,7 +199,7 @@ static void read_interval(struct reading *r, const struct item *item) {
   r->interval = valid ? seconds : DEFAULT_INTERVAL;
   r->last_interval = valid ? item : NULL;
   if (!valid)
-    set_cure(add_finding(r->findings, SEVERITY_PROBLEM, item->place,
+    set_cure(add_finding(r->findings, FINDING_PROBLEM, item->place,
                          "Interval \"%.64s\": collectd uses %d s instead",
                          item->value[0], DEFAULT_INTERVAL),
              "write a number of seconds above 0, with no unit");
@@ -207,7 +207,7 @@ static void read_interval(struct reading *r, const struct item *item) {
 
 static void read_global_option(struct reading *r, const struct item *item) {
   if (item->values != 1)
-    set_cure(add_finding(r->findings, SEVERITY_FATAL, item->place,
+    set_cure(add_finding(r->findings, FINDING_FATAL, item->place,
                          "collectd will not start: %s takes one value",
                          item->key),
              "put text in double quotes, and write a fraction as 0.5");
@@ -218,7 +218,7 @@ static void read_global_option(struct reading *r, const struct item *item) {
   else if (item_is(item, "PluginDir"))
     r->plugin_dir = item;
   else if (item_is(item, "Timeout") && strtol(item->value[0], NULL, 10) < 2)
-    set_cure(add_finding(r->findings, SEVERITY_PROBLEM, item->place,
+    set_cure(add_finding(r->findings, FINDING_PROBLEM, item->place,
                          "collectd will not start: its own Timeout counts "
                          "intervals, and must be 2 or more"),
              "if you meant the plugin's Timeout, " MOVE_TO_PLUGIN_BLOCK);
@@ -226,7 +226,7 @@ static void read_global_option(struct reading *r, const struct item *item) {
 
 static void report_unknown_key(struct reading *r, const struct item *item) {
   struct finding *finding = add_finding(
-      r->findings, SEVERITY_PROBLEM, item->place,
+      r->findings, FINDING_PROBLEM, item->place,
       "%.64s: collectd has no such %s, and ignores it without a message",
       item->key, item->inner ? "block" : "option");
 

@@ -7,6 +7,7 @@
 #ifndef GPU_CHECK_DRY_MACHINE_H
 #define GPU_CHECK_DRY_MACHINE_H
 
+#include "plugin/check/config.h"
 #include "plugin/check/rights.h"
 #include "plugin/cli/setup.h"
 

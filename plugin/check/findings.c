@@ -20,10 +20,10 @@ static int compare_places(struct place a, struct place b) {
   return order ? order : (a.line > b.line) - (a.line < b.line);
 }
 
-struct finding *add_finding(struct findings *findings, enum severity severity,
+struct finding *add_finding(struct findings *findings, enum finding_level level,
                             struct place place, const char *format, ...) {
   static struct finding discarded;
-  struct finding finding = {place, severity};
+  struct finding finding = {place, level};
   size_t at = findings->count;
   va_list arguments;
 
@@ -67,11 +67,12 @@ void place_text(char text[MESSAGE_SIZE], struct place place) {
     text_copy(text, MESSAGE_SIZE, place.file);
 }
 
-size_t findings_count(const struct findings *findings, enum severity at_least) {
+size_t findings_count(const struct findings *findings,
+                      enum finding_level at_least) {
   size_t count = 0;
 
   for (size_t i = 0; i < findings->count; i++)
-    count += findings->item[i].severity >= at_least;
+    count += findings->item[i].level >= at_least;
   return count;
 }
 

@@ -9,15 +9,15 @@ struct place {
   unsigned line; /* from 1; 0 for the file as a whole */
 };
 
-enum severity {
-  SEVERITY_NOTE,    /* worth knowing, but not a fault */
-  SEVERITY_PROBLEM, /* the plugin does not do what the configuration asks */
-  SEVERITY_FATAL,   /* a file cannot be read, or an option is refused */
+enum finding_level {
+  FINDING_NOTE,    /* worth knowing, but not a fault */
+  FINDING_PROBLEM, /* the plugin does not do what the configuration asks */
+  FINDING_FATAL,   /* a file cannot be read, or an option is refused */
 };
 
 struct finding {
   struct place place;
-  enum severity severity;
+  enum finding_level level;
   char problem[MESSAGE_SIZE];
   char cure[MESSAGE_SIZE];
 };
@@ -32,7 +32,7 @@ struct findings {
 enum { FINDINGS_MAX = 1000 };
 
 /* Adds a problem. The result is for set_cure(), until the next call. */
-struct finding *add_finding(struct findings *findings, enum severity severity,
+struct finding *add_finding(struct findings *findings, enum finding_level level,
                             struct place place, const char *format, ...)
     PRINTF_LIKE(4);
 void set_cure(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);
@@ -40,7 +40,8 @@ void set_cure(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);
 /* Writes "FILE:LINE", or "FILE" alone. */
 void place_text(char text[MESSAGE_SIZE], struct place place);
 
-size_t findings_count(const struct findings *findings, enum severity at_least);
+size_t findings_count(const struct findings *findings,
+                      enum finding_level at_least);
 void findings_free(struct findings *findings);
 
 /* Returns its argument, or exits if that is NULL. The configuration is read

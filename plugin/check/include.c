@@ -50,11 +50,11 @@ static bool passes_filter(const char *path, const struct include *include) {
 static void report_error(struct walk *walk, const char *path,
                          const struct include *include, int error) {
   bool included = include->place.line > 0;
-  struct finding *finding = add_finding(
-      walk->findings,
-      included && error == ENOENT ? SEVERITY_PROBLEM : SEVERITY_FATAL,
-      include->place, "cannot read %s: %s", included ? path : "it",
-      strerror(error));
+  struct finding *finding =
+      add_finding(walk->findings,
+                  included && error == ENOENT ? FINDING_PROBLEM : FINDING_FATAL,
+                  include->place, "cannot read %s: %s", included ? path : "it",
+                  strerror(error));
 
   if (error == EACCES)
     set_cure(finding, "run this command as root, or as collectd's user");
@@ -65,7 +65,7 @@ static void report_error(struct walk *walk, const char *path,
 }
 
 static void report_runaway(struct walk *walk, const struct include *include) {
-  set_cure(add_finding(walk->findings, SEVERITY_FATAL, include->place,
+  set_cure(add_finding(walk->findings, FINDING_FATAL, include->place,
                        "the configuration has more than %d files or %d MiB",
                        PATHS_MAX, BYTES_MAX >> 20),
            "look for a file or directory that includes itself");
@@ -81,7 +81,7 @@ static void read_expanded(struct walk *walk, const char *pattern,
   wordexp_t words;
 
   if (wordexp(pattern, &words, WRDE_NOCMD) != 0) {
-    set_cure(add_finding(walk->findings, SEVERITY_FATAL, include->place,
+    set_cure(add_finding(walk->findings, FINDING_FATAL, include->place,
                          "collectd cannot expand the path %s", pattern),
              "use a path without quotes or any of |&;<>(){}`");
     return;
@@ -101,25 +101,25 @@ static void follow_include(struct walk *walk, const struct item *item,
     if (item_is(option, "Filter") && item_has_one_string(option))
       include.filter = option->value[0];
     else
-      set_cure(add_finding(walk->findings, SEVERITY_PROBLEM, option->place,
+      set_cure(add_finding(walk->findings, FINDING_PROBLEM, option->place,
                            "%.64s: collectd ignores this line of <Include>",
                            option->key),
                "the only option here has the form Filter \"*.conf\"");
 
   if (!item_has_one_string(item)) {
-    set_cure(add_finding(walk->findings, SEVERITY_PROBLEM, item->place,
+    set_cure(add_finding(walk->findings, FINDING_PROBLEM, item->place,
                          "collectd ignores this Include: it takes one path"),
              "write one Include for each path, with the path in quotes");
     return;
   }
   if (include.depth == DEPTH_MAX) {
-    set_cure(add_finding(walk->findings, SEVERITY_FATAL, item->place,
+    set_cure(add_finding(walk->findings, FINDING_FATAL, item->place,
                          "Include is nested more than %d deep", DEPTH_MAX - 1),
              "look for a file that includes itself, or its own directory");
     return;
   }
   if (!strchr("/~$", item->value[0][0]))
-    set_cure(add_finding(walk->findings, SEVERITY_NOTE, item->place,
+    set_cure(add_finding(walk->findings, FINDING_NOTE, item->place,
                          "collectd looks for this path in the directory where "
                          "it is started, not next to this file"),
              "write the full path");
@@ -210,7 +210,7 @@ static void read_directory(struct walk *walk, const char *dir,
     if (!strpbrk(path, SHELL_CHARACTERS))
       read_path(walk, path, &inside);
     else if (passes_filter(path, include))
-      set_cure(add_finding(walk->findings, SEVERITY_PROBLEM, include->place,
+      set_cure(add_finding(walk->findings, FINDING_PROBLEM, include->place,
                            "collectd does not read %s, because it expands the "
                            "path as a shell would",
                            path),
@@ -243,7 +243,7 @@ static void read_path(struct walk *walk, const char *path,
   } else if (wanted) {
     read_file(walk, path, include);
   } else if (!include->in_directory) {
-    set_cure(add_finding(walk->findings, SEVERITY_FATAL, include->place,
+    set_cure(add_finding(walk->findings, FINDING_FATAL, include->place,
                          "%s does not pass the Filter, which collectd takes "
                          "for an error unless Include names a directory",
                          path),

@@ -28,7 +28,7 @@ static bool has_word(const char *const *words, size_t count, const char *word) {
 static struct place place_of(const struct judge *j, const char *key,
                              const char *value) {
   const struct arguments *arguments = &j->setup->arguments;
-  const struct config *config = &j->setup->config;
+  const struct config *config = j->setup->config;
   struct place place = {0};
 
   for (size_t i = 0; i < config->lines; i++) {
@@ -50,14 +50,14 @@ static struct place place_of(const struct judge *j, const char *key,
 
 /* For what no line has asked for. */
 static struct place default_place(const struct judge *j) {
-  const struct config *config = &j->setup->config;
+  const struct config *config = j->setup->config;
 
   return config->load ? config->load->place : (struct place){config->path};
 }
 
 static struct finding *report_value(struct judge *j, const char *key,
                                     const char *value, const char *problem) {
-  return add_finding(j->findings, SEVERITY_PROBLEM, place_of(j, key, value),
+  return add_finding(j->findings, FINDING_PROBLEM, place_of(j, key, value),
                      "%s \"%s\": %s", key, value, problem);
 }
 
@@ -96,7 +96,7 @@ static void judge_devices(struct judge *j) {
     all_match &= matches;
   }
   if (options->selectors && all_match && !any_selected)
-    set_cure(add_finding(j->findings, SEVERITY_NOTE,
+    set_cure(add_finding(j->findings, FINDING_NOTE,
                          place_of(j, "Device", options->selector[0]->text),
                          "with IgnoreSelected, no GPU is left"),
              "remove IgnoreSelected, if these are the GPUs that you want");
@@ -214,7 +214,7 @@ static void judge_collect(struct judge *j, enum group g) {
       never = group->never;
     if (obstacle->problem[0])
       set_cure(add_finding(
-                   j->findings, SEVERITY_PROBLEM, place_of(j, "Collect", name),
+                   j->findings, FINDING_PROBLEM, place_of(j, "Collect", name),
                    "Collect \"%s\": %s gives %s of it: %s", name,
                    gpu->device->instance,
                    group->available ? "only part" : "none", obstacle->problem),
@@ -251,7 +251,7 @@ static void judge_default_groups(struct judge *j, const struct gpu_survey *gpu,
         left &= ~group_bit(g);
       }
     set_cure(
-        add_finding(j->findings, has_no_load ? SEVERITY_PROBLEM : SEVERITY_NOTE,
+        add_finding(j->findings, has_no_load ? FINDING_PROBLEM : FINDING_NOTE,
                     default_place(j), "%s %s %s: %s", gpu->device->instance,
                     available ? "may give only part of" : "gives nothing for",
                     names, obstacle->problem),
@@ -261,10 +261,10 @@ static void judge_default_groups(struct judge *j, const struct gpu_survey *gpu,
 
 void judge_options(struct setup *setup, const struct survey *survey) {
   struct judge j = {setup, survey, &survey->inventory, &setup->options.settings,
-                    &setup->config.findings};
+                    &setup->config->findings};
 
   if (survey->discovery.no_sysfs)
-    set_cure(add_finding(j.findings, SEVERITY_PROBLEM, default_place(&j),
+    set_cure(add_finding(j.findings, FINDING_PROBLEM, default_place(&j),
                          "there is no sysfs at %s/sys", setup->options.root),
              "set Root to the directory that holds sys/, or mount sysfs");
   judge_devices(&j);

@@ -1,6 +1,7 @@
 #include "plugin/check/options_from_config.h"
 
 #include "plugin/check/apply.h"
+#include "plugin/check/config.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -87,7 +88,7 @@ static bool is_overridden(const struct setup *setup, size_t board_aliases,
  * so its blocks are used. */
 static void apply_lines(struct setup *setup) {
   static struct options unused;
-  struct config *config = &setup->config;
+  struct config *config = setup->config;
   size_t board_aliases = setup->options.aliases;
 
   for (size_t i = 0; i < config->lines; i++) {
@@ -102,35 +103,37 @@ static void apply_lines(struct setup *setup) {
 }
 
 static void warn_of_findings(const struct findings *findings,
-                             enum severity at_least) {
+                             enum finding_level at_least) {
   char place[MESSAGE_SIZE];
 
   for (size_t i = 0; i < findings->count; i++) {
     const struct finding *finding = &findings->item[i];
 
     place_text(place, finding->place);
-    if (finding->severity >= at_least)
+    if (finding->level >= at_least)
       print_warning("%s: %s; %s", place, finding->problem, finding->cure);
   }
 }
 
 void options_from_config(struct setup *setup) {
   const struct arguments *arguments = &setup->arguments;
-  const struct findings *findings = &setup->config.findings;
+  static struct config config;
+  const struct findings *findings = &config.findings;
   const char *path = choose_file(arguments);
 
   if (!path)
     return;
-  setup->config.path = path;
-  config_files_read(&setup->config.files, path, &setup->config.findings);
-  config_interpret(&setup->config);
+  setup->config = &config;
+  config.path = path;
+  config_files_read(&config.files, path, &config.findings);
+  config_interpret(&config);
   apply_lines(setup);
   if (arguments->command == COMMAND_CHECK)
     return;
 
   warn_of_findings(findings,
-                   arguments->config ? SEVERITY_PROBLEM : SEVERITY_FATAL);
-  if (findings_count(findings, SEVERITY_FATAL) == 0)
+                   arguments->config ? FINDING_PROBLEM : FINDING_FATAL);
+  if (findings_count(findings, FINDING_FATAL) == 0)
     return;
   if (arguments->config)
     exit(EXIT_FAILURE);
@@ -141,10 +144,10 @@ void options_from_config(struct setup *setup) {
 
 void copy_config_to_arguments(struct setup *setup) {
   struct arguments *arguments = &setup->arguments;
-  const struct config *config = &setup->config;
+  const struct config *config = setup->config;
   size_t at = 0;
 
-  for (size_t i = 0; i < config->lines; i++) {
+  for (size_t i = 0; config && i < config->lines; i++) {
     const struct item *line = config->line[i].item;
     struct option_argument *setting = &arguments->setting[at];
 

@@ -90,8 +90,8 @@ static void syntax_error(struct parser *p, const char *problem,
     problem = "a string is not closed on this line";
     cure = "add the missing quote";
   }
-  set_cure(add_finding(p->findings, SEVERITY_FATAL, p->place,
-                       "syntax error: %s", problem),
+  set_cure(add_finding(p->findings, FINDING_FATAL, p->place, "syntax error: %s",
+                       problem),
            "%s", cure);
 }
 
@@ -167,7 +167,7 @@ static void close_block(struct parser *p) {
     const struct item *block = innermost_block(p);
 
     if (strcmp(block->key, key) != 0)
-      set_cure(add_finding(p->findings, SEVERITY_FATAL, p->place,
+      set_cure(add_finding(p->findings, FINDING_FATAL, p->place,
                            "syntax error: </%.64s> does not match <%.64s> in "
                            "line %u",
                            key, block->key, block->place.line),
@@ -194,7 +194,7 @@ static void parse_line(struct parser *p) {
     return;
   }
   if (first == ';')
-    set_cure(add_finding(p->findings, SEVERITY_PROBLEM, p->place,
+    set_cure(add_finding(p->findings, FINDING_PROBLEM, p->place,
                          "collectd drops the ; and uses the rest of the line"),
              "begin a comment with #");
   if (closes)
@@ -216,7 +216,7 @@ void parse_config(const char *file, const char *text, size_t size,
   if (strlen(text) < size) {
     for (; *text; text++)
       p.place.line += *text == '\n';
-    set_cure(add_finding(findings, SEVERITY_FATAL, p.place,
+    set_cure(add_finding(findings, FINDING_FATAL, p.place,
                          "there is a NUL byte: the file is damaged, or UTF-16"),
              "save it as plain text, in UTF-8");
     return;
@@ -233,7 +233,7 @@ void parse_config(const char *file, const char *text, size_t size,
   for (; p.depth > 0; end_block(&p)) {
     const struct item *block = innermost_block(&p);
 
-    set_cure(add_finding(findings, SEVERITY_FATAL, block->place,
+    set_cure(add_finding(findings, FINDING_FATAL, block->place,
                          "syntax error: <%.64s> is never closed", block->key),
              "add </%.64s> after its last line", block->key);
   }

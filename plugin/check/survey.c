@@ -76,7 +76,7 @@ static void run_reader(struct task *task, struct dry_machine *dry) {
 
   ctx->shared = allocated(calloc(1, reader->shared_size + 1));
   ctx->first = true;
-  ctx->interval = dry->setup->config.interval;
+  ctx->interval = dry->setup->config->interval;
   ctx->timeout = dry->setup->options.timeout;
   task->open = true;
   dry->bridge_obstacle.problem[0] = '\0';
@@ -172,6 +172,7 @@ static void survey_machine(void *data) {
   struct inventory *inventory = &survey->inventory;
 
   survey->discovery.context.machine = &survey->dry.machine;
+  survey->discovery.context.reader.settings = &options->settings;
   discovery_run(&survey->discovery);
   inventory_update(inventory, &survey->discovery, options,
                    &(struct sink){.log = drop_message});

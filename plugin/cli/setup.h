@@ -4,7 +4,6 @@
 #define GPU_CLI_SETUP_H
 
 #include "plugin/board/board.h"
-#include "plugin/check/config.h"
 #include "plugin/cli/arguments.h"
 #include "plugin/collector/collector.h"
 
@@ -16,7 +15,7 @@ struct setup {
   struct host host;
   struct board *board;     /* NULL without --board */
   struct machine *machine; /* the board's, or the host's */
-  struct config config;    /* collectd's; its path is NULL if none was read */
+  struct config *config;   /* collectd's; NULL if none was read */
 
   /* `top` goes on if the default configuration is unreadable or wrong. This
    * then says so, in one printable line. Otherwise it is empty. */
