@@ -51,8 +51,7 @@ static void print_gpu(const struct gpu_survey *gpu) {
   char names[MESSAGE_SIZE] = "";
 
   for (enum group g = G_HEALTH; g < GROUP_COUNT; g++)
-    if (gpu->group[g].available ||
-        (g == G_HEALTH && device->present && device->selected))
+    if (gpu->group[g].available)
       add_choice(names, groups[g].name);
   print_line(
       "%s: %s%s%s%s, at %s", device->instance, gpu->model,

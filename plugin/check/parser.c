@@ -105,7 +105,7 @@ static bool check_end_of_line(struct parser *p) {
                  "put the value in double quotes; a comment begins with #");
   else if (p->token != TOKEN_END_OF_LINE)
     syntax_error(p, "each option and each <tag> needs a line of its own",
-                 "split the line; its ending must be LF or CR LF");
+                 "split the line");
   return p->token <= TOKEN_END_OF_LINE;
 }
 
@@ -205,6 +205,28 @@ static void parse_line(struct parser *p) {
     parse_option(p);
 }
 
+static bool check_encoding(const char *file, const char *text, size_t size,
+                           struct findings *findings) {
+  struct place place = {file, 1};
+
+  if (strlen(text) < size) {
+    for (; *text; text++)
+      place.line += *text == '\n';
+    set_cure(add_finding(findings, FINDING_FATAL, place,
+                         "there is a NUL byte: the file is damaged, or UTF-16"),
+             "save it as plain text, in UTF-8");
+    return false;
+  }
+  if (strchr(text, '\r') && !strchr(text, '\n')) {
+    set_cure(add_finding(findings, FINDING_FATAL, place,
+                         "the lines end with CR alone, so collectd reads them "
+                         "as one line"),
+             "save it with LF or CR LF");
+    return false;
+  }
+  return true;
+}
+
 void parse_config(const char *file, const char *text, size_t size,
                   struct items *items, struct findings *findings) {
   struct parser p = {.scanner.next = text,
@@ -213,14 +235,8 @@ void parse_config(const char *file, const char *text, size_t size,
                      .findings = findings,
                      .place = {file, 1}};
 
-  if (strlen(text) < size) {
-    for (; *text; text++)
-      p.place.line += *text == '\n';
-    set_cure(add_finding(findings, FINDING_FATAL, p.place,
-                         "there is a NUL byte: the file is damaged, or UTF-16"),
-             "save it as plain text, in UTF-8");
+  if (!check_encoding(file, text, size, findings))
     return;
-  }
   while (p.token != TOKEN_END_OF_FILE) {
     if (take(&p, TOKEN_END_OF_LINE))
       continue;

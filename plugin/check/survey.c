@@ -136,6 +136,11 @@ static void survey_gpu(struct survey *survey, struct gpu_survey *gpu) {
   const struct settings *settings = &survey->dry.setup->options.settings;
   const struct reader *reader;
 
+  /* The collector itself gives these. */
+  gpu->group[G_HEALTH].available = gpu->device->present;
+  gpu->group[G_INFO].available =
+      gpu->device->present && (settings->groups & group_bit(G_INFO));
+
   for (int primary = 1; primary >= 0; primary--)
     for (size_t i = 0; (reader = reader_at(i)); i++)
       if (reader->primary == primary && reader_applies(reader, gpu->device) &&

@@ -10,6 +10,7 @@ import pytest
 from boards import BOARD_NAMES, BOARDS, board_text, shown_on_board
 from checking import COMMAND, Check, block, on_board, write_files
 from daemon import BUILD, PROJECT
+from test_amd import SOFTWARE_PMU
 
 SOC, TWO_GPUS, ORIN = "am62-mainline", "powervr-two-gpus", "orin-nx-r36"
 NOBODY = dict(user=65534, group=65534, extra_groups=[])
@@ -73,7 +74,7 @@ def test_every_fault_is_listed_with_its_file_line_and_cure(tmp_path):
         (3, "Colect", "write Collect,"),
         (4, "Interval", "<LoadPlugin gpu>"),
         (5, '"fna"', "write fan,"),
-        (5, '"health"', "one of load, engines"),
+        (5, '"health"', "load, engines"),
         (5, '"fan,ecc"', "its own quotes"),
         (6, "syntax error", "double quotes"),
         (7, 'Device "0" "3" "0"', "double quotes"),
@@ -194,17 +195,31 @@ def test_rights_are_those_of_the_user_who_runs_it(public, unpacked, board, group
         assert not ours.problems and "judged for root" in ours.output
 
 
+def as_nobody_with_proc(public):
+    """The directory stands in for /proc, where the kernel's settings are."""
+    return ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /proc && exec "$@"', public,
+            "setpriv", "--reuid", "65534", public / COMMAND.name]
+
+
 def test_pm_sampling_needs_root_unless_the_driver_allows_anyone(public, unpacked):
     shutil.copytree(unpacked(board_text(ORIN)), public / "root", symlinks=True)
     install_bridge(public, "cupti")
     config = write_files(public, {
         "gpu.conf": block('Root "@/root"', 'BridgeDir "@"', "Collect pm_sampling"),
         "driver/nvidia/params": "ResmanDebugLevel: 0\nRmProfilingAdminOnly: 1\n"})
-    command = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /proc && exec "$@"', public,
-               "setpriv", "--reuid", "65534", public / COMMAND.name]
+    command = as_nobody_with_proc(public)
     Check(config, command=command).expect((5, "no right to read", "as root"))
     (public / "driver/nvidia/params").write_text("RmProfilingAdminOnly: 0\n")
     Check(config, command=command).expect()
+
+
+def test_perf_events_need_a_capability_unless_the_kernel_allows_anyone(public, unpacked):
+    shutil.copytree(unpacked(SOFTWARE_PMU), public / "root", symlinks=True)
+    config = write_files(public, {"gpu.conf": block('Root "@/root"', "Collect xgmi_events"),
+                                  "sys/kernel/perf_event_paranoid": "2\n"})
+    Check(config, command=as_nobody_with_proc(public)).expect((4, "denied", "CAP_PERFMON"))
+    (public / "sys/kernel/perf_event_paranoid").write_text("-1\n")
+    Check(config, command=as_nobody_with_proc(public)).expect()
 
 
 def test_an_unreadable_file_is_not_taken_for_a_missing_plugin(public):

@@ -95,7 +95,7 @@ def test_other_ways_to_write_a_file(tmp_path, text):
 @pytest.mark.parametrize("text, line, cure", [
     ("LoadPlugin gpu", 1, "add a newline"),
     (block("Skip fan").rstrip(), 4, "add a newline"),
-    (block("Skip fan").replace("\n", "\r"), 1, "must be LF or CR LF"),
+    (block("Skip fan").replace("\n", "\r"), 1, "LF or CR LF"),
     (block("IgnoreSelected"), 3, "add the value"),
     (block("Root /host"), 3, "double quotes"),
     (block("Skip fan // why"), 3, "begins with #"),
@@ -112,6 +112,11 @@ def test_syntax_errors(tmp_path, text, line, cure):
     log, check = run_both(tmp_path, {"main": 'Include "@/other"\n', "other": text})
     assert "Parse error" in log
     assert check.places == [f"other:{line}"] and cure in check.problems[0].cure
+
+
+def test_a_comment_that_swallows_the_file_is_named(tmp_path):
+    config = write_files(tmp_path, {"main": "# GPUs\rLoadPlugin gpu\r"})
+    Check(config, *ANY_BOARD).expect((1, "CR alone", "LF"))
 
 
 def test_utf16_is_named(tmp_path):
