@@ -1,8 +1,11 @@
 """dashboards.py DIRECTORY: writes the Grafana dashboards of conf/dashboards/."""
 import json
+import re
 import sys
 from pathlib import Path
 from typing import NamedTuple
+
+QUESTIONS = Path(__file__).resolve().parents[1] / "docs/questions.md"
 
 
 class Panel(NamedTuple):
@@ -13,8 +16,43 @@ class Panel(NamedTuple):
     description: str = ""
 
 
-# The fleet's lists.
-DOWN = Panel("Down", "none", "gauge", "up", "GPUs whose last report says that they are down.")
+class Question(NamedTuple):
+    """A list whose queries are those under a heading of docs/questions.md."""
+    title: str
+    unit: str
+    heading: str
+    description: str
+
+    def query(self, language: str) -> str:
+        """The query in that language, on one line."""
+        section = QUESTIONS.read_text().split(f"\n## {self.heading}\n")[1]
+        text = section.split(f"```{language}\n")[1].partition("```")[0]
+        return " ".join(text.split()).replace("( ", "(")
+
+
+# The fleet's lists about the past. They cover the time in the variable `past`.
+DOWN = Question("Down", "percent", "Which GPU was down, and for how long?",
+                "GPUs that were down in any report, with the share of such reports.")
+OUTAGES = Question("Outages and resets", "none", "Did a GPU hang or reset?",
+                   "How often a GPU went down, however briefly, and how often its driver reset it. "
+                   "Not every driver tells of resets.")
+REASONS = Question("Throttled, and why", "percent", "Who is throttled, and why?",
+                   "For each reason, the share of reports in which the GPU was held back.")
+ROOM = Question("Room for a second model", "percent", "Who has room for a second model?",
+                "GPUs whose mean load was under 50 %, with the share of their memory that stayed "
+                "free at the fullest moment.")
+LEAKS = Question("Memory growth in an hour", "bytes", "Which container leaks?",
+                 "The median change in GPU memory from one hour to the next, for each process or "
+                 'container that grows. Needs Collect "processes".')
+ENERGY = Question("Energy", "watth", "How much energy a day?",
+                  "board_total contains shared_total, which contains gpu_total. Do not add them.")
+
+# The fleet's lists about the present. They cover the dashboard's time range.
+INVENTORY = Question("Inventory", "none", "What does each device run?",
+                     "Each device's board, release and kernel, and its GPUs' models, drivers and "
+                     "power modes.")
+DOWN_NOW = Panel("Down now", "none", "gauge", "up",
+                 "GPUs whose last report says that they are down.")
 NO_GPU = Panel("No GPU", "none", "count", "gpus", "Devices that found no GPU in their last report.")
 SILENT = Panel("Silent", "none", "count", "gpus",
                "Devices that are in the database but sent nothing in this time range.")
@@ -50,19 +88,29 @@ DEVICE = [
     Panel("Load by process", "percent", "percent", "process_*", 'Needs Collect "processes".'),
     Panel("Memory by process", "bytes", "memory", "process_*", 'Needs Collect "processes".'),
     Panel("Memory", "bytes", "memory", "used* total gtt_used pool_* system_used system_total"),
+    Panel("Memory full", "percent", "percent", "memory_full",
+          "Memory in use, out of all that the GPU can get."),
     Panel("Memory bandwidth", "percent", "percent", "memory_busy memory_*throughput"),
     Panel("Clocks", "hertz", "frequency", "core core_limit memory"),
     Panel("Throttled", "percent", "percent", "throttled*"),
+    Panel("Why throttled", "percentunit", "gauge", "throttled_*",
+          "For each reason, the share of reports in which the GPU was held back."),
     Panel("Temperature", "celsius", "temperature", "*"),
     Panel("Power", "watt", "power", "*", "Some rails include others, so do not add them up."),
+    Panel("Energy", "joule", "energy", "*",
+          "Running totals. They may begin again at 0 when collectd or the device restarts."),
     Panel("Fan", "rotrpm", "fanspeed", "fan"),
     Panel("Up", "none", "gauge", "up busy_suspect",
           "up is 1 while the GPU works. busy_suspect is 1 when the driver's load may be false."),
+    Panel("Outages and resets", "none", "count", "outages_total resets_total",
+          "Running totals since collectd started: look for increases."),
     Panel("Errors and recoveries", "none", "count",
           "ecc_correctable_total ecc_uncorrectable_total lockup_recoveries_total "
           "firmware_faults_total overcurrent_* pcie_replays_total",
           "Running totals: look for increases."),
 ]
+HISTORY = Panel("Inventory", "none", "gauge", "info_* power_mode_*",
+                "1 while the device had this release, driver, power mode and so on.")
 
 
 def choice(name: str, *values: str) -> dict:
@@ -86,6 +134,10 @@ class InfluxDB:
                              "resultFormat": "table"}],
                 "transformations": [{"id": "organize", "options": {
                     "excludeByName": {"Time": True}, "renameByName": {column: "Value"}}}]}
+
+    def answer(self, question: Question) -> dict:
+        query = re.sub(r"time > now\(\) - \w+", "$timeFilter", question.query("sql"))
+        return self.table(query.replace("gpu_value", "$measurement"), column=query.split()[1])
 
     def last_is_zero(self, panel: Panel) -> dict:
         last = f"SELECT last(value) FROM {self.source(panel)} AND $timeFilter GROUP BY *"
@@ -138,6 +190,11 @@ class Graphite:
             {"id": "reduce", "options": {"reducers": [reducer]}},
             {"id": "organize", "options": {"renameByName": {"Field": "Name", column: "Value"}}}]}
 
+    def answer(self, question: Question) -> dict:
+        # On a dashboard, the time range says what "now" is.
+        target = re.sub(r"timeSlice\((.*), '-5min'\)", r"\1", question.query("graphite"))
+        return self.table(target, "max", "Max")
+
     def last_is_zero(self, panel: Panel) -> dict:
         return self.table(f"filterSeries({self.values(panel)}, 'last', '=', 0)", "min", "Min")
 
@@ -163,11 +220,11 @@ class Graphite:
 Database = InfluxDB | Graphite
 
 
-def dashboard(database: Database, subject: str, since: str, variable: dict, look: dict,
-              panels: dict[Panel, dict]) -> dict:
+def dashboard(database: Database, subject: str, since: str, refresh: str,
+              variables: list[dict], look: dict, panels: dict[Panel | Question, dict]) -> dict:
     datasource = {"type": database.name, "uid": "${datasource}"}
-    if variable["type"] == "query":
-        variable = {**variable, "datasource": datasource}
+    variables = [{**variable, "datasource": datasource} if variable["type"] == "query" else variable
+                 for variable in variables]
     return {
         "uid": f"gpu-{subject}-{database.name}",
         "title": f"GPU {subject} ({type(database).__name__})",
@@ -176,12 +233,12 @@ def dashboard(database: Database, subject: str, since: str, variable: dict, look
         "tags": ["collectd-gpu"],
         "links": [{"type": "dashboards", "tags": ["collectd-gpu"]}],
         "time": {"from": f"now-{since}", "to": "now"},
-        "refresh": "1m",
+        "refresh": refresh,
         "templating": {"list": [
             {"name": "datasource", "type": "datasource", "query": database.name},
-            *database.variables, variable]},
+            *database.variables, *variables]},
         "panels": [
-            {"id": i + 1, "title": panel.title, "description": panel.description, **query, **look,
+            {"id": i + 1, "title": panel.title, "description": panel.description, **look, **query,
              "datasource": datasource,
              "fieldConfig": {"defaults": {"unit": panel.unit}, "overrides": []},
              "gridPos": {"x": i % 3 * 8, "y": i // 3 * 9, "w": 8, "h": 9}}
@@ -190,21 +247,35 @@ def dashboard(database: Database, subject: str, since: str, variable: dict, look
 
 def fleet(database: Database) -> dict:
     look = {"type": "table", "options": {"sortBy": [{"displayName": "Value", "desc": True}]}}
-    return dashboard(database, "fleet", "5m", choice("top", "10", "50", "1000"), look, {
-        DOWN: database.last_is_zero(DOWN),
+    variables = [choice("past", "24h", "12h", "7d", "30d"), choice("top", "10", "50", "1000")]
+
+    def past(question: Question) -> dict:
+        return {**database.answer(question), "timeFrom": "$past"}
+
+    # The lists about the past read a day of every device, so they are not refreshed each minute.
+    return dashboard(database, "fleet", "5m", "5m", variables, look, {
+        DOWN_NOW: database.last_is_zero(DOWN_NOW),
         SILENT: database.silent(SILENT),
         NO_GPU: database.last_is_zero(NO_GPU),
+        DOWN: past(DOWN),
+        OUTAGES: past(OUTAGES),
+        REASONS: past(REASONS),
+        ROOM: past(ROOM),
+        LEAKS: past(LEAKS),
+        ENERGY: past(ENERGY),
         HOTTEST: database.highest(database.across(HOTTEST, "max"), None),
         BUSIEST: database.highest(database.values(BUSIEST), None),
         # If a GPU sends only busy, the spread is 0. So unknown shader use is not taken for 0 %.
         UNUSED: database.highest(database.across(UNUSED, database.spread), 50),
-        THROTTLED: database.highest(database.values(THROTTLED), 0)})
+        THROTTLED: database.highest(database.values(THROTTLED), 0),
+        INVENTORY: {**database.answer(INVENTORY), "options": {}}})
 
 
 def device(database: Database) -> dict:
     host = {"name": "host", "type": "query", "query": database.hosts, "refresh": 1, "sort": 1}
-    return dashboard(database, "device", "1h", host, {"type": "timeseries"},
-                     {panel: database.graph(panel) for panel in DEVICE})
+    return dashboard(database, "device", "1h", "1m", [host], {"type": "timeseries"}, {
+        **{panel: database.graph(panel) for panel in DEVICE},
+        HISTORY: {**database.graph(HISTORY), "type": "state-timeline"}})
 
 
 def as_text(board: dict) -> str:

@@ -1,10 +1,10 @@
 """Every query of conf/dashboards/, answered by the real databases about a small fleet."""
-import json
 import re
 import subprocess
 import sys
 import time
 from fnmatch import fnmatch
+from unittest.mock import ANY
 
 import pytest
 from pytest import approx
@@ -12,9 +12,9 @@ from pytest import approx
 import receivers
 from boards import board_text, expected_values
 from daemon import PROJECT, eventually
-from fleets import Fleet, replace
+from fleets import PLUGIN_INFO, Fleet, replace
+from grafana import DASHBOARDS, QUESTION_LISTS, OnGraphite, OnInfluxDB
 
-DASHBOARDS = PROJECT / "conf/dashboards"
 CARD = "sys/devices/pci0000:00/0000:03:00.0"
 SENSOR = f"{CARD}/hwmon/hwmon2/temp1_input"
 COUNTED = """option Collect "pm_sampling"
@@ -43,7 +43,7 @@ FLEET = {
 
 # With `top` at 3. The kiosk is as busy as any, but nothing says how much of it is used.
 LISTS = {
-    "Down": {"lost.amd0": 0},
+    "Down now": {"lost.amd0": 0},
     "Silent": {"unplugged": 0},
     "No GPU": {"lost.host": 0, "no-driver.host": 0},
     "Hottest": {"traced.tegra0": 93.5, "panel.vivante0": 90, "recovered.amd0": 81},
@@ -53,7 +53,12 @@ LISTS = {
 }
 
 # For each graph: a host, and which of its board's expected values are drawn.
-ADDED = {"one-thread": {"tegra0/percent-shader_active": 12.5, "tegra0/percent-shader_occupancy": 3},
+# ANY is a total that depends on the machine's speed. tests/questions/ checks such totals.
+ADDED = {"one-thread": {"tegra0/percent-shader_active": 12.5, "tegra0/percent-shader_occupancy": 3,
+                        "tegra0/energy-shared_total": ANY, "tegra0/energy-board_total": ANY,
+                        "tegra0/gauge-info_model_nvidia_orin": 1,
+                        "tegra0/gauge-info_driver_gk20a": 1, f"host/gauge-{PLUGIN_INFO}": 1},
+         "kiosk": {"powervr0/count-outages_total": ANY},
          "traced": {"tegra0/percent-shader_active_estimate": 25}}
 GRAPHS = [
     ("Powered, busy and used", "one-thread", "percent-(awake|busy|shader_active)"),
@@ -66,88 +71,20 @@ GRAPHS = [
     ("Memory", "one-thread", "memory-(used|system_used|system_total)"),
     ("Memory", "recovered", "memory-(used|total)"),
     ("Memory", "encoder", "memory-used_estimate"),
+    ("Memory full", "one-thread", "percent-memory_full"),
     ("Memory bandwidth", "recovered", "percent-memory_busy"),
     ("Clocks", "traced", "frequency-(core|core_limit|memory)"),
     ("Throttled", "traced", "percent-throttled"),
+    ("Why throttled", "traced", "gauge-throttled_.*"),
     ("Temperature", "traced", "temperature-.*"),
     ("Power", "one-thread", "power-.*"),
+    ("Energy", "one-thread", "energy-.*"),
     ("Fan", "one-thread", "fanspeed-fan"),
     ("Up", "two-gpus", "gauge-up"),
+    ("Outages and resets", "kiosk", "count-(outages|resets)_total"),
+    ("Inventory", "one-thread", "gauge-(info|power_mode)_.*"),
     ("Errors and recoveries", "kiosk", "count-(lockup_recoveries|firmware_faults)_total"),
 ]
-
-
-class Grafana:
-    """Fills in a query's variables and asks, as Grafana would. Answers are by series."""
-
-    def __init__(self, database, **chosen):
-        self.chosen, self.panels, self.variables = chosen, {}, {}
-        for path in DASHBOARDS.glob(f"{database}-*.json"):
-            dashboard = json.loads(path.read_text())
-            self.panels[path.stem.partition("-")[2]] = {p["title"]: p for p in dashboard["panels"]}
-            self.variables |= {v["name"]: v for v in dashboard["templating"]["list"]}
-        for name in chosen:
-            assert chosen[name] in self.variables[name]["query"].split(",")
-
-    def fill(self, query, **values):
-        values = {**self.chosen, **values}
-
-        def value(found):
-            text = str(values[found[1] or found[2]])
-            return re.escape(text) if found[2] else text
-
-        return re.sub(r"\$(\w+)|\${(\w+):regex}", value, query)
-
-    def ask(self, dashboard, title, since, until, **values):
-        [target] = self.panels[dashboard][title]["targets"]
-        series = self.series(target, int(since), int(until), **values)
-        known = {name: [y for y in points if y is not None] for name, points in series}
-        assert len(known) == len(series), f"two series share a name: {series}"
-        if dashboard == "device":
-            return {name: points[-1] for name, points in known.items()}
-        return {name: self.reduce(title, points) for name, points in known.items()}
-
-
-class OnInfluxDB(Grafana):
-    def __init__(self, server, measurement):
-        super().__init__("influxdb", measurement=measurement)
-        self.server = server
-
-    def hosts(self):
-        found = self.server.query(self.fill(self.variables["host"]["query"]))
-        return {host for series in found for _, host in series["values"]}
-
-    def series(self, target, since, until, **values):
-        found = self.server.query(self.fill(
-            target["query"], **{"__interval": "1s"},
-            timeFilter=f"time >= {since}000ms and time <= {until}000ms", **values))
-        if target["resultFormat"] == "time_series":
-            return [(re.sub(r"\$tag_(\w+)", lambda tag: s["tags"][tag[1]], target["alias"]),
-                     [y for _, y in s["values"]]) for s in found]
-        return [(".".join([*s.get("tags", {}).values(), *names]), [y])
-                for s in found for _, y, *names in s["values"]]
-
-    def reduce(self, title, points):
-        return points[0]
-
-
-class OnGraphite(Grafana):
-    def __init__(self, server):
-        super().__init__("graphite")
-        self.server = server
-
-    def hosts(self):
-        found = self.server.get("metrics/find", {"query": self.variables["host"]["query"]})
-        return {node["text"] for node in json.loads(found)}
-
-    def series(self, target, since, until, **values):
-        found = self.server.get("render", {"target": self.fill(target["target"], **values),
-                                           "from": since, "until": until, "format": "json"})
-        return [(s["target"], [y for y, _ in s["datapoints"]]) for s in json.loads(found)]
-
-    def reduce(self, title, points):
-        [reducer] = self.panels["fleet"][title]["transformations"][0]["options"]["reducers"]
-        return {"min": min(points), "mean": sum(points) / len(points)}[reducer]
 
 
 @pytest.fixture
@@ -209,7 +146,7 @@ def test_every_query_gives_the_boards_values(routes, fleet):
         def ever(title):
             return grafana.ask("fleet", title, start, time.time(), top=10)
 
-        assert set(grafana.panels["fleet"]) == set(LISTS)
+        assert set(grafana.panels["fleet"]) == {*LISTS, *QUESTION_LISTS}
         assert set(grafana.panels["device"]) == {title for title, _, _ in GRAPHS}
         settles(grafana.hosts, set(FLEET), "hosts")
         for title, expected in LISTS.items():
@@ -218,8 +155,9 @@ def test_every_query_gives_the_boards_values(routes, fleet):
             assert drawn(host, pattern)
             settles(lambda: lately("device", title, host=host), drawn(host, pattern), title)
 
-        # Over a longer range, only the last report says what is down, and the rest are means.
-        settles(lambda: ever("Down"), LISTS["Down"], "Down")
+        # Over a longer range, only the last report says what is down now, and the rest are means.
+        settles(lambda: ever("Down now"), LISTS["Down now"], "Down now")
+        settles(lambda: 0 < ever("Down").get("recovered.amd0", 0) < 100, True, "Down")
         assert ever("Silent") == {}
         assert ever("Hottest")["unplugged.amd0"] == 99
         assert 61 < ever("Hottest")["recovered.amd0"] < 81

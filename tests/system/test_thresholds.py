@@ -189,6 +189,15 @@ def test_the_threshold_announces_down_and_back(watched):
     assert told[-2:] == ["FAILURE", "OKAY"]
 
 
+def test_only_the_first_outage_is_announced_by_the_threshold(watched):
+    name = "amd0/count-outages_total"
+    device = watched("amd0")
+    for _ in range(2):
+        lose_and_regain(device)
+        device.settle(name)
+        assert device.severities(name) == ["WARNING"]
+
+
 def test_a_receiving_collectd_announces_a_silent_device(collectd, unpacked, scratch):
     address = f'"127.0.0.1" "{free_port(socket.SOCK_DGRAM)}"'
     network = "LoadPlugin network\n<Plugin network>\n{}\n</Plugin>"
