@@ -1,7 +1,7 @@
 #include "plugin/collector/task.h"
 
+#include "plugin/collector/task_health.h"
 #include "plugin/collector/unreadable.h"
-#include "sources/linux/binding.h"
 #include "sources/linux/identity.h"
 
 #include <errno.h>
@@ -10,11 +10,6 @@
 
 /* Counters show a trace of load even on an idle GPU. */
 #define WORK_PERCENT_MIN 1
-
-/* A short Interval shortens the timeout to what a busy processor can miss. */
-#define HANG_SECONDS_MIN 2
-
-#define EVERY_SENSOR_FAILS "every sensor fails"
 
 struct task *task_create(const struct reader *reader, struct machine *machine,
                          const struct settings *settings,
@@ -95,8 +90,7 @@ static struct cause find_refusal(const struct task *task, enum power power) {
   return (struct cause){0};
 }
 
-/* Finds out whether the GPU may be touched, and starts a new task->sample. */
-static void check_power(struct task *task) {
+void task_check_power(struct task *task) {
   struct reader_ctx *ctx = begin(task, &task->sample);
   bool was_paused = task->pause.paused;
 
@@ -161,59 +155,13 @@ static bool gives_way(struct task *task) {
   return true;
 }
 
-/* How many sensors fail. It is 0 if any other works, or if the fault may be
- * this process's own. */
-static unsigned failing_sensors(const struct values *values) {
-  unsigned failing = 0;
-
-  for (size_t i = 0; i < values->count; i++) {
-    const struct value *value = &values->item[i];
-
-    if (!(catalogue[value->metric].flags & SENSOR))
-      continue;
-    if (!isnan(value->number) || value->cause.fault == FAULT_SHORTAGE)
-      return 0;
-    failing += fault_is_failure(value->cause.fault);
-  }
-  return failing;
-}
-
-/* The GPU may have begun to suspend or resume during the reads that failed. */
-static bool may_still_be_read(struct task *task) {
-  if (!task->context.refusal.fault)
-    check_power(task);
-  return !task->context.refusal.fault;
-}
-
-/* A sample reads only some of the GPU's sensors. So one that fails alone, or
- * that has always failed, is no sign of an outage. */
-static const char *outage_in_sample(struct task *task, bool hung) {
-  unsigned failing = failing_sensors(&task->sample);
-
-  task->had_readings |= failing == 0 && !task->context.refusal.fault;
-  if (task->gone)
-    return LEFT_THE_BUS;
-  if (hung)
-    return READ_IS_OVERDUE;
-  if (failing > 1 && task->had_readings && may_still_be_read(task))
-    return EVERY_SENSOR_FAILS;
-  return NULL;
-}
-
-static bool has_hung(const struct task *task, double seconds,
-                     unsigned slow_reads_ended_before) {
-  return seconds > HANG_SECONDS_MIN && seconds > task->context.reader.timeout &&
-         atomic_load(&task->shared_pause->slow_reads_begun) ==
-             slow_reads_ended_before;
-}
-
 void task_sample(struct task *task) {
   unsigned slow_reads = atomic_load(&task->shared_pause->slow_reads_ended);
   double start = now_of(task);
 
   if (gives_way(task))
     return;
-  check_power(task);
+  task_check_power(task);
   take_sample(task);
   consider_pause(task, &task->sample);
   log_file_changes(task);
@@ -221,9 +169,7 @@ void task_sample(struct task *task) {
   double end = now_of(task);
 
   if (task->reader->primary)
-    outage_see_sample(
-        &task->watch,
-        outage_in_sample(task, has_hung(task, end - start, slow_reads)));
+    task_judge_sample(task, end - start, slow_reads);
   slots_advance(&task->slots, end);
 }
 
@@ -306,20 +252,12 @@ static void apply_request(struct task *task) {
     task->result.files_changed = true;
 }
 
-static const char *why_down(struct task *task, const struct values *values) {
-  if (task->context.dead)
-    return "its driver says that the firmware is dead";
-  return failing_sensors(values) > 0 && may_still_be_read(task)
-             ? EVERY_SENSOR_FAILS
-             : NULL;
-}
-
 static void read_values(struct task *task, struct values *values) {
   const struct reader *reader = task->reader;
   struct context *c = &task->context;
   bool sample_now = task->samples == 0;
 
-  check_power(task);
+  task_check_power(task);
 
   const struct value *power = values_find(&task->sample, M_AWAKE_SHARE, "");
 
@@ -339,16 +277,7 @@ static void read_values(struct task *task, struct values *values) {
   task->samples = 0;
   if (sample_now)
     consider_pause(task, values);
-  task->result.down_reason = why_down(task, values);
-}
-
-/* If the GPU is down, the report itself counts the outage. */
-static void check_binding(struct task *task) {
-  if (task->result.down_reason)
-    task->watch.binding = 0;
-  else if (outage_see_binding(&task->watch,
-                              binding_number(&task->context.reader)))
-    task->result.files_changed = true;
+  task->result.down_reason = task_why_down(task, values);
 }
 
 void task_read(struct task *task) {
@@ -372,7 +301,7 @@ void task_read(struct task *task) {
   }
   atomic_fetch_add(&task->shared_pause->slow_reads_ended, task->reader->slow);
   if (task->reader->primary && task->open)
-    check_binding(task);
+    task_check_binding(task);
   publish_work(task,
                c->idle_timer == 0 &&
                    values_number(&result->values, M_BUSY) >= WORK_PERCENT_MIN);

@@ -66,6 +66,9 @@ struct task *task_create(const struct reader *reader, struct machine *machine,
                          const struct settings *settings,
                          struct shared_pause *shared_pause);
 
+/* Finds out whether the GPU may be touched, and starts a new task->sample. */
+void task_check_power(struct task *task);
+
 /* When task_sample() is next due; INFINITY for never. */
 double task_due(const struct task *task);
 void task_sample(struct task *task);

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from boards import BOARDS, expected_values
+from boards import BOARDS, expected_values, readings
 from daemon import COLLECTD, PLUGIN_DIR
 
 LOADER = Path(os.environ["LOADER"])
@@ -31,5 +31,6 @@ def test_the_command_plays_a_board(board):
     report = json.loads(subprocess.check_output(
         [*RUN, PLUGIN_DIR / "collectd-gpu", "show", "--json", "--board", board,
          "--interval", "10", "--option", "Timeout=5"]))
-    assert {f"{instance}/{name}": value["value"] for instance, gpu in report.items()
-            for name, value in gpu["values"].items()} == expected_values(board.stem)
+    values = {f"{instance}/{name}": value["value"] for instance, gpu in report.items()
+              for name, value in gpu["values"].items()}
+    assert readings(values) == expected_values(board.stem)

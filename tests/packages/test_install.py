@@ -3,7 +3,7 @@ import re
 import subprocess
 
 import pages
-from boards import expected_values
+from boards import expected_values, readings
 from daemon import PROJECT, eventually
 from machine import HOST
 
@@ -39,7 +39,8 @@ def assert_it_reports(machine):
                lambda: machine.journal("collectd"))
     record(machine)
     machine.run("sudo systemctl restart collectd")
-    eventually(lambda: recorded(machine) == expected_values(BOARD), lambda: recorded(machine))
+    eventually(lambda: readings(recorded(machine)) == expected_values(BOARD),
+               lambda: recorded(machine))
 
 
 def test_the_package_from_install_to_removal(installed):

@@ -56,9 +56,15 @@ def expected_cases(name):
     return read_cases(BOARDS / f"{name}.expected")
 
 
+def readings(report):
+    """A report without the inventory, and without the totals that depend on the run so far."""
+    return {name: value for name, value in report.items()
+            if not re.search(r"(^|/)(gauge-info_|energy-|count-outages_total)", name)}
+
+
 def expected_values(name):
-    """Everything that the board's last frame gives, by "amd0/percent-busy"."""
-    return expected_cases(name)[0].values
+    """All the readings of the board's last frame, by "amd0/percent-busy"."""
+    return readings(expected_cases(name)[0].values)
 
 
 def save(directory, text):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from boards import board_text, expected_values, unpack
+from boards import board_text, expected_values, readings, unpack
 from daemon import BUILD, PROJECT, Collectd
 from test_command import values
 
@@ -34,7 +34,7 @@ def test_one_wedged_gpu_of_eight_leaves_seven_whole(served, collectd):
     seven = {name: value for name, value in whole.items() if not name.startswith("amd3/")}
     board = served(board_text("amd-mi300x-8"))
     daemon = collectd(board.root, "SampleInterval 10", interval=1)
-    daemon.wait_for(lambda report: report == whole)
+    daemon.wait_for(lambda report: readings(report) == whole)
 
     files = [f"/sys/devices/pci0000:65/0000:65:00.0/{name}"
              for name in ("gpu_metrics", "ras/aca_umc")]
@@ -42,7 +42,7 @@ def test_one_wedged_gpu_of_eight_leaves_seven_whole(served, collectd):
     for _ in range(2):
         daemon.wait_for(lambda report: report == {**seven, "amd3/gauge-up": 0})
     board.change("\n".join(f"mend {path}" for path in files))
-    daemon.wait_for(lambda report: report == whole)
+    daemon.wait_for(lambda report: readings(report) == whole)
     assert len(daemon.logged("found at")) == 8
 
 
@@ -50,7 +50,7 @@ def test_pcie_bw_delays_nothing_however_long_it_sleeps(served, collectd):
     everything = expected_values("amd-polaris")
     board = served(board_text("amd-polaris"))
     daemon = collectd(board.root, 'Collect "pcie_bw"')
-    daemon.wait_for(lambda report: report == everything)
+    daemon.wait_for(lambda report: readings(report) == everything)
     board.change("block /sys/devices/pci0000:00/0000:03:00.0/pcie_bw")
     rest = {name: value for name, value in everything.items() if "_estimate" not in name}
     for _ in range(2):
@@ -62,7 +62,7 @@ def test_hawaiis_slow_power_read_costs_no_other_value(served, collectd):
     everything = expected_values("amd-hawaii")
     board = served(board_text("amd-hawaii"))
     daemon = collectd(board.root, interval=3)  # so that a busy machine misses no deadline
-    daemon.wait_for(lambda report: report == everything)
+    daemon.wait_for(lambda report: readings(report) == everything)
     board.change("block /sys/devices/pci0000:00/0000:03:00.0/hwmon/hwmon1/power1_average")
     rest = {name: value for name, value in everything.items() if name != "amd0/power-gpu"}
     for _ in range(2):
@@ -99,7 +99,7 @@ def test_a_refused_perf_event_costs_only_its_values():
         nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
         try:
             daemon.start(**nobody).wait_reports(3)
-            daemon.wait_for(lambda report: report == expected_values("amd-navi23"))
+            daemon.wait_for(lambda report: readings(report) == expected_values("amd-navi23"))
         finally:
             daemon.stop()
         [line] = daemon.logged("XGMI")

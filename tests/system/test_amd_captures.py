@@ -4,6 +4,8 @@ import fnmatch
 
 import pytest
 
+from boards import readings
+
 MACHINES = [
     "hd7870-radeon", "mi300x-cpx-kfd-only", "phoenix-apu", "r7-240", "rx5500xt", "rx580",
     "rx6600xt", "rx6900xt", "rx7600s", "rx7900xtx", "rx9070", "vangogh-apu", "vega56"]
@@ -22,11 +24,11 @@ MORE = {
     "rx580": {"count-pcie_replays_total": 3, "power-cap": 155, "fanspeed-fan": 595,
               "frequency-core_max": 1366e6, "count-pcie_lanes": 16},
     "rx6600xt": {"frequency-core_max": None, "gauge-pcie_speed": 8},
-    "rx6900xt": {"energy-gpu_total": None, "count-pcie_replays_total": None,
+    "rx6900xt": {"count-pcie_replays_total": None,
                  "voltage-soc": 0.818, "voltage-memory": 1.356, "percent-throttled": 0},
     "rx7600s": {"percent-throttled": 0, "gauge-throttled_thermal": 0, "voltage-core": 0},
     "rx7900xtx": {"frequency-core_max": 2219e6, "gauge-pcie_speed": 16},
-    "rx9070": {"gauge-pcie_speed": 16, "energy-gpu_total": None, "fanspeed-fan": 1944},
+    "rx9070": {"gauge-pcie_speed": 16, "fanspeed-fan": 1944},
     "vangogh-apu": {"frequency-memory": 687e6, "power-cap": 15, "power-gpu": None},
     "vega56": {"frequency-core_max": 1590e6, "gauge-pcie_speed": 8, "voltage-core": 0.762},
 }
@@ -38,7 +40,7 @@ DUMPS = {
                    "frequency-memory": 1000e6, "gauge-pcie_speed": 8, "voltage-core": 1.025},
     "v1_3-rx7600": {"percent-busy": 27, "power-gpu": 19, "temperature-memory": 50,
                     "frequency-core": 1480e6, "frequency-memory": 96e6, "fanspeed-fan": 755,
-                    "percent-throttled": 0, "energy-gpu_total": None},
+                    "percent-throttled": 0},
     "v2_2-ryzen5600g": {"percent-busy": 0.02, "power-shared": 22, "power-gpu": None,
                         "temperature-core": 36, "frequency-core": 400e6,
                         "frequency-memory": 2000e6, "percent-fan": None},
@@ -60,12 +62,19 @@ PLAUSIBLE = {"percent-*": (0, 100), "temperature-*": (15, 110), "power-*": (0, 4
 def check(daemon, *expectations):
     daemon.wait_reports(1)
     values = daemon.wait_for(lambda report: report.get("amd0/gauge-up")).of("amd0")
+    values = readings(values)
     for expected in expectations:
         assert {name: values.get(name) for name in expected} == expected
     for name, value in values.items():
         (low, high), = [span for key, span in PLAUSIBLE.items() if fnmatch.fnmatch(name, key)]
         assert low <= value <= high, name
     assert len(values) < 50
+
+    # None of these chips has an energy counter whose unit is known, so each total starts from 0.
+    for supply in "gpu", "shared":
+        name = f"amd0/energy-{supply}_total"
+        first = next((report[name] for report in daemon.reports if name in report), None)
+        assert first == (0 if f"power-{supply}" in values else None)
     assert not daemon.warnings
 
 
@@ -93,7 +102,7 @@ def test_a_real_machine_gives_its_values(machine, amd_captures, amd_machines, co
 
 def test_a_compute_topology_alone_is_no_gpu(amd_machines, collectd):
     daemon = collectd(amd_machines / "mi300x-cpx-kfd-only")
-    assert daemon.wait_reports(2)[1] == {"host/count-gpus": 0}
+    assert readings(daemon.wait_reports(2)[1]) == {"host/count-gpus": 0}
     assert not daemon.warnings
 
 

@@ -2,7 +2,7 @@
 import re
 import subprocess
 
-from boards import board_text, expected_values
+from boards import board_text, expected_values, readings
 from daemon import BUILD, PROJECT
 
 LAYOUT = r"""
@@ -59,7 +59,7 @@ def relink(directory, name_length):
 def test_it_works_when_built_without_collectds_headers(tmp_path, unpacked, collectd):
     expected = expected_values("amd-navi23")
     daemon = collectd(unpacked(board_text("amd-navi23")), plugin_dir=relink(tmp_path, 128))
-    assert daemon.wait_for(lambda report: report == expected)
+    assert daemon.wait_for(lambda report: readings(report) == expected)
 
 
 def test_a_daemon_with_another_length_of_names_is_refused(tmp_path, configured):

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from boards import board_text, command_on_board, expected_values, shown_on_board
+from boards import board_text, command_on_board, expected_values, readings, shown_on_board
 from daemon import BUILD, PROJECT
 from make import make, try_make, words_of
 
@@ -77,10 +77,10 @@ def test_without_two_folders_the_rest_builds_and_works_under_lld(tree, unpacked,
 
     command = tree / "build/collectd-gpu"
     text, expected = board_text("nano-r32"), expected_values("nano-r32")
-    assert shown_on_board(text, command=command) == expected
+    assert readings(shown_on_board(text, command=command)) == expected
     assert shown_on_board(board_text("amd-navi23"), command=command)["host/count-gpus"] == 0
     daemon = collectd(unpacked(text), plugin_dir=tree / "build")
-    assert daemon.wait_for(lambda report: report == expected)
+    assert daemon.wait_for(lambda report: readings(report) == expected)
 
     assert r'| Says "on" \| C:\off. |' in (tree / "docs/metrics.md").read_text()
 
@@ -88,7 +88,7 @@ def test_without_two_folders_the_rest_builds_and_works_under_lld(tree, unpacked,
 def test_the_manuals_example_family_gives_its_expected_values(tree):
     *_, board, expected = manuals_example()
     command = tree / "build/collectd-gpu"
-    assert shown_on_board(board, command=command) == {
+    assert readings(shown_on_board(board, command=command)) == {
         name: float(number) for name, number in map(str.split, expected.splitlines())}
 
     command_on_board(board, "capture", tree / "acme.board", command=command)

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from boards import board_text, command_on_board, shown_on_board
+from boards import board_text, command_on_board, readings, shown_on_board
 from daemon import BUILD, eventually
 
 COMMAND = BUILD / "collectd-gpu"
@@ -111,7 +111,7 @@ def test_a_reader_that_is_late_but_not_stuck_is_no_hang(served, tmp_path):
                     "--interval", "1.5"], check=True, capture_output=True)
     capture = (tmp_path / "capture").read_text()
     assert "\nblock " not in capture
-    assert shown_on_board(capture) == shown_on_board(board_text("amd-navi23"))
+    assert readings(shown_on_board(capture)) == readings(shown_on_board(board_text("amd-navi23")))
 
 
 @pytest.mark.parametrize("path", ["link", "own", "directory/precious"])

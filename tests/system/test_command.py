@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from boards import BOARDS, board_text, expected_values
+from boards import BOARDS, board_text, expected_values, readings
 from daemon import BUILD, PROJECT
 
 COMMAND = BUILD / "collectd-gpu"
@@ -60,7 +60,7 @@ def test_explain_names_each_cause_on_each_board(name, board_file):
     text = board_text(name)
     explained = report("explain", "--board", board_file(text), *UNHURRIED)
     assert all(("value" in value) != ("missing" in value) for value in explained.values())
-    assert {k for k, v in explained.items() if "value" in v} == set(expected_values(name))
+    assert {k for k, v in readings(explained).items() if "value" in v} == set(expected_values(name))
 
     known = {k: v.get("origin", "") for k, v in explained.items() if "value" in v}
 

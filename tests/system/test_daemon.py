@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from boards import board_text, expected_values, unpack
+from boards import board_text, expected_values, readings, unpack
 from daemon import BUILD, COLLECTD, PROJECT, Collectd, eventually
 
 BOARD = "amd-navi23"
@@ -15,7 +15,7 @@ BOARD = "amd-navi23"
 
 def gives_the_board(daemon):
     expected = expected_values(BOARD)
-    daemon.wait_for(lambda report: report == expected)
+    daemon.wait_for(lambda report: readings(report) == expected)
 
 
 def test_the_shipped_line_alone_works_on_this_machine(collectd):
@@ -51,7 +51,7 @@ def test_an_unprivileged_user_gets_all_that_is_readable():
         expected = expected_values(BOARD)
         del expected["amd0/temperature-junction"]
         try:
-            daemon.start(**nobody).wait_for(lambda report: report == expected)
+            daemon.start(**nobody).wait_for(lambda report: readings(report) == expected)
             daemon.wait_reports(len(daemon.reports) + 2)
         finally:
             daemon.stop()
@@ -69,7 +69,7 @@ def test_the_plugins_own_interval_counts(unpacked, configured):
 
 @pytest.mark.parametrize("line, complaint", [
     ("Timeout -1", 'Timeout "-1": expected a number of seconds'),
-    ('Collect "everything"', 'Collect "everything": expected one or more of "load"'),
+    ('Collect "everything"', 'Collect "everything": expected one or more of "info"'),
     ("Colour true", 'Colour "true": no such option; there are Root, Device'),
     ('<Device "amd0">\nAlias "left"\n</Device>', "Device: expected a line"),
     ("Device 0000:03:00.0", 'Device "0" "3" "0": expected instances, bus addresses'),

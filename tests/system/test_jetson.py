@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from boards import BOARDS, board_text, expected_values
+from boards import BOARDS, board_text, expected_values, readings
 from daemon import BUILD, PROJECT, eventually
 
 JETSONS = {"nano-r32": "Tegra X1", "tx1-r32": "Tegra X1", "tx2-r32": "Tegra X2",
@@ -132,10 +132,10 @@ def test_a_blocked_power_monitor_costs_the_rails_alone(name, file, served, colle
     daemon = collectd(board.root, interval=1)
 
     for _ in range(2):
-        daemon.wait_for(lambda report: report == the_rest)
+        daemon.wait_for(lambda report: readings(report) == the_rest)
     assert daemon.logged("jetson-rails: a read has not returned")
     board.change(f"mend {file}")
-    daemon.wait_for(lambda report: report == everything)
+    daemon.wait_for(lambda report: readings(report) == everything)
 
 
 @pytest.mark.parametrize("change, cure", [
@@ -149,7 +149,7 @@ def test_without_debugfs_the_rest_arrives_and_the_log_says_once_what_is_missing(
     the_rest = {k: v for k, v in everything.items() if not needs_root.search(k)}
     daemon = collectd(served(board_text("orin-nx-r36") + change + "\n").root, interval=4)
 
-    assert daemon.wait_reports(2)[1] == the_rest
+    assert readings(daemon.wait_reports(2)[1]) == the_rest
     [line] = daemon.logged("would give")
     assert cure in line
     for name in everything.keys() - the_rest.keys():

@@ -2,7 +2,7 @@
 import pytest
 from pytest import approx
 
-from boards import board_text, expected_values
+from boards import board_text, expected_values, readings
 from daemon import eventually
 from nvidia import ADDRESS, CARD, CUPTI, NVML, ORIN, Device, needs_cupti, needs_nvml
 
@@ -37,7 +37,8 @@ def start(collectd, unpacked, device):
 
 
 def wait_values(daemon, expected):
-    return daemon.wait_for(lambda report: report.of("nvidia0") == approx(expected, rel=1e-4))
+    return daemon.wait_for(
+        lambda report: readings(report.of("nvidia0")) == approx(expected, rel=1e-4))
 
 
 def test_a_card_needs_no_option(start):
@@ -119,7 +120,8 @@ def test_nvgpu_is_never_asked(start, unpacked, device):
 
 def test_thor_takes_its_load_from_nvml_and_the_rest_from_its_files(start, unpacked):
     expected = {**expected_values("agx-thor-r38"), BUSY: 99, BUSY + "_peak": 99}
-    start(unpacked(board_text("agx-thor-r38"))).wait_for(lambda report: report == expected)
+    daemon = start(unpacked(board_text("agx-thor-r38")))
+    daemon.wait_for(lambda report: readings(report) == expected)
 
 
 @needs_cupti

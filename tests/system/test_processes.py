@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from boards import board_text, expected_values
+from boards import board_text, expected_values, readings
 from daemon import eventually
 from test_command import UNHURRIED, report, values
 
@@ -74,7 +74,8 @@ def test_hostile_names_arrive_harmless_and_cost_no_value(unpacked, collectd, inf
                       extra=influxdb.network_conf() + influxdb.udp_conf() + carbon.conf())
     for latest in (lambda: influxdb.latest("gpu_value"), lambda: influxdb.latest("gpu"),
                    carbon.latest):
-        eventually(lambda: latest() == expected, lambda: f"stored: {latest()}\n{daemon.log}")
+        eventually(lambda: readings(latest()) == expected,
+                   lambda: f"stored: {latest()}\n{daemon.log}")
     assert not daemon.warnings
 
 

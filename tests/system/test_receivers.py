@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from boards import board_text, expected_values
+from boards import board_text, expected_values, readings
 from daemon import eventually
 from receivers import fetch, free_port, shipped
 
@@ -17,7 +17,7 @@ def device(unpacked, collectd):
 
 def arrives(latest):
     expected = expected_values(BOARD)
-    eventually(lambda: latest() == expected, lambda: f"stored: {latest()}")
+    eventually(lambda: readings(latest()) == expected, lambda: f"stored: {latest()}")
 
 
 def test_influxdb_through_the_network_plugin(influxdb, device):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from boards import board_text
+from boards import board_text, readings
 from drawing import Drawing
 
 GC = "/sys/kernel/debug/gc"
@@ -104,7 +104,7 @@ def test_real_idle_cores_read_as_idle(capture, engines, captures, unpacked, coll
     (root / DRI[1:] / "gpu").write_text(text)
 
     daemon = collectd(root, interval=0.3)
-    assert daemon.wait_for(lambda report: BUSY in report).of("vivante0") == {
+    assert readings(daemon.wait_for(lambda report: BUSY in report).of("vivante0")) == {
         "gauge-up": 1, "gauge-awake": 1, "percent-awake": 100, "percent-busy": 0,
         **{f"percent-engine_{name}": 0 for name in engines}}
 

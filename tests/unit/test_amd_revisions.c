@@ -132,12 +132,19 @@ static bool applies(const struct fact *fact,
   return fact->first <= revision->number && revision->number <= fact->last;
 }
 
+/* The collector adds these. An energy of 0 is a sum that has just begun. */
+static bool is_the_collectors(const struct rig_value *value) {
+  return catalogue[value->metric].group == G_INFO ||
+         value->metric == M_OUTAGES ||
+         (strstr(value->identifier, "/energy-") && value->number == 0);
+}
+
 static size_t values_of_gpu(void) {
   size_t count = 0;
 
   for (size_t i = 0; i < rig.values; i++)
     count += starts_with(rig.value[i].identifier, "amd0/") &&
-             !isnan(rig.value[i].number);
+             !isnan(rig.value[i].number) && !is_the_collectors(&rig.value[i]);
   return count;
 }
 
