@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import pages
-from boards import expected_values
+from boards import expected_values, readings
 from daemon import BUILD, eventually
 from machine import HOST
 
@@ -49,7 +49,7 @@ def stored(machine, command):
     rows = re.findall(
         rf"tags: host={HOST}, instance=(\w+), type=(\w+), type_instance=(\w+)\n.*\n.*\n\d+ +(\S+)",
         machine.attempt(command).stdout)
-    return {f"{gpu}/{type_}-{name}": float(value) for gpu, type_, name, value in rows}
+    return readings({f"{gpu}/{type_}-{name}": float(value) for gpu, type_, name, value in rows})
 
 
 def test_influxdb_by_both_routes(machine):

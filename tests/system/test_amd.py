@@ -40,7 +40,7 @@ def test_one_wedged_gpu_of_eight_leaves_seven_whole(served, collectd):
              for name in ("gpu_metrics", "ras/aca_umc")]
     board.change("\n".join(f"block {path}" for path in files))
     for _ in range(2):
-        daemon.wait_for(lambda report: report == {**seven, "amd3/gauge-up": 0})
+        daemon.wait_for(lambda report: readings(report) == {**seven, "amd3/gauge-up": 0})
     board.change("\n".join(f"mend {path}" for path in files))
     daemon.wait_for(lambda report: readings(report) == whole)
     assert len(daemon.logged("found at")) == 8
@@ -54,7 +54,7 @@ def test_pcie_bw_delays_nothing_however_long_it_sleeps(served, collectd):
     board.change("block /sys/devices/pci0000:00/0000:03:00.0/pcie_bw")
     rest = {name: value for name, value in everything.items() if "_estimate" not in name}
     for _ in range(2):
-        daemon.wait_for(lambda report: report == rest)
+        daemon.wait_for(lambda report: readings(report) == rest)
     assert not daemon.logged("pcie_bw")
 
 
@@ -66,7 +66,7 @@ def test_hawaiis_slow_power_read_costs_no_other_value(served, collectd):
     board.change("block /sys/devices/pci0000:00/0000:03:00.0/hwmon/hwmon1/power1_average")
     rest = {name: value for name, value in everything.items() if name != "amd0/power-gpu"}
     for _ in range(2):
-        daemon.wait_for(lambda report: report == rest)
+        daemon.wait_for(lambda report: readings(report) == rest)
     assert not daemon.logged("down")
 
 

@@ -72,7 +72,8 @@ def test_count_ends_a_watch_and_counts_any_format():
     board = board_text("amd-navi23")
     assert len([json.loads(line) for line in printed(board, "--json", "--count", "4")]) == 4
     assert printed(board, "--count", "1") == printed(board)
-    assert printed(board, "--count", "2") == [*printed(board), "", *printed(board)]
+    once = printed(board, "--skip", "power")  # since energy grows from report to report
+    assert printed(board, "--skip", "power", "--count", "2") == [*once, "", *once]
     assert len(lines(board, "--count", "2", "--watch", "--interval", "0.1")) == 2
 
 
