@@ -2,7 +2,8 @@ PACKAGES_lint += $(PACKAGES_test) clang-format clang-tidy shellcheck flake8
 
 find_all = $(sort $(shell find $(1) -type f \( $(2) \)))
 C_FILES = $(call find_all,plugin sources tests,-name '*.[ch]' -o -name '*.cu')
-SHELL_FILES = $(shell grep -rlE '^\#!.*\b(ba)?sh\b' .ci scripts tests $(wildcard packaging))
+SHELL_FILES = $(shell grep -rlE '^\#!.*\b(ba)?sh\b' .ci scripts tests $(wildcard packaging)) \
+	$(wildcard packaging/bash/*)
 
 .PHONY: lint lint-format lint-scripts lint-warnings lint-tidy format
 lint: lint-format lint-scripts lint-warnings lint-tidy

@@ -1,6 +1,7 @@
 #include "plugin/cli/daemon.h"
 
 #include "plugin/collector/shared_report.h"
+#include "sources/core/registry.h"
 #include "sources/util/label.h"
 #include "sources/util/parse.h"
 
@@ -127,24 +128,35 @@ static bool is_sound(const struct shared_value *shared, enum metric metric) {
                                   : !shared->label[0]);
 }
 
+/* The collector's own values, such as its ratios, are never left to collectd.
+ */
+static bool is_readers_metric(const struct driver *driver, enum metric metric) {
+  const struct reader *reader;
+
+  for (size_t i = 0; (reader = reader_at(i)); i++)
+    for (const enum metric *listed = reader->metrics; *listed; listed++)
+      if (*listed == metric && reader_serves(reader, driver))
+        return true;
+  return false;
+}
+
 /* A reader that may not touch the GPU cannot always tell what it would have
  * found. So it may have left a name out, or given only its pattern. */
-static void take_value(struct values *values, enum metric metric,
-                       const struct shared_value *shared) {
+static void take_value(const struct gpu *gpu, struct values *values,
+                       enum metric metric, const struct shared_value *shared) {
   struct value taken = {
       .metric = metric, .number = shared->number, .cause.origin = last_report};
   struct value *own = values_find(values, metric, shared->label);
-  struct value *pattern = values_find(values, metric, "");
+  struct value *place = own ? own : values_find(values, metric, "");
+
+  /* The file that shows a fault may be one of those that were left. */
+  bool is_down = metric == M_UP && taken.number == 0;
 
   text_copy(taken.label, LABEL_SIZE, shared->label);
-  if (own && is_left(own))
-    *own = taken;
-  else if (!own && pattern && is_left(pattern))
-    *pattern = taken;
-  else if (!own)
+  if (place && (is_left(place) || is_down))
+    *place = taken;
+  else if (!own && is_readers_metric(gpu->driver, metric))
     values_put(values, &taken);
-  else if (metric == M_UP && taken.number < own->number)
-    *own = taken; /* the file that shows the fault may be one that was left */
 }
 
 static void take_values(const struct gpu *gpu, struct values *values) {
@@ -153,7 +165,7 @@ static void take_values(const struct gpu *gpu, struct values *values) {
 
     for (size_t i = 0; i < copy.count; i++)
       if (copy.value[i].key == key && is_sound(&copy.value[i], metric))
-        take_value(values, metric, &copy.value[i]);
+        take_value(gpu, values, metric, &copy.value[i]);
   }
 }
 

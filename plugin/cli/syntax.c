@@ -9,6 +9,7 @@ enum {
   CAPTURE = 1 << COMMAND_CAPTURE,
   TOP = 1 << COMMAND_TOP,
   RUN = 1 << COMMAND_RUN,
+  MEASURING = SHOW | TOP | EXPLAIN | CAPTURE,
   ALL = (1 << COMMANDS) - 1,
 };
 
@@ -44,9 +45,6 @@ const struct syntax flag_syntax[FLAGS] = {
     [FLAG_TRUST_BOARD] =
         {"trust-board", OPERAND_NONE,
          "open that board even if it is over the limits on size", ALL & ~RUN},
-    [FLAG_READ_ANYWAY] = {"read-anyway", OPERAND_NONE,
-                          "make even the reads that disturb a running collectd",
-                          ALL & ~RUN},
     [FLAG_COLLECT] = {"collect", OPERAND_GROUP, "switch a group of values on",
                       ALL & ~RUN},
     [FLAG_SKIP] = {"skip", OPERAND_GROUP, "switch a group off", ALL & ~RUN},
@@ -54,7 +52,10 @@ const struct syntax flag_syntax[FLAGS] = {
                      "read only this GPU: an instance or a bus address",
                      ALL & ~RUN},
     [FLAG_INTERVAL] = {"interval", OPERAND_SECONDS,
-                       "the time between reports (1)", ALL & ~RUN},
+                       "the time between reports (1)", MEASURING},
+    [FLAG_READ_ANYWAY] = {"read-anyway", OPERAND_NONE,
+                          "make even the reads that disturb a running collectd",
+                          MEASURING},
     [FLAG_WATCH] = {"watch", OPERAND_NONE, "print a report at every interval",
                     SHOW | EXPLAIN},
     [FLAG_COUNT] = {"count", OPERAND_NUMBER, "print N reports, and stop",

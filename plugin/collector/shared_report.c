@@ -64,7 +64,6 @@ void shared_report_add(const struct report *report, double interval) {
     return;
   if (shared->sequence % 2 == 0) {
     shared->sequence++;
-    atomic_thread_fence(memory_order_release);
     shared->count = 0;
     shared->time = monotonic_seconds();
     shared->interval = interval;

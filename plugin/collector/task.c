@@ -289,12 +289,15 @@ void task_read(struct task *task) {
   result->down_reason = NULL;
   atomic_fetch_add(&task->shared_pause->slow_reads_begun, task->reader->slow);
   apply_request(task);
-  if (gives_way(task))
-    for (const enum metric *metric = task->reader->metrics; *metric; metric++)
-      values_put(&result->values,
-                 &(struct value){.metric = *metric,
-                                 .number = NAN,
-                                 .cause.fault = FAULT_LEFT_TO_DAEMON});
+
+  bool gave_way = gives_way(task);
+
+  for (const enum metric *metric = task->reader->metrics; gave_way && *metric;
+       metric++)
+    values_put(&result->values,
+               &(struct value){.metric = *metric,
+                               .number = NAN,
+                               .cause.fault = FAULT_LEFT_TO_DAEMON});
   if (task->active) {
     read_values(task, &result->values);
     plan_samples(task); /* the reader may have changed its rate */
@@ -318,7 +321,7 @@ void task_read(struct task *task) {
   result->gone = task->gone;
   result->false_load = c->false_load;
   outages_move(&result->outages, &task->watch.sighted);
-  result->inactive = !task->active;
+  result->inactive = !task->active && !gave_way;
   memcpy(result->model, c->model, sizeof c->model);
   c->files.denied = (struct cause){0};
   c->files.vanished = false;

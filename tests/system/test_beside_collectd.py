@@ -11,15 +11,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from pytest import approx
 
 from boards import board_text
-from daemon import BUILD, eventually
+from daemon import BUILD, Collectd, eventually
 
 COMMAND = BUILD / "collectd-gpu"
 BORROWED = "collectd's last report"
 LEFT = "left-to-collectd"
 QUICK = ["--interval", "0.6"]  # at 0.5 s, a Jetson's PVA is never read
-NOBODY = {"user": 4242, "group": 4242, "extra_groups": []}
 HEADING = "collectd-gpu board 1\norigin written by a test\n"
 JETSON = HEADING + """
     device platform gk20a /sys/devices/platform/17000000.gv11b
@@ -29,6 +29,7 @@ JETSON = HEADING + """
     file railgate_delay 500
     file load 420
 """
+JETSON_BUSY = "tegra0/percent-busy"
 JETSON_LOAD = "sys/devices/platform/17000000.gv11b/load"
 
 # Only the daemon's lock, so that each read that a board sees is the command's.
@@ -164,11 +165,12 @@ def test_disturbing_files_stay_unread(served, name, flags, identifier, disturbin
     (JETSON.format(gates=0), "tegra0/percent-busy"),
     (board_text("amd-navi23") + "file /sys/devices/pci0000:00/0000:03:00.0/power/control on\n",
      "amd0/percent-busy"),
-], ids=["jetson", "amd"])
-def test_a_gpu_that_never_sleeps_is_read_directly(unpacked, board, identifier):
+    (board_text("imx8mn-galcore6.4").partition("\nframe ")[0], "vivante0/percent-busy"),
+], ids=["jetson", "amd", "galcore 6.4"])
+def test_a_read_that_disturbs_nothing_is_made(unpacked, board, identifier):
     root = unpacked(board)
     with lock_held(root), watching(root) as until:
-        assert until(identifier, read_itself)[identifier]["value"] == 42
+        until(identifier, lambda value: value.get("origin", "").startswith("/sys/"))
 
 
 def test_the_command_follows_collectd_as_it_starts_stalls_and_crashes(unpacked, collectd, tmp_path):
@@ -190,6 +192,23 @@ def test_the_command_follows_collectd_as_it_starts_stalls_and_crashes(unpacked, 
     assert str(daemon.process.pid) not in [fields[4] for fields in segments]
 
 
+@pytest.mark.parametrize("name", ["am62-ddk23.3", "amd-navi23", "amd-hawaii", "emulated-ddk-dead"])
+def test_together_the_two_give_every_value(unpacked, collectd, name):
+    root = unpacked(board_text(name).partition("\nframe ")[0])
+    daemon = collectd(root)
+
+    def known(values):
+        """Totals of energy and outages count from the start of each process."""
+        return {k: v for k, v in values.items() if not re.search("/energy-|outages", k)}
+
+    def agree():
+        shown = {k: v["value"] for k, v in until("host/count-gpus", bool).items() if "value" in v}
+        return len(daemon.reports) > 1 and known(shown) == approx(known(daemon.reports[-1]))
+
+    with watching(root) as until:
+        eventually(agree, "the command's values are not the daemon's")
+
+
 def test_show_marks_what_it_took_from_collectd(unpacked, collectd):
     root = unpacked(JETSON.format(gates=1))
     collectd(root)
@@ -207,19 +226,45 @@ def test_a_collectd_on_another_root_does_not_count(unpacked, collectd):
         until("tegra0/percent-busy", read_itself)
 
 
-def test_another_user_gets_the_values_and_cannot_keep_collectd_out(unpacked, collectd):
+@pytest.fixture
+def public(unpacked):
+    """A directory that any user can enter, with the command, the plugin and a Jetson's root."""
     if os.geteuid() != 0:
         pytest.skip("only root can run a program as another user")
     with tempfile.TemporaryDirectory() as directory:
-        public = Path(directory)
-        public.chmod(0o755)
-        root = shutil.copytree(unpacked(JETSON.format(gates=1)), public / "root", symlinks=True)
-        (root / JETSON_LOAD).chmod(0o600)
-        with lock_held(root):
-            daemon = collectd(root)
-            daemon.wait_for(lambda report: report.get("tegra0/percent-busy") == 42)
-        with watching(root, command=shutil.copy(COMMAND, public), **NOBODY) as until:
-            assert until("tegra0/percent-busy", borrowed)["tegra0/percent-busy"]["value"] == 42
+        Path(directory).chmod(0o777)
+        shutil.copytree(unpacked(JETSON.format(gates=1)), f"{directory}/root", symlinks=True)
+        shutil.copy(COMMAND, directory)
+        shutil.copy(BUILD / "gpu.so", directory)
+        yield Path(directory)
+
+
+def as_user(number):
+    return {"user": number, "group": number, "extra_groups": []}
+
+
+def test_another_user_gets_the_values_and_a_lock_cannot_keep_collectd_out(public, collectd):
+    root = public / "root"
+    (root / JETSON_LOAD).chmod(0o600)
+    with lock_held(root):
+        daemon = collectd(root)
+        daemon.wait_for(lambda report: report.get(JETSON_BUSY) == 42)
+    with watching(root, command=public / "collectd-gpu", **as_user(4242)) as until:
+        assert until(JETSON_BUSY, borrowed)[JETSON_BUSY]["value"] == 42
+    daemon.stop()
+
+
+@pytest.mark.parametrize("user, is_believed", [(998, True), (4242, False)])
+def test_a_services_report_is_believed_and_another_persons_is_not(public, user, is_believed):
+    daemon = Collectd(public, public / "root", plugin_dir=public)
+    (public / "log").touch()
+    (public / "log").chmod(0o666)
+    try:
+        daemon.start(**as_user(user)).wait_for(lambda report: JETSON_BUSY in report)
+        with watching(public / "root") as until:
+            until(JETSON_BUSY, borrowed if is_believed
+                  else lambda value: "run by another person" in value.get("reason", ""))
+    finally:
         daemon.stop()
 
 

@@ -69,7 +69,7 @@ def test_csv_keeps_its_columns_while_names_come_and_go():
 
 
 def test_count_ends_a_watch_and_counts_any_format():
-    board = board_text("amd-navi23")
+    board = board_text("amd-navi23") + "option Skip power\n"  # its energy grows
     assert len([json.loads(line) for line in printed(board, "--json", "--count", "4")]) == 4
     assert printed(board, "--count", "1") == printed(board)
     once = printed(board, "--skip", "power")  # since energy grows from report to report

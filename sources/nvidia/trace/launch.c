@@ -35,8 +35,14 @@ static bool refuse(struct launch *launch, const char *format, ...) {
   return false;
 }
 
+static const char *file_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+
+  return slash ? slash + 1 : path;
+}
+
 static bool passes_environment(struct launch *launch) {
-  const char *name = basename(launch->program);
+  const char *name = file_name(launch->program);
 
   if (name_index(NAMES("sudo", "doas"), name) >= 0)
     return refuse(launch,
@@ -65,7 +71,7 @@ static bool find_library(struct launch *launch, char library[PATH_MAX]) {
 static bool set_library(struct launch *launch, const char *library) {
   const char *other = getenv(INJECTION);
 
-  if (other && *other && strcmp(basename(other), LIBRARY) != 0)
+  if (other && *other && strcmp(file_name(other), LIBRARY) != 0)
     return refuse(
         launch,
         INJECTION
