@@ -19,9 +19,8 @@ HOUR = 2  # seconds
 
 def scaled(query, span):
     """The query, with the durations of a real day turned into those of the test's night."""
-    recent = span.end - span.dawn
-    seconds = {"24h": span.end - span.dusk, "5m": recent, "5min": recent, "1h": HOUR, "1m": 1}
-    return re.sub(r"\b(24h|5m|5min|1h|1m)\b", lambda found: f"{seconds[found[1]]}s", query)
+    seconds = {"24h": span.end - span.dusk, "5m": span.end - span.dawn, "1h": HOUR, "1m": 1}
+    return re.sub(r"\b(24h|5m|1h|1m)\b", lambda found: f"{seconds[found[1]]}s", query)
 
 
 def by_name(rows):
@@ -73,6 +72,7 @@ class Graphite:
         return found[0]["datapoints"][-1][::-1] if found else None
 
     def ask(self, query, span):
+        query = query.replace("'-5min'", f"'{span.dawn + 1}'")  # timeSlice() ignores `now`.
         found = self.render(scaled(query, span), {"from": scaled("-24h", span), "now": span.end})
         return by_name([(series["target"], value)
                         for series in found for value, _ in series["datapoints"]])

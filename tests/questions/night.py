@@ -5,7 +5,8 @@ robot2   is switched off and upgraded; has an outage before its link is back
 robot3   an over-current, a container that leaks, and one that loads a model; a new power mode
 panel    is throttled by heat, and then switched off for good
 kiosk    a reset while its link is lost
-server   its GPU leaves the bus for a while
+server   is switched on after dusk; its GPU leaves the bus for a while
+retired  has been switched off since the evening
 sign     its GPU has been dead since the evening
 gateway  has no GPU; it is the link of robot2 and the kiosk
 """
@@ -23,7 +24,7 @@ from fleets import replace
 
 SHORTEST_NIGHT = 15 * HOUR
 GPUS = {"robot1": "tegra0", "robot2": "tegra0", "robot3": "tegra0", "panel": "tegra0",
-        "kiosk": "powervr0", "server": "amd0", "sign": "powervr0"}
+        "kiosk": "powervr0", "server": "amd0", "sign": "powervr0", "retired": "tegra0"}
 HOSTS = [*GPUS, "gateway"]
 BEHIND_GATEWAY = ["robot2", "kiosk"]
 
@@ -88,6 +89,7 @@ BOARDS = {
     # It has memory to spare, but no load is known.
     "sign": board("am62-ddk23.3", {"proc/meminfo": meminfo(90)}).replace(
         "Firmware Status: OK", "Firmware Status: DEAD (Asserted)"),
+    "retired": board("xavier-nx-r35", {RELEASE: OLD_RELEASE}),
     "gateway": board("amd-navi23", {}, "remove /sys"),
 }
 
@@ -147,6 +149,9 @@ class Night:
         for host in hosts:
             self.stored(host, "count-gpus", lambda when, _: when > moment)
 
+    def running(self):
+        return [host for host in HOSTS if self.fleet.daemons[host].process.poll() is None]
+
     def wait_reports(self, host, count):
         daemon = self.fleet.daemons[host]
         daemon.wait_reports(len(daemon.reports) + count)
@@ -190,6 +195,7 @@ class Night:
         self.alarm_seconds = time.time() - start
 
     def lose_card(self):
+        self.heard_after(self.off["server"][-1][1], ["server"])
         root, start = self.fleet.roots["server"], time.time()
         (root / CARD).rename(root / "away")
         self.stored_as("server", "gauge-up", 0)
@@ -207,8 +213,12 @@ class Night:
         self.stored_as("robot2", "power-board", 10)
         self.stored_as("robot2", "count-outages_total", 2)
         self.stored_as("kiosk", "count-resets_total", 4)
+        for host in "server", "retired":
+            self.stored_as(host, "gauge-up", 1)
+            self.switch_off(host)
 
     def mishaps(self, containers):
+        self.switch_on("server")
         self.rebind("robot1")
         self.switch_off("robot2")
         self.switch_off("gateway")
@@ -239,23 +249,23 @@ class Night:
         try:
             self.evening()
             dusk = math.ceil(time.time())
-            self.heard_after(dusk + 1, HOSTS)
+            self.heard_after(dusk + 1, self.running())
             self.mishaps(containers)
-            running = [host for host in HOSTS if host != "panel"]
             dawn = math.ceil(time.time())
             self.heard_after(dawn + 1, ["robot3"])
             self.write("robot3", POWER_MODE, "pmode:0002")
             self.stored_as("robot3", "gauge-power_mode_maxn_super", 0)
-            self.heard_after(max(time.time(), dusk + SHORTEST_NIGHT), running)
+            self.heard_after(max(time.time(), dusk + SHORTEST_NIGHT), self.running())
             self.span = Span(dusk, dawn, math.ceil(time.time()))
-            self.heard_after(self.span.end, running)
+            self.heard_after(self.span.end, self.running())
         finally:
             containers.stopped.set()
             containers.join()
 
     def seconds_on(self, host):
         dusk, _, end = self.span
-        return end - dusk - sum(min(until, end) - since for since, until in self.off[host])
+        off = sum(min(until, end) - max(since, dusk) for since, until in self.off[host])
+        return end - dusk - off
 
     def longest_interval(self):
         """The longest time between two reports of a running device: 1 s on an idle machine."""
@@ -264,4 +274,4 @@ class Night:
             return [after - before for before, after in zip(times, times[1:])
                     if [before, after] not in self.off[host]]
 
-        return max(max(intervals(host)) for host in HOSTS)
+        return max(interval for host in HOSTS for interval in intervals(host))

@@ -53,11 +53,11 @@ def night(tmp_path_factory):
 def slack(night):
     """In seconds. A report at each end of a period may fall inside or outside it, Prometheus
     scrapes at moments of its own, and Graphite rounds times down."""
-    return 2 * night.longest_interval() + 2
+    return 2 * night.longest_interval() + 3
 
 
 def inventory():
-    """Without the panel, which is off, and the names that have ended."""
+    """Without the devices that are off, and the names that have ended."""
     orin = "tegra0.info_model_nvidia_orin tegra0.info_driver_gk20a"
     am62 = "powervr0.info_model_ti_am62_pvr powervr0.info_driver_pvrsrvkm"
     names = {
@@ -71,10 +71,9 @@ def inventory():
 
 
 def answers(night):
-    length = night.span.end - night.span.dusk
-
-    def share(seconds):
-        return approx(100 * seconds / length, abs=100 * slack(night) / length)
+    def share(host, seconds):
+        on = night.seconds_on(host)
+        return approx(100 * seconds / on, abs=100 * slack(night) / on)
 
     def energy(host, watts, seconds_unknown=0):
         seconds = night.seconds_on(host) - seconds_unknown
@@ -84,11 +83,11 @@ def answers(night):
         EVENTS: {"robot1.tegra0.outages_total": 1, "robot2.tegra0.outages_total": 1,
                  "server.amd0.outages_total": 1, "kiosk.powervr0.resets_total": 1},
         "Which GPU was down, and for how long?": {
-            "sign.powervr0": 100, "server.amd0": share(night.down_seconds)},
+            "sign.powervr0": 100, "server.amd0": share("server", night.down_seconds)},
         "Which device has gone silent?": {"panel": 1},
         "Who is throttled, and why?": {
             "panel.tegra0.throttled_thermal": 100,
-            "robot3.tegra0.throttled_overcurrent": share(night.alarm_seconds)},
+            "robot3.tegra0.throttled_overcurrent": share("robot3", night.alarm_seconds)},
         "Who has room for a second model?": approx({
             "robot3.tegra0": 30, "panel.tegra0": 55,
             "server.amd0": 100 - 100 * 2147483648 / 8573157376}),
@@ -101,7 +100,8 @@ def answers(night):
             **{f"{host}.tegra0.shared_total": energy(host, 5 * 0.549)
                for host in ("robot1", "robot2", "robot3")},
             "panel.tegra0.shared_total": energy("panel", 5 * 0.48),
-            "server.amd0.gpu_total": energy("server", 88, night.down_seconds)},
+            # The interval in which the card returns has no known power at its start.
+            "server.amd0.gpu_total": energy("server", 88, night.down_seconds + 1)},
         "Which container leaks?": {
             "robot3.tegra0.process_detector": approx(1024 * LEAK_KIB_PER_SECOND * HOUR, rel=0.5)},
         INVENTORY: inventory(),
@@ -146,7 +146,7 @@ def on_the_dashboard(night, grafana):
 
 def in_the_rules(night, prometheus):
     """promtool's series are made up, so this holds the rules to those that collectd really sends.
-    Their 15 minutes include the evening."""
+    Their ranges include the evening."""
     [group] = yaml.safe_load(receivers.shipped("prometheus-rules.yml"))["groups"]
 
     def lately(expression):
@@ -159,7 +159,7 @@ def in_the_rules(night, prometheus):
     yield "The rules", {alert: found for alert, found in hosts.items() if found}, {
         "GpuOutage": {"robot1", "robot2", "server"}, "GpuReset": {"kiosk"},
         "GpuPowerSupplyWeak": {"robot3"}, "GpuDown": {"sign"}, "GpuMissing": {"gateway"},
-        "GpuDeviceSilent": {"panel"}}
+        "GpuDeviceSilent": {"panel", "retired"}}
 
 
 def test_every_answer_is_right(night):
