@@ -6,7 +6,7 @@
 #
 # and describes each. Only the first of these is required:
 #
-#   NAME_SOURCES
+#   NAME_SOURCES                 for ioctls, add sources/bridge/serve/node.c
 #   NAME_HEADER, NAME_CPPFLAGS   a header of the SDK, and the flags that find it
 #   NAME_LIBS                    the SDK's libraries
 #   NAME_LDFLAGS                 other flags for the link

@@ -99,7 +99,8 @@ static int exchange(struct channel *channel, const char *root,
                     const char *request, struct buffer *answer) {
   struct bridge *bridge = (struct bridge *)channel;
 
-  (void)root;
+  if (bridge->takes_root)
+    bridge->command.root = root;
   if (strcmp(request, CHANNEL_EXISTS) == 0)
     return access(bridge->program, X_OK) == 0 ? 0 : errno;
   return bridge_process_ask(&bridge->process, &bridge->command, request,
@@ -116,6 +117,7 @@ static int ask(struct reader_ctx *ctx, struct bridge *bridge,
       .argument = argument,
       .wait_seconds =
           type->slow ? BRIDGE_HANG_SECONDS : SHARE_OF_TIMEOUT * ctx->timeout};
+  bridge->takes_root = type->takes_root;
   bridge->channel.exchange = exchange;
   path_format(bridge->channel.board_dir, "/bridges/%s/%s", type->name,
               ctx->gpu->address);

@@ -1,8 +1,10 @@
 /* Reads a bridge: a small program that links one vendor library, so that the
- * library's crashes, hangs and leaks stay outside collectd.
+ * library's crashes, hangs and leaks stay outside collectd. A driver's ioctls
+ * are made from a bridge too, because a process can be killed when one hangs.
  *
- * The plugin runs `BRIDGE_DIR/NAME ADDRESS [ARGUMENT]`, one for each GPU, and
- * writes a request as a line: "sample" or "read". The answer is lines of
+ * The plugin runs `BRIDGE_DIR/NAME ADDRESS [ARGUMENT [ROOT]]`, one for each
+ * GPU, and writes a request as a line: "sample" or "read". The answer is lines
+ * of
  *
  *   TYPE-NAME NUMBER     a value, in the catalogue's unit
  *   TYPE-NAME            a value that is not known this time
@@ -21,6 +23,7 @@ struct bridge {
   struct channel channel; /* must be the first member */
   struct bridge_command command;
   struct bridge_process process;
+  bool takes_root;
   char program[PATH_SIZE];
   char error_text[256]; /* the last answer's "!" line */
 };
@@ -29,6 +32,10 @@ struct bridge_type {
   const char *name;
   const enum metric *metrics; /* any other name in an answer is refused */
   bool slow; /* answers take seconds, so its reader must set `slow` too */
+
+  /* It opens device nodes through serve/node.h, so it is given the value of
+   * Root. Its argument must not be NULL. */
+  bool takes_root;
 };
 
 /* Makes one request and emits the answer, starting the program if necessary.

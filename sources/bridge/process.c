@@ -23,7 +23,7 @@ enum {
 static int start(struct bridge_process *process,
                  const struct bridge_command *command) {
   const char *argv[] = {command->program, command->address, command->argument,
-                        NULL};
+                        command->root, NULL};
 
   if (access(command->program, X_OK) != 0)
     return errno;

@@ -14,6 +14,7 @@ struct bridge_command {
   const char *address;
   const char *argument; /* or NULL */
   double wait_seconds;  /* how long to wait for this answer */
+  const char *root;     /* or NULL */
 };
 
 struct bridge_process {
