@@ -28,9 +28,10 @@ def firing(minute, label, values):
 
 @pytest.fixture
 def promtool(tmp_path):
-    def run(*tests):
-        (tmp_path / "tests.yml").write_text(json.dumps(
-            {"rule_files": [str(RULES)], "tests": [{"interval": "1m", **test} for test in tests]}))
+    def run(*tests, every="1m"):
+        (tmp_path / "tests.yml").write_text(json.dumps({
+            "rule_files": [str(RULES)], "evaluation_interval": every,
+            "tests": [{"interval": "1m", **test} for test in tests]}))
         result = subprocess.run(
             [SERVERS / "usr/bin/promtool", "test", "rules", tmp_path / "tests.yml"],
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
@@ -101,8 +102,16 @@ def test_a_silent_device_is_named_until_it_returns(promtool):
                                    firing(59, "instance", ["robot"]), firing(60, "instance", [])]})
 
 
-def test_a_driver_that_loads_late_raises_nothing(promtool):
-    promtool({"input_series": [series("count-gpus", "0 1x5")],
+def test_a_device_counts_as_retired_after_a_day(promtool):
+    promtool({"input_series": [series("count-gpus", "1 stale")],
+              "promql_expr_test": [firing(23 * 60, "alertname", ["GpuDeviceSilent"]),
+                                   firing(25 * 60, "alertname", [])]}, every="1h")
+
+
+def test_a_late_driver_and_short_peaks_raise_nothing(promtool):
+    promtool({"input_series": [series("count-gpus", "0 1x5"), series("temperature-core", "90 60x5"),
+                               series("percent-throttled", "100 0x5"),
+                               series("percent-memory_full", "95 50x5")],
               "promql_expr_test": [firing(minute, "alertname", []) for minute in range(5)]})
 
 
