@@ -216,6 +216,10 @@ class Night:
         for host in "server", "retired":
             self.stored_as(host, "gauge-up", 1)
             self.switch_off(host)
+        # Prometheus keeps a device's last values until a scrape has failed.
+        [prometheus] = (each.server for each in self.databases if each.language == "promql")
+        eventually(lambda: not prometheus.latest("server") and not prometheus.latest("retired"),
+                   "Prometheus still has devices that are off", pause=0.25)
 
     def mishaps(self, containers):
         self.switch_on("server")
