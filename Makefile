@@ -32,6 +32,7 @@ clean:
 # finds do not depend on each other's order.
 include mk/compile.mk   # flags, objects, and probes of the compiler
 include mk/families.mk  # which families to build; reads sources/*/build.mk
+include mk/top.mk       # whether the command gets its `top`
 include mk/plugin.mk    # gpu.so and the collectd-gpu command
 include mk/bridges.mk   # the parts that need a vendor's SDK
 include mk/install.mk   # install, uninstall and deb

@@ -5,7 +5,7 @@ SOURCES := $(call in_folders,$(SHARED_FOLDERS) $(BUILT_FAMILIES),*.c)
 CORE := $(filter-out %/capture.c,$(SOURCES)) $(sort $(wildcard plugin/collector/*.c))
 CAPTURE_RULES := $(filter %/capture.c,$(SOURCES))
 BOARD := $(sort $(wildcard plugin/board/*.c))
-CLI := $(sort $(wildcard plugin/cli/*.c plugin/check/*.c plugin/top/*.c)) $(CAPTURE_RULES)
+CLI := $(sort $(wildcard plugin/cli/*.c plugin/check/*.c)) $(TOP) $(CAPTURE_RULES)
 CLI += $(call of_families,COMMAND_SOURCES)
 TIDY += $(CORE) $(BOARD) $(CLI) plugin/collectd.c
 
@@ -23,7 +23,7 @@ $(BUILD)/gpu.so: $(call objects,$(CORE) plugin/collectd.c) plugin/exports.map
 		-o $@ $(filter %.o,$^)
 
 $(BUILD)/collectd-gpu: $(call objects,$(CORE) $(BOARD) $(CLI))
-	$(LINK) -o $@ $(filter %.o,$^)
+	$(LINK) -o $@ $(filter %.o,$^) $(TOP_LIBS)
 
 # collectd's headers are used if the compiler has them. NAME_LENGTH is for a
 # collectd that was configured --with-data-max-name-len and ships none.

@@ -2,11 +2,11 @@
 # One of them: make test-cross-armhf
 
 CROSS_ARCHES := arm64 armhf
-CROSS_ROOT := collectd-core libc6 libcap2 libgcc-s1 libyajl2
+CROSS_ROOT := collectd-core libc6 libcap2 libgcc-s1 libyajl2 $(NCURSES_PACKAGES)
 
 PACKAGES_test-cross += $(PACKAGES_deb) collectd-core libyajl2 libfuse3-dev fuse3 \
 	pkg-config python3-pytest python3-pytest-xdist python3-whisper qemu-user \
-	musl-tools $(foreach arch,$(CROSS_ARCHES),$(cross_packages_$(arch)))
+	tmux musl-tools $(foreach arch,$(CROSS_ARCHES),$(cross_packages_$(arch)))
 UNPACKED_test-cross += collectd:arm64 \
 	$(foreach arch,$(CROSS_ARCHES),$(CROSS_ROOT:%=%:$(arch)))
 
@@ -29,12 +29,14 @@ loader = $$(echo $(SERVERS)/$(1)/lib/ld-linux-*) --library-path \
 	$$(echo $(SERVERS)/$(1)/lib/*-gnu*):$$(echo $(SERVERS)/$(1)/usr/lib/*-gnu*)
 more_tests_arm64 := tests/cross/test_jetpack6.py
 $(CROSS_ARCHES:%=test-cross-%): test-cross-%: $(BOARD_TOOLS)
-	$(CROSS_SETTINGS) packaging/build-deb $(CROSS)/$* $*
+	$(CROSS_SETTINGS) NCURSES_ROOT=$(SERVERS)/$* packaging/build-deb $(CROSS)/$* $*
 	dpkg-deb -x $(CROSS)/$*/collectd-gpu_*.deb $(CROSS)/$*
 	TARGET_BUILD=$(CROSS)/$*/usr/lib/collectd \
 	TARGET_STOCK_PLUGINS=$(SERVERS)/$*/usr/lib/collectd \
 	TARGET_COLLECTD="$(qemu_$*) $(call loader,$*) $(SERVERS)/$*/usr/sbin/collectd" \
-		$(CROSS_PYTEST) tests/system/test_boards.py::test_board $(more_tests_$*)
+	TARGET_COMMAND="$(qemu_$*) $(call loader,$*) $(CROSS)/$*/usr/bin/collectd-gpu" \
+		$(CROSS_PYTEST) tests/system/test_boards.py::test_board \
+		tests/cross/test_packaged_top.py $(more_tests_$*)
 
 # Debian's musl-gcc sees no kernel headers, and must not see glibc's beside them.
 test-cross-musl:

@@ -34,3 +34,10 @@ def test_the_command_plays_a_board(board):
     values = {f"{instance}/{name}": value["value"] for instance, gpu in report.items()
               for name, value in gpu["values"].items()}
     assert readings(values) == expected_values(board.stem)
+
+
+def test_top_says_why_it_is_missing():
+    result = subprocess.run([*RUN, PLUGIN_DIR / "collectd-gpu", "top"], text=True,
+                            capture_output=True)
+    assert result.returncode == 1
+    assert "ncurses was not found" in result.stderr

@@ -9,6 +9,7 @@ import pytest
 import boards
 import receivers
 from daemon import BUILD, Collectd
+from terminal import Terminal
 
 
 @pytest.fixture
@@ -55,6 +56,23 @@ def configured(scratch, served):
 def collectd(configured):
     """Starts one: collectd(root, options="", interval=0.5, extra="", bridges={}, env={})."""
     return lambda *args, env=None, **kwargs: configured(*args, **kwargs).start(env)
+
+
+@pytest.fixture
+def top(scratch, served):
+    """Starts it in a Terminal: top(a board's text or None, *arguments, **environment)."""
+    terminals = []
+
+    def start(board, *arguments, **environment):
+        if board:
+            arguments += "--board", boards.save(scratch(), board)[0]
+        terminals.append(Terminal(**environment))
+        terminals[-1].start_top("--interval", 0.25, *arguments)
+        return terminals[-1]
+
+    yield start
+    for terminal in terminals:
+        terminal.close()
 
 
 @pytest.fixture

@@ -37,6 +37,7 @@ def test_each_family_needs_no_other_than_its_build_mk_says(tmp_path):
         make(f"FAMILIES={family}", f"BUILD={tmp_path}", "check",
              f"--eval=check: {tmp_path}/flags ; {compiler}")
         linker = f"$(LINK) -o {tmp_path}/command $(call objects,$(CORE) $(BOARD) $(CLI))"
+        linker += " $(TOP_LIBS)"
         make(f"FAMILIES={family}", f"BUILD={BUILD}", "check", f"--eval=check: ; {linker}")
 
 

@@ -7,8 +7,10 @@ LIC_FILES_CHKSUM = "file://LICENSE;md5=20a2ae71070b5565a89e47d6555d9078"
 inherit externalsrc bash-completion
 EXTERNALSRC = "${COLLECTD_GPU_CHECKOUT}"
 
-# The bridge to libdrm_amdgpu is built if that library is in the sysroot.
-PACKAGECONFIG ??= ""
+# The bridge to libdrm_amdgpu, and the command's top, are each built if their
+# library is in the sysroot.
+PACKAGECONFIG ??= "top"
+PACKAGECONFIG[top] = ",,ncurses,ncurses-terminfo-base"
 PACKAGECONFIG[amdgpu] = ",,libdrm"
 
 EXTRA_OEMAKE = "-C ${S} BUILD=${B} CUDA= ROCM_PATH= PREFIX=${prefix} \
