@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from boards import readings
+
 ADDRESS = "17000000.gpu"
 DRIVER = "/sys/bus/platform/drivers/gk20a"
 GPU = f"/sys/devices/platform/{ADDRESS}"
@@ -89,7 +91,7 @@ def test_unbind_and_rebind_recover_under_the_same_name(guest, collectd):
 
 def test_the_module_can_come_late_be_unloaded_and_come_again(guest, collectd):
     daemon = collectd()
-    daemon.wait_for(lambda report: report == {"host/count-gpus": 0})
+    daemon.wait_for(lambda report: readings(report) == {"host/count-gpus": 0})
     for _ in range(2):
         guest.run(f"{LOAD} && {WORK}")
         wait_for_values(daemon, WORKING)

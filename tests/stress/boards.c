@@ -58,6 +58,16 @@ const struct rig_value *snapshot_find(const struct snapshot *snapshot,
 
 bool same_number(double a, double b) { return fabs(a - b) <= 1e-4 * fabs(b); }
 
+bool agrees(const struct rig_value *value, const struct rig_value *healthy) {
+  if (value->metric == M_OUTAGES)
+    return value->number >= healthy->number &&
+           value->number <= healthy->number + 1;
+  if (strcmp(catalogue[value->metric].kind->type, "energy") == 0 &&
+      value->number < healthy->number)
+    return true;
+  return same_number(value->number, healthy->number);
+}
+
 const char *snapshot_differs(const struct snapshot *snapshot) {
   size_t matched = 0;
 
@@ -69,7 +79,7 @@ const char *snapshot_differs(const struct snapshot *snapshot) {
 
     const struct rig_value *right = snapshot_find(snapshot, value->identifier);
 
-    if (!right || !same_number(value->number, right->number))
+    if (!right || !agrees(value, right))
       return value->identifier;
     matched++;
   }

@@ -20,6 +20,10 @@ struct snapshot {
 struct snapshot snapshot_take(void);
 const struct rig_value *snapshot_find(const struct snapshot *snapshot,
                                       const char *identifier);
+/* Compares a value with that of a healthy run. After a fault, a sum of energy
+ * may lack the time that was unknown, and the GPU may have had an outage. */
+bool agrees(const struct rig_value *value, const struct rig_value *healthy);
+
 bool same_number(double a, double b);
 
 /* The first identifier whose value is not the snapshot's, or NULL. */

@@ -126,7 +126,7 @@ static void check_none_is_wrong(const struct snapshot *right) {
     if (!was && !hides_a_cause_of_throttling(value) &&
         !is_renamed(value, right))
       complain(value->identifier, "is new");
-    else if (was && !same_number(value->number, was->number) &&
+    else if (was && !agrees(value, was) &&
              was->origin == value->origin)
       complain(value->identifier, "is wrong");
   }
