@@ -217,7 +217,7 @@ static void find_name_on_bus(struct task *task, struct reader_ctx *ctx) {
   char name[IDENTITY_SIZE];
 
   if (!task->reader->primary || !wanted(ctx, M_INFO_MODEL) ||
-      task->context.model[0] || task->result.name_on_bus[0])
+      task->context.model[0])
     return;
   identify_device(ctx, name);
   text_copy(task->result.name_on_bus, NAME_SIZE, name);

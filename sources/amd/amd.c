@@ -44,6 +44,10 @@ static void identify(struct reader_ctx *ctx, struct amd_chip *chip,
 static bool read_model(struct reader_ctx *ctx) {
   const char *name = file_line(ctx, ctx->gpu->dir, "product_name");
 
+  /* It comes from an EEPROM, which may be blank or damaged. */
+  for (const char *c = name; name && *c; c++)
+    if (*c < ' ' || *c > '~')
+      name = NULL;
   if (name)
     set_model(ctx, name);
   file_silence(ctx);

@@ -81,15 +81,24 @@ void identify_kernel(struct reader_ctx *ctx, char name[IDENTITY_SIZE]) {
   read_name(ctx, "/proc/sys/kernel", "osrelease", name);
 }
 
+/* The file holds 0x and four digits. Returns the digits, or NULL. */
+static const char *read_pci_id(struct reader_ctx *ctx, const char *file,
+                               char text[IDENTITY_SIZE]) {
+  read_name(ctx, ctx->gpu->dir, file, text);
+  return starts_with(text, "0x") && strlen(text) == 6 ? text + 2 : NULL;
+}
+
 void identify_device(struct reader_ctx *ctx, char name[IDENTITY_SIZE]) {
-  char vendor[IDENTITY_SIZE];
-  char device[IDENTITY_SIZE];
+  if (strcmp(ctx->gpu->driver->bus, "pci") != 0) {
+    read_name(ctx, ctx->gpu->dir, "of_node/compatible", name);
+    return;
+  }
+
+  char texts[2][IDENTITY_SIZE];
+  const char *vendor = read_pci_id(ctx, "vendor", texts[0]);
+  const char *device = read_pci_id(ctx, "device", texts[1]);
 
   name[0] = '\0';
-  if (strcmp(ctx->gpu->driver->bus, "pci") != 0)
-    read_name(ctx, ctx->gpu->dir, "of_node/compatible", name);
-  else if (read_name(ctx, ctx->gpu->dir, "vendor", vendor) &&
-           read_name(ctx, ctx->gpu->dir, "device", device) &&
-           starts_with(vendor, "0x") && starts_with(device, "0x"))
-    snprintf(name, IDENTITY_SIZE, "pci %.4s:%.4s", vendor + 2, device + 2);
+  if (vendor && device)
+    snprintf(name, IDENTITY_SIZE, "pci %.4s:%.4s", vendor, device);
 }

@@ -60,8 +60,7 @@ bool same_number(double a, double b) { return fabs(a - b) <= 1e-4 * fabs(b); }
 
 bool agrees(const struct rig_value *value, const struct rig_value *healthy) {
   if (value->metric == M_OUTAGES)
-    return value->number >= healthy->number &&
-           value->number <= healthy->number + 1;
+    return fabs(value->number - healthy->number) <= 1;
   if (strcmp(catalogue[value->metric].kind->type, "energy") == 0 &&
       value->number < healthy->number)
     return true;

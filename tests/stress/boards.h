@@ -21,7 +21,8 @@ struct snapshot snapshot_take(void);
 const struct rig_value *snapshot_find(const struct snapshot *snapshot,
                                       const char *identifier);
 /* Compares a value with that of a healthy run. After a fault, a sum of energy
- * may lack the time that was unknown, and the GPU may have had an outage. */
+ * may lack the time that was unknown, and an outage may have been added or
+ * hidden. */
 bool agrees(const struct rig_value *value, const struct rig_value *healthy);
 
 bool same_number(double a, double b);

@@ -121,13 +121,16 @@ static void check_none_is_wrong(const struct snapshot *right) {
         value->metric == M_GPUS)
       continue;
 
+    /* Without the file that names it, a model goes by a vaguer name. */
+    if (value->metric == M_INFO_MODEL)
+      continue;
+
     const struct rig_value *was = snapshot_find(right, value->identifier);
 
     if (!was && !hides_a_cause_of_throttling(value) &&
         !is_renamed(value, right))
       complain(value->identifier, "is new");
-    else if (was && !agrees(value, was) &&
-             was->origin == value->origin)
+    else if (was && !agrees(value, was) && was->origin == value->origin)
       complain(value->identifier, "is wrong");
   }
 }
