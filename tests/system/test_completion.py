@@ -7,11 +7,12 @@ from select import select
 
 import pytest
 
-from daemon import BUILD, PATIENCE, PROJECT
+from daemon import BUILD, PATIENCE
+from make import make
 
 # Ctrl-T prints the line as it stands, and empties it. Alt-* inserts every completion.
-SETUP = f"""
-source {PROJECT}/packaging/bash/collectd-gpu
+SETUP = """
+source ~/usr/share/bash-completion/completions/collectd-gpu
 bind -x '"\\C-t": echo "<<$READLINE_LINE>>"; READLINE_LINE='
 PS1=ready
 """
@@ -22,6 +23,7 @@ ALL = "\033*"
 def typed(tmp_path_factory):
     """Types after "collectd-gpu ", and gives what the line has become."""
     home = tmp_path_factory.mktemp("home")
+    make("--assume-old=all", "install-command", f"BUILD={BUILD}", f"DESTDIR={home}")
     (home / "rc").write_text(SETUP)
     (home / "my board.txt").touch()
     (home / "mydir").mkdir()
