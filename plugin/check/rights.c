@@ -1,10 +1,11 @@
-/* The needs are those of the table "Without root" in docs/install.md. A bridge
- * runs on this machine, whatever Root says, so no path here is under the root.
- * A device node that does not exist is no matter of rights, and is let pass. */
+/* A bridge runs on this machine, whatever Root says, so no path here is under
+ * the root. A device node that does not exist is no matter of rights, and is
+ * let pass. */
 #include "plugin/check/rights.h"
 
+#include "plugin/check/findings.h"
+#include "sources/bridge/needs.h"
 #include "sources/bridge/trust.h"
-#include "sources/core/context.h"
 #include "sources/util/parse.h"
 
 #include <errno.h>
@@ -18,6 +19,17 @@
 #include <unistd.h>
 
 enum { PERFMON = 38 }; /* CAP_PERFMON, which headers before Linux 5.8 lack */
+
+static struct {
+  struct bridge_needs *needs;
+  size_t count, capacity;
+} registered;
+
+void bridge_needs_register(const struct bridge_needs *needs) {
+  registered.needs = allocated(array_grow(registered.needs, registered.count,
+                                          &registered.capacity, sizeof *needs));
+  registered.needs[registered.count++] = *needs;
+}
 
 static bool has_capability(unsigned number) {
   struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
@@ -76,19 +88,22 @@ static bool refuse(struct obstacle *obstacle, const char *cure,
   return false;
 }
 
-static bool may_use_node(const char *dir, const char *name,
+static bool may_use_node(const char *node, const char *argument,
                          struct obstacle *obstacle) {
   char path[PATH_SIZE];
 
-  snprintf(path, sizeof path, "%s/%s", dir, name);
+  snprintf(path, sizeof path, "%s%s", node,
+           node[strlen(node) - 1] == '/' ? argument : "");
   return test_access(path, R_OK | W_OK) != EACCES ||
          refuse(obstacle, "add the user to the group that owns the device node",
                 "%s: permission denied", path);
 }
 
-/* The bridge makes the socket's directory, but not that directory's parent. */
-static bool may_make_socket(const char *socket, struct obstacle *obstacle) {
+/* A bridge makes the socket's directory, but not that directory's parent. */
+static bool may_make_socket(const char *option, const char *socket,
+                            struct obstacle *obstacle) {
   char path[PATH_SIZE];
+  char cure[MESSAGE_SIZE];
 
   text_copy(path, sizeof path, socket);
 
@@ -97,43 +112,31 @@ static bool may_make_socket(const char *socket, struct obstacle *obstacle) {
 
   if (error == ENOENT)
     error = test_access(dirname(dir), W_OK | X_OK);
-  return !error ||
-         refuse(obstacle,
-                "make its directory, so that the user can write there, or set "
-                "TraceSocket",
-                "cannot make the socket %s: %s", socket, strerror(error));
+  snprintf(cure, sizeof cure,
+           "make its directory, so that the user can write there, or set %s",
+           option);
+  return !error || refuse(obstacle, cure, "cannot make the socket %s: %s",
+                          socket, strerror(error));
 }
 
-static bool may_read_nvidia_counters(struct obstacle *obstacle) {
-  return has_capability(CAP_SYS_ADMIN) ||
-         kernel_setting("/proc/driver/nvidia/params",
-                        "RmProfilingAdminOnly:") == 0 ||
-         refuse(obstacle,
-                "run collectd as root, or load the nvidia driver with "
-                "NVreg_RestrictProfilingToAdminUsers=0",
-                "the user has no right to read the GPU's counters");
+static bool has_privilege(const struct bridge_needs *needs) {
+  if (needs->waiver_file &&
+      kernel_setting(needs->waiver_file, needs->waiver_label) == 0)
+    return true;
+  return needs->privilege == PRIVILEGE_PERFMON ? may_monitor_performance()
+                                               : has_capability(CAP_SYS_ADMIN);
 }
 
-static bool may_read_amd_counters(struct obstacle *obstacle) {
-  return may_use_node("/dev", "kfd", obstacle) &&
-         (may_monitor_performance() ||
-          refuse(obstacle, "run collectd as root, or give it that capability",
-                 "the GPU's counters need CAP_PERFMON"));
-}
-
-static bool has_rights(const char *bridge, const char *argument,
+static bool has_rights(const struct bridge_needs *needs, const char *argument,
                        struct obstacle *obstacle) {
-  if (strcmp(bridge, "amdgpu-status") == 0)
-    return may_use_node("/dev/dri", argument, obstacle);
-  if (strcmp(bridge, "rocprofiler") == 0)
-    return may_read_amd_counters(obstacle);
-  if (strcmp(bridge, "nvml") == 0)
-    return may_use_node("/dev", "nvidiactl", obstacle);
-  if (strcmp(bridge, "cupti") == 0)
-    return may_read_nvidia_counters(obstacle);
-  if (strcmp(bridge, "cuda-trace") == 0)
-    return may_make_socket(argument, obstacle);
-  return true;
+  if (needs->node && !may_use_node(needs->node, argument, obstacle))
+    return false;
+  if (needs->socket_option &&
+      !may_make_socket(needs->socket_option, argument, obstacle))
+    return false;
+  return !needs->privilege || has_privilege(needs) ||
+         refuse(obstacle, needs->privilege_cure,
+                "the user has no right to read the GPU's counters");
 }
 
 bool may_run_bridge(const struct bridge_command *command,
@@ -157,5 +160,8 @@ bool may_run_bridge(const struct bridge_command *command,
   if (error)
     return refuse(obstacle, "make it a program that the user can run",
                   "the bridge %s cannot be run: %s", program, strerror(error));
-  return has_rights(strrchr(program, '/') + 1, command->argument, obstacle);
+  for (size_t i = 0; i < registered.count; i++)
+    if (strcmp(registered.needs[i].bridge, strrchr(program, '/') + 1) == 0)
+      return has_rights(&registered.needs[i], command->argument, obstacle);
+  return true;
 }

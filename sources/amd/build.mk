@@ -1,5 +1,6 @@
 amd_BRIDGES := amdgpu-status rocprofiler
 amd_PACKAGES := libdrm-dev
+amd_COMMAND_SOURCES := sources/amd/check/needs.c
 
 LIBDRM_CPPFLAGS ?= -isystem $(SYSROOT)/usr/include/libdrm
 LIBDRM_LIBS ?= -ldrm_amdgpu

@@ -2,7 +2,7 @@
 nvidia_NEEDS := tegra
 nvidia_BRIDGES := nvml cupti cuda-trace
 nvidia_LIBRARIES := trace
-nvidia_COMMAND_SOURCES := sources/nvidia/trace/launch.c
+nvidia_COMMAND_SOURCES := sources/nvidia/trace/launch.c sources/nvidia/check/needs.c
 
 SDK_VARIABLES += CUDA NVML_INCLUDE
 CUDA ?= $(call on_this_machine,/usr/local/cuda)

@@ -195,9 +195,9 @@ def test_rights_are_those_of_the_user_who_runs_it(public, unpacked, board, group
         assert not ours.problems and "judged for root" in ours.output
 
 
-def as_nobody_with_proc(public):
-    """The directory stands in for /proc, where the kernel's settings are."""
-    return ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /proc && exec "$@"', public,
+def as_nobody(public, over):
+    """The directory stands in for one of the kernel's."""
+    return ["unshare", "--mount", "sh", "-c", f'mount --bind "$0" {over} && exec "$@"', public,
             "setpriv", "--reuid", "65534", public / COMMAND.name]
 
 
@@ -207,9 +207,24 @@ def test_pm_sampling_needs_root_unless_the_driver_allows_anyone(public, unpacked
     config = write_files(public, {
         "gpu.conf": block('Root "@/root"', 'BridgeDir "@"', "Collect pm_sampling"),
         "driver/nvidia/params": "ResmanDebugLevel: 0\nRmProfilingAdminOnly: 1\n"})
-    command = as_nobody_with_proc(public)
+    command = as_nobody(public, over="/proc")
     Check(config, command=command).expect((5, "no right to read", "as root"))
     (public / "driver/nvidia/params").write_text("RmProfilingAdminOnly: 0\n")
+    Check(config, command=command).expect()
+
+
+@pytest.mark.parametrize("board, group, bridge, node", [
+    ("amd-processes", "amd_blocks", "amdgpu-status", "dri/renderD128"),
+    ("nvidia-pc", "load", "nvml", "nvidiactl"),
+])
+def test_a_bridge_needs_its_device_node(public, unpacked, board, group, bridge, node):
+    shutil.copytree(unpacked(board_text(board)), public / "root", symlinks=True)
+    install_bridge(public, bridge)
+    config = write_files(public, {
+        "gpu.conf": block('Root "@/root"', 'BridgeDir "@"', f"Collect {group}"), node: ""})
+    command = as_nobody(public, over="/dev")
+    Check(config, command=command).expect((5, f"/dev/{node}: permission denied", "group"))
+    (public / node).chmod(0o666)
     Check(config, command=command).expect()
 
 
@@ -217,9 +232,9 @@ def test_perf_events_need_a_capability_unless_the_kernel_allows_anyone(public, u
     shutil.copytree(unpacked(SOFTWARE_PMU), public / "root", symlinks=True)
     config = write_files(public, {"gpu.conf": block('Root "@/root"', "Collect xgmi_events"),
                                   "sys/kernel/perf_event_paranoid": "2\n"})
-    Check(config, command=as_nobody_with_proc(public)).expect((4, "denied", "CAP_PERFMON"))
+    Check(config, command=as_nobody(public, over="/proc")).expect((4, "denied", "CAP_PERFMON"))
     (public / "sys/kernel/perf_event_paranoid").write_text("-1\n")
-    Check(config, command=as_nobody_with_proc(public)).expect()
+    Check(config, command=as_nobody(public, over="/proc")).expect()
 
 
 def test_an_unreadable_file_is_not_taken_for_a_missing_plugin(public):
