@@ -162,7 +162,7 @@ static bool scrub(struct scrubber *scrubber, const struct access *a,
     return scrub_link(scrubber, paths, result);
   if (a->kind == LIST)
     scrub_names(scrubber, a->path, result);
-  return true; /* a channel answers with values from the catalogue */
+  return a->kind != ASK || scrub_answer(scrubber, paths, result);
 }
 
 /* Records an access, unless this frame has it already. The lock is released

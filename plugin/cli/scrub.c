@@ -225,6 +225,13 @@ bool scrub_file(struct scrubber *scrubber, struct scrub_paths paths,
   return replace(content, HIDDEN "\n");
 }
 
+bool scrub_answer(struct scrubber *scrubber, struct scrub_paths paths,
+                  struct buffer *answer) {
+  const struct capture_rule *rule = find_rule(paths, false);
+
+  return !rule || apply(scrubber, rule, paths.real, answer);
+}
+
 /* In sysfs the kernel chooses the names. Users name the control groups in
  * /sys/fs. */
 static bool is_in_sysfs(const char *path) {

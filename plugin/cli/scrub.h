@@ -25,6 +25,11 @@ bool scrub_file(struct scrubber *scrubber, struct scrub_paths paths,
 bool scrub_link(struct scrubber *scrubber, struct scrub_paths paths,
                 struct buffer *target);
 
+/* The same for a channel's answer. Most channels give only values from the
+ * catalogue, so an answer that has no rule stays as it is. */
+bool scrub_answer(struct scrubber *scrubber, struct scrub_paths paths,
+                  struct buffer *answer);
+
 /* Does CAPTURE_SENSORS list the name in this text? */
 bool scrub_keeps_sensor(const char *name_file);
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#define WAS_RESET "the driver has recovered the GPU from a hang"
+#define WAS_RESET "the driver has reported a hang"
 
 static const char *why_down(const struct device *device,
                             const struct assignment *primary) {

@@ -2,6 +2,8 @@
  */
 #include "sources/core/capture_rule.h"
 #include "sources/linux/identity.h"
+#include "sources/linux/kernel_log.h"
+#include "sources/linux/resets.h"
 
 #include <string.h>
 
@@ -24,3 +26,17 @@ CAPTURE_PUBLIC(files, "/sys/class/thermal/*/type", "*/hwmon[0-9]*/name",
                "*/dmi/id/board_name", "/sys/bus/pci/drivers/*/*/uevent",
                "/sys/bus/event_source/devices/*/events/*",
                "/sys/bus/event_source/devices/*/format/*");
+
+/* Of the kernel's log, only the lines that tell of a reset are kept. Each ends
+ * where its pattern does, because a process's name may follow. */
+static void keep_resets(struct capture_file *file) {
+  struct log_record record;
+  struct log_match match;
+
+  for (const char *line; (line = next_line(&file->text));)
+    if (kernel_log_parse(line, &record) &&
+        !isnan(reset_line_find(NULL, record.text, &match)))
+      fprintf(file->out, "%.*s\n", (int)(match.end - line), line);
+}
+
+CAPTURE_RULE(kernel_log, KERNEL_LOG, keep_resets);

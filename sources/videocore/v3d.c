@@ -15,15 +15,21 @@
 
 enum { V3D_QUEUE_COUNT = 5 };
 
-/* Nanoseconds. */
+/* A queue counts as busy for the whole interval from this share on. */
+#define ALWAYS_BUSY 99
+
+static const char one_job[] = "one job for the whole interval";
+
+/* Times are in nanoseconds. */
 struct v3d_stats {
   double timestamp;
   double runtime[V3D_QUEUE_COUNT];
+  double jobs[V3D_QUEUE_COUNT]; /* that have ended */
 };
 
 struct v3d {
   struct soc soc;
-  struct counter timestamp, runtime[V3D_QUEUE_COUNT];
+  struct counter timestamp, runtime[V3D_QUEUE_COUNT], jobs[V3D_QUEUE_COUNT];
 };
 
 /* Returns false unless the text has a row for every queue. */
@@ -50,6 +56,7 @@ static bool parse_stats(char *text, struct v3d_stats *stats) {
     found |= 1U << queue;
     stats->timestamp = (double)timestamp;
     stats->runtime[queue] = (double)runtime;
+    stats->jobs[queue] = (double)jobs;
   }
   return found == (1U << V3D_QUEUE_COUNT) - 1;
 }
@@ -81,16 +88,35 @@ static void read_queues(struct reader_ctx *ctx, struct v3d *v3d) {
 
   double elapsed = counter_growth(&v3d->timestamp, stats.timestamp);
   double busiest = 0;
+  struct cause cause = take_cause(ctx);
+  struct cause busy_cause = cause;
 
   for (size_t i = 0; i < V3D_QUEUE_COUNT; i++) {
     double share =
         percent_of(counter_growth(&v3d->runtime[i], stats.runtime[i]), elapsed);
+    struct cause queue_cause = cause;
 
-    emit_labelled(ctx, M_ENGINE, V3D_QUEUES[i], share);
+    if (counter_growth(&v3d->jobs[i], stats.jobs[i]) == 0 &&
+        share >= ALWAYS_BUSY)
+      queue_cause.reason = busy_cause.reason = one_job;
+    emit_labelled(ctx, M_ENGINE, V3D_QUEUES[i],
+                  with_cause(ctx, queue_cause, share));
     if (isnan(share) || share > busiest)
       busiest = share;
   }
-  emit(ctx, M_BUSY, busiest);
+  emit(ctx, M_BUSY, with_cause(ctx, busy_cause, busiest));
+}
+
+/* A reset leaves the hung job's timer running until its queue gets another job.
+ * That looks like one very long job, so only a reset tells the two apart. */
+static void reconcile(struct values *values) {
+  if (!(values_number(values, M_RESETS) > 0))
+    return;
+  for (size_t i = 0; i < values->count; i++)
+    if (values->item[i].cause.reason == one_job)
+      value_withhold(
+          &values->item[i],
+          "after a reset, v3d times the hung job until the next one");
 }
 
 static void read_gpu(struct reader_ctx *ctx) {
@@ -109,7 +135,7 @@ DRIVER(v3d, .family = "videocore", .kind = DEVICE_GPU, .bus = "platform",
 READER(v3d, .name = "v3d", .priority = PRIORITY_DRIVER, .drivers = NAMES("v3d"),
        .primary = true, .metrics = METRICS(M_BUSY, M_ENGINE, SOC_METRICS),
        .state_size = sizeof(struct v3d), .scan = scan, .power = runtime_pm_gpu,
-       .sample = sample, .read = read_gpu);
+       .sample = sample, .read = read_gpu, .reconcile = reconcile);
 
 DRM_CLIENTS_READER(v3d, "v3d", METRICS(DRM_PROCESS_METRICS),
                    .timed_since = {6, 8}, .cpu_engine = "cpu");

@@ -61,7 +61,7 @@ def test_values_arrive_and_follow_the_kernel(guest, collectd):
     guest.run(f"{LOAD} && {WORK}")
     daemon = collectd()
     values = wait_for_values(daemon, WORKING).of("tegra0")
-    assert values.keys() == WORKING.keys() | SYSTEM_MEMORY
+    assert readings(values).keys() == WORKING.keys() | SYSTEM_MEMORY | {"count-resets_total"}
     _, kib, _ = guest.run("grep MemTotal /proc/meminfo").split()
     assert values["memory-system_total"] == 1024 * int(kib)
 

@@ -1,6 +1,7 @@
 """A real collectd with the plugin, and what it dispatches and logs."""
 import json
 import os
+import re
 import subprocess
 import threading
 import time
@@ -145,6 +146,12 @@ class Collectd:
 
     def logged(self, text):
         return [line for line in self.log.splitlines() if text in line]
+
+    def notified(self, identifier):
+        """The severities of the notifications about "amd0/gauge-up", in their order."""
+        instance, kind, name = re.split("[/-]", identifier)
+        lines = self.logged(f"plugin_instance = {instance}, type = {kind}, type_instance = {name},")
+        return [re.search(r"severity = (\w+)", line)[1] for line in lines]
 
     @property
     def warnings(self):

@@ -8,11 +8,6 @@ DRIVER = "sys/bus/pci/drivers/amdgpu/0000:03:00.0"
 OUTAGES = "amd0/count-outages_total"
 
 
-def notifications(daemon, severity):
-    return daemon.logged(f"severity = {severity}, host = test, plugin = gpu, "
-                         "plugin_instance = amd0, type = count, type_instance = outages_total")
-
-
 def test_a_rebind_between_two_reports_is_counted_and_told(unpacked, collectd):
     root = unpacked(board_text("amd-navi23"))
     daemon = collectd(root, interval=1)
@@ -21,6 +16,6 @@ def test_a_rebind_between_two_reports_is_counted_and_told(unpacked, collectd):
         # A rename replaces the link at once, so nothing can see the GPU without its driver.
         (root / "new").symlink_to(os.readlink(root / DRIVER))
         (root / "new").rename(root / DRIVER)
-        eventually(lambda: len(notifications(daemon, "OKAY")) == episode, lambda: daemon.log)
-        assert len(notifications(daemon, "WARNING")) == episode
+        eventually(lambda: daemon.notified(OUTAGES) == ["WARNING", "OKAY"] * episode,
+                   lambda: daemon.log)
     assert daemon.wait_for(lambda report: OUTAGES in report)[OUTAGES] == before + 2

@@ -52,6 +52,8 @@ void run_frame(int device, const struct frame *frame) {
       .stream_size = sizeof no_operation};
 
   call_driver(device, DRM_IOCTL_ETNAVIV_GEM_SUBMIT, &job);
+  if (frame->hangs)
+    return;
 
   /* A thread of the driver starts the job. If the core was asleep, it first
    * waits for every unit to be idle, so no bit may be cleared too soon. */

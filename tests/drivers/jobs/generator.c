@@ -19,12 +19,13 @@
   "         --frames N --pause MS  pause after every N periods\n"              \
   "         --core N --jobs N      where a frame runs, in how many jobs\n"     \
   "         --mib N                hold a buffer of this size\n"               \
+  "         --hang 1               never end a job\n"                          \
   "         --seconds N            end after this long"
 
 enum { REGISTERS = 0x30000000, REGISTERS_SIZE = 16 << 20 };
 enum { GIC = 0x08000000, GIC_SET_PENDING = 0x200, GIC_FIRST_SHARED = 32 };
 
-enum { BUSY, PERIOD, FRAMES, PAUSE, CORE, JOBS, MIB, SECONDS, OPTIONS };
+enum { BUSY, PERIOD, FRAMES, PAUSE, CORE, JOBS, MIB, HANG, SECONDS, OPTIONS };
 
 static volatile uint32_t *registers, *gic;
 static volatile sig_atomic_t ending;
@@ -85,15 +86,12 @@ static volatile uint32_t *map(off_t address, size_t size) {
 }
 
 static void parse_options(int argc, char **argv, double value[OPTIONS]) {
-  static const struct option options[] = {{"busy", 1, NULL, BUSY},
-                                          {"period", 1, NULL, PERIOD},
-                                          {"frames", 1, NULL, FRAMES},
-                                          {"pause", 1, NULL, PAUSE},
-                                          {"core", 1, NULL, CORE},
-                                          {"jobs", 1, NULL, JOBS},
-                                          {"mib", 1, NULL, MIB},
-                                          {"seconds", 1, NULL, SECONDS},
-                                          {0}};
+  static const struct option options[] = {
+      {"busy", 1, NULL, BUSY},       {"period", 1, NULL, PERIOD},
+      {"frames", 1, NULL, FRAMES},   {"pause", 1, NULL, PAUSE},
+      {"core", 1, NULL, CORE},       {"jobs", 1, NULL, JOBS},
+      {"mib", 1, NULL, MIB},         {"hang", 1, NULL, HANG},
+      {"seconds", 1, NULL, SECONDS}, {0}};
 
   for (int i; (i = getopt_long(argc, argv, "", options, NULL)) != -1;) {
     if (i >= OPTIONS)
@@ -121,7 +119,8 @@ int main(int argc, char **argv) {
   int device = open_device("/dev/dri/renderD128");
   struct frame frame = {.core = (unsigned)option[CORE],
                         .jobs = (unsigned)option[JOBS],
-                        .busy = option[BUSY] / 1e3};
+                        .busy = option[BUSY] / 1e3,
+                        .hangs = option[HANG] > 0};
 
   if (option[MIB] > 0)
     allocate_buffer(device, (uint32_t)(option[MIB] * (1 << 20)));
@@ -130,7 +129,7 @@ int main(int argc, char **argv) {
   double next = start;
 
   for (unsigned n = 1; !ending && next < start + option[SECONDS]; n++) {
-    if (frame.busy > 0)
+    if (frame.busy > 0 || frame.hangs)
       run_frame(device, &frame);
     next += option[PERIOD] / 1e3;
     if (n % (unsigned)option[FRAMES] == 0)

@@ -3,12 +3,14 @@
 #ifndef GPU_TESTS_GENERATOR_H
 #define GPU_TESTS_GENERATOR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct frame {
   unsigned core;
   unsigned jobs; /* that are queued together */
   double busy;   /* seconds, of all the jobs */
+  bool hangs;    /* its jobs are submitted, and never end */
 };
 
 /* Each driver's file has these two. `device` is the open render node. */

@@ -34,6 +34,8 @@ void run_frame(int device, const struct frame *frame) {
                                             .bos = (uintptr_t)&buffer,
                                             .frame = (uintptr_t)&commands,
                                             .frame_size = sizeof commands});
+  if (frame->hangs)
+    return;
 
   double began = now();
 

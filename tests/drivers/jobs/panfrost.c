@@ -34,6 +34,8 @@ void run_frame(int device, const struct frame *frame) {
     job_int_rawstat = map_job_int_rawstat();
   for (unsigned i = 0; i < frame->jobs; i++)
     call_driver(device, DRM_IOCTL_PANFROST_SUBMIT, &job);
+  if (frame->hangs)
+    return;
 
   double began = now();
 

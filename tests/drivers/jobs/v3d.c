@@ -14,6 +14,8 @@ void allocate_buffer(int device, uint32_t bytes) {
 void run_frame(int device, const struct frame *frame) {
   call_driver(device, DRM_IOCTL_V3D_SUBMIT_TFU,
               &(struct drm_v3d_submit_tfu){0});
+  if (frame->hangs)
+    return;
 
   double began = now();
 

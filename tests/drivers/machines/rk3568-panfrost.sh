@@ -15,8 +15,9 @@ move_bar() {
 }
 
 # The job slots. QEMU faults on a write to read-only memory that shares a page with a device.
-# This spare BAR drops writes and reads as 0.
+# These spare BARs drop writes and read as 0. Only a reset writes to the second.
 move_bar 09 0 '\x00\x18\x00\x38'
+move_bar 08 0 '\x00\x19\x00\x38'
 
 # JOB_INT_RAWSTAT.
 move_bar 0a 0 '\x00\x10\x00\x38'
