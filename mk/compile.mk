@@ -4,7 +4,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wconversion -Wno-missing-field-initializers
 OUR_CPPFLAGS = -I. -I$(BUILD)/generated -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DVERSION_TEXT='"$(VERSION)"' -DBRIDGE_DIR='"$(BRIDGEDIR)"'
-OUR_CFLAGS = -std=c11 -pthread -fPIC $(WARNINGS) $(WERROR)
+OUR_CFLAGS = -std=c11 -pthread -fPIC -ffunction-sections -fdata-sections $(WARNINGS) $(WERROR)
 COMPILE = $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 

@@ -18,8 +18,9 @@ $(BUILD)/sources.list: FORCE
 	$(write_if_changed)
 
 # The library stays mapped for the sake of a thread that is stuck in the kernel.
+# Shared code that none of the FAMILIES calls is dropped.
 $(BUILD)/gpu.so: $(call objects,$(CORE) plugin/collectd.c) plugin/exports.map
-	$(LINK) -shared -Wl,--version-script=plugin/exports.map,-z,nodelete \
+	$(LINK) -shared -Wl,--version-script=plugin/exports.map,-z,nodelete,--gc-sections \
 		-o $@ $(filter %.o,$^)
 
 $(BUILD)/collectd-gpu: $(call objects,$(CORE) $(BOARD) $(CLI))

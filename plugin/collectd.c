@@ -36,7 +36,7 @@ static void dispatch(struct sink *sink, const struct report *report) {
     if (isnan(item->number))
       continue;
     value.gauge = item->number;
-    text_copy(list.type, sizeof list.type, catalogue[item->metric].kind->type);
+    text_copy(list.type, sizeof list.type, kind_of(item->metric)->type);
     metric_name(list.type_instance, item->metric, item->label);
     plugin_dispatch_values(&list);
   }
@@ -61,7 +61,7 @@ static void notify(struct sink *sink, const struct event *event) {
 
   (void)sink;
   text_copy(notification.type, sizeof notification.type,
-            catalogue[event->metric].kind->type);
+            kind_of(event->metric)->type);
   metric_name(notification.type_instance, event->metric, "");
   text_copy(notification.host, sizeof notification.host,
             hostname_set ? daemon_host.pointer : daemon_host.array);

@@ -57,8 +57,8 @@ static void offer_names(const char *typed) {
   for (enum metric metric = M_NONE + 1; metric < METRIC_COUNT; metric++) {
     const char *name = catalogue[metric].name;
 
-    snprintf(identifier, sizeof identifier, "%s-%.*s",
-             catalogue[metric].kind->type, (int)strcspn(name, "*"), name);
+    snprintf(identifier, sizeof identifier, "%s-%.*s", kind_of(metric)->type,
+             (int)strcspn(name, "*"), name);
     offer(typed, identifier);
   }
   offer_groups(typed);

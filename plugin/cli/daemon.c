@@ -119,13 +119,11 @@ static bool any_is_left(const struct values *values) {
 
 /* The memory is another process's, so it is checked like any input. */
 static bool is_sound(const struct shared_value *shared, enum metric metric) {
-  const struct metric_info *info = &catalogue[metric];
-
-  return shared->number >= info->kind->min &&
-         shared->number <= info->kind->max &&
+  return shared->number >= kind_of(metric)->min &&
+         shared->number <= kind_of(metric)->max &&
          memchr(shared->label, '\0', LABEL_SIZE) &&
-         (strchr(info->name, '*') ? label_is_plain(shared->label)
-                                  : !shared->label[0]);
+         (strchr(catalogue[metric].name, '*') ? label_is_plain(shared->label)
+                                              : !shared->label[0]);
 }
 
 /* The collector's own values, such as its ratios, are never left to collectd.

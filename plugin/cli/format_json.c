@@ -23,7 +23,7 @@ static void print_json_value(const struct view *view,
 
   value_describe(&line, value);
   printf("\"%s\":{\"unit\":\"%s\",", line.identifier,
-         catalogue[value->metric].kind->unit);
+         kind_of(value->metric)->unit);
   if (isnan(value->number))
     printf("\"missing\":\"%s\"", line.fault_key);
   else

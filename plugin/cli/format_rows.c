@@ -25,7 +25,7 @@ void print_csv(const struct view *view, const struct report *report) {
     value_identifier(identifier, value);
     printf("%s.%03ldZ,%s,%s,%.15g,%s\n", time, view->time.tv_nsec / 1000000,
            report->instance, identifier, value->number,
-           catalogue[value->metric].kind->unit);
+           kind_of(value->metric)->unit);
   }
 }
 
@@ -52,7 +52,7 @@ void print_influx(const struct view *view, const struct report *report) {
     metric_name(name, value->metric, value->label);
     printf("gpu_value,host=%s,instance=%s,type=%s,type_instance=%s value=%.15g "
            "%lld\n",
-           host, report->instance, catalogue[value->metric].kind->type, name,
+           host, report->instance, kind_of(value->metric)->type, name,
            value->number,
            view->time.tv_sec * 1000000000LL + view->time.tv_nsec);
   }

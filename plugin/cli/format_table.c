@@ -21,7 +21,7 @@ static void print_number(const struct value *value, int width) {
   } units[] = {{"Hz", "MHz", 1e6},
                {"bytes", "MiB", 0x1p20},
                {"bytes/s", "MiB/s", 0x1p20}};
-  const char *unit = catalogue[value->metric].kind->unit;
+  const char *unit = kind_of(value->metric)->unit;
   double number = value->number;
 
   for (size_t i = 0; i < COUNT_OF(units); i++)

@@ -49,8 +49,8 @@ void value_identifier(char identifier[IDENTIFIER_SIZE],
   char name[NAME_SIZE];
 
   metric_name(name, value->metric, value->label);
-  snprintf(identifier, IDENTIFIER_SIZE, "%s-%s",
-           catalogue[value->metric].kind->type, name);
+  snprintf(identifier, IDENTIFIER_SIZE, "%s-%s", kind_of(value->metric)->type,
+           name);
 }
 
 void value_describe(struct value_text *text, const struct value *value) {

@@ -67,7 +67,7 @@ static void append_name(char names[MESSAGE_SIZE], const struct value *value) {
 
   metric_name(name, value->metric, value->label);
   snprintf(names + length, MESSAGE_SIZE - length, "%s%s-%s", length ? ", " : "",
-           catalogue[value->metric].kind->type, name);
+           kind_of(value->metric)->type, name);
 }
 
 static bool is_withheld_for(const struct value *value, const char *reason) {
@@ -93,8 +93,8 @@ static void log_withheld(const struct values *values, struct log *log,
     char text[MESSAGE_SIZE];
 
     metric_name(name, value->metric, value->label);
-    snprintf(text, sizeof text, "no %s-%s: %s",
-             catalogue[value->metric].kind->type, name, value->cause.reason);
+    snprintf(text, sizeof text, "no %s-%s: %s", kind_of(value->metric)->type,
+             name, value->cause.reason);
     log_add(log, now, LEVEL_INFO, text);
   }
 }

@@ -11,7 +11,7 @@ static struct flock lock = {.l_type = F_RDLCK};
 static struct shared_report *shared;
 
 uint64_t shared_value_key(const struct gpu *gpu, enum metric metric) {
-  return text_hash(gpu->address) + 3 * text_hash(catalogue[metric].kind->type) +
+  return text_hash(gpu->address) + 3 * text_hash(kind_of(metric)->type) +
          5 * text_hash(catalogue[metric].name);
 }
 

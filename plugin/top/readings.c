@@ -15,10 +15,8 @@ static bool is_known(const struct value *value) {
 
 static bool is_of(const struct value *value, enum group group,
                   const char *type) {
-  const struct metric_info *info = &catalogue[value->metric];
-
-  return info->group == group && is_known(value) &&
-         strcmp(info->kind->type, type) == 0;
+  return catalogue[value->metric].group == group && is_known(value) &&
+         strcmp(kind_of(value->metric)->type, type) == 0;
 }
 
 /* Draws the whole item or, if it does not fit, ends the row. */

@@ -29,7 +29,7 @@ static const struct scale scales[] = {
 };
 
 static const struct scale *scale_for(enum metric metric, double number) {
-  const char *unit = catalogue[metric].kind->unit;
+  const char *unit = kind_of(metric)->unit;
   const struct scale *found = NULL;
 
   for (size_t i = 0; i < COUNT_OF(scales); i++) {

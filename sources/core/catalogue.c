@@ -47,9 +47,17 @@ static const struct value_kind kinds[] = {
 
 const struct metric_info catalogue[METRIC_COUNT] = {
 #define METRIC(id, kind, name, group, flags, meaning)                          \
-  [M_##id] = {&kinds[K_##kind], name, G_##group, flags},
+  [M_##id] = {name, K_##kind, G_##group, flags},
 #include "sources/core/all.def"
 };
+
+#define METRIC(id, kind, text, ...)                                            \
+  _Static_assert(sizeof(text) <= sizeof catalogue->name, text " is too long");
+#include "sources/core/all.def"
+
+const struct value_kind *kind_of(enum metric metric) {
+  return &kinds[catalogue[metric].kind];
+}
 
 const struct ratio ratios[] = {
     {M_MEMORY_USED_SHARE, M_MEMORY_USED, M_MEMORY_TOTAL},
@@ -86,7 +94,7 @@ void metric_name(char name[NAME_SIZE], enum metric metric, const char *label) {
 
 bool metric_matches(enum metric metric, const char *identifier,
                     char label[LONG_LABEL_SIZE]) {
-  const char *type = catalogue[metric].kind->type;
+  const char *type = kind_of(metric)->type;
   const char *pattern = catalogue[metric].name;
   size_t type_length = strlen(type);
 

@@ -14,7 +14,8 @@ enum group {
   GROUP_COUNT
 };
 
-enum metric {
+/* Packed, because every reader has a list of these. */
+enum __attribute__((packed)) metric {
   M_NONE, /* ends a list */
 #define METRIC(id, ...) M_##id,
 #include "sources/core/all.def"
@@ -42,11 +43,12 @@ struct value_kind {
   double min, max;
 };
 
+/* It holds no pointers, since each one adds a relocation to gpu.so. */
 struct metric_info {
-  const struct value_kind *kind;
-  const char *name;
-  enum group group;
-  unsigned flags;
+  char name[37];
+  uint8_t kind;  /* see kind_of() */
+  uint8_t group; /* an enum group */
+  uint8_t flags;
 };
 
 struct group_info {
@@ -68,6 +70,8 @@ extern const struct ratio ratios[2];
 extern const struct supply supplies[3];
 extern const struct metric_info catalogue[METRIC_COUNT];
 extern const struct group_info groups[GROUP_COUNT];
+
+const struct value_kind *kind_of(enum metric metric);
 
 static inline uint64_t group_bit(enum group group) {
   return UINT64_C(1) << group;

@@ -95,17 +95,18 @@ static struct cause why_missing(const struct context *c) {
 
 static double put(struct context *c, struct value *value, const char *label) {
   const struct metric_info *info = &catalogue[value->metric];
+  const struct value_kind *kind = kind_of(value->metric);
 
   if (label)
     label_fold(value->label, label);
-  if (value->number < info->kind->min || value->number > info->kind->max) {
+  if (value->number < kind->min || value->number > kind->max) {
     value->number = NAN;
     value->cause.fault = FAULT_RANGE;
     if (c->file && c->file->path == value->cause.origin)
       c->file->fault = FAULT_RANGE;
     else
-      reader_log(&c->reader, LEVEL_WARNING, "%s-%s: out of range",
-                 info->kind->type, info->name);
+      reader_log(&c->reader, LEVEL_WARNING, "%s-%s: out of range", kind->type,
+                 info->name);
   } else if (value->cause.fault == FAULT_ASLEEP &&
              (info->flags & ZERO_ASLEEP)) {
     value->number = 0;

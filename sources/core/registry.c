@@ -207,21 +207,20 @@ static bool check_readers(char error_text[MESSAGE_SIZE]) {
         return refuse(error_text,
                       "the READERs %s and %s both give %s-%s, so they need "
                       "different priorities",
-                      reader_at(j)->name, reader->name,
-                      catalogue[tie].kind->type, catalogue[tie].name);
+                      reader_at(j)->name, reader->name, kind_of(tie)->type,
+                      catalogue[tie].name);
     }
   }
   return true;
 }
 
 static bool check_catalogue(char error_text[MESSAGE_SIZE]) {
-  for (const struct metric_info *a = &catalogue[M_NONE + 1];
-       a < &catalogue[METRIC_COUNT]; a++)
-    for (const struct metric_info *b = &catalogue[M_NONE + 1]; b < a; b++)
-      if (strcmp(a->name, b->name) == 0 &&
-          strcmp(a->kind->type, b->kind->type) == 0)
-        return refuse(error_text, "two METRICs are named %s-%s", a->kind->type,
-                      a->name);
+  for (enum metric a = M_NONE + 1; a < METRIC_COUNT; a++)
+    for (enum metric b = M_NONE + 1; b < a; b++)
+      if (strcmp(catalogue[a].name, catalogue[b].name) == 0 &&
+          strcmp(kind_of(a)->type, kind_of(b)->type) == 0)
+        return refuse(error_text, "two METRICs are named %s-%s",
+                      kind_of(a)->type, catalogue[a].name);
   return true;
 }
 

@@ -95,7 +95,7 @@ static int fuzzed_ask(struct machine *m, struct channel *channel,
 static void check(const struct values *values) {
   for (size_t i = 0; i < values->count; i++) {
     const struct value *value = &values->item[i];
-    const struct value_kind *kind = catalogue[value->metric].kind;
+    const struct value_kind *kind = kind_of(value->metric);
     char name[NAME_SIZE];
 
     metric_name(name, value->metric, value->label);

@@ -61,7 +61,7 @@ bool same_number(double a, double b) { return fabs(a - b) <= 1e-4 * fabs(b); }
 bool agrees(const struct rig_value *value, const struct rig_value *healthy) {
   if (value->metric == M_OUTAGES)
     return fabs(value->number - healthy->number) <= 1;
-  if (strcmp(catalogue[value->metric].kind->type, "energy") == 0 &&
+  if (strcmp(kind_of(value->metric)->type, "energy") == 0 &&
       value->number < healthy->number)
     return true;
   return same_number(value->number, healthy->number);

@@ -48,8 +48,8 @@ int main(void) {
 
     printf("%s{\"type\": \"%s\", \"name\": \"%s\", \"unit\": \"%s\", "
            "\"min\": %g, \"max\": %g, \"group\": \"%s\", ",
-           m > M_NONE + 1 ? "," : "", info->kind->type, info->name,
-           info->kind->unit, info->kind->min, info->kind->max,
+           m > M_NONE + 1 ? "," : "", kind_of(m)->type, info->name,
+           kind_of(m)->unit, kind_of(m)->min, kind_of(m)->max,
            groups[info->group].name);
     print_meaning(meanings[m]);
     printf(", \"families\": [");

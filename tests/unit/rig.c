@@ -77,7 +77,7 @@ static void keep_values(struct sink *sink, const struct report *report) {
 
     metric_name(name, value->metric, value->label);
     end = stpcpy(stpcpy(kept->identifier, report->instance), "/");
-    stpcpy(stpcpy(stpcpy(end, catalogue[value->metric].kind->type), "-"), name);
+    stpcpy(stpcpy(stpcpy(end, kind_of(value->metric)->type), "-"), name);
     kept->number = value->number;
     kept->metric = value->metric;
     kept->origin = text_hash(value->cause.origin ? value->cause.origin : "");
@@ -108,9 +108,9 @@ static void keep_event(struct sink *sink, const struct event *event) {
                                            [SEVERITY_FAILURE] = "failure"};
   const struct metric_info *metric = &catalogue[event->metric];
   char line[2 * MESSAGE_SIZE];
-  int length = snprintf(line, sizeof line, "%s %s/%s-%s: %s\n",
-                        severities[event->severity], event->instance,
-                        metric->kind->type, metric->name, event->text);
+  int length = snprintf(
+      line, sizeof line, "%s %s/%s-%s: %s\n", severities[event->severity],
+      event->instance, kind_of(event->metric)->type, metric->name, event->text);
 
   (void)sink;
   buffer_append(&rig.events, line, (size_t)length);

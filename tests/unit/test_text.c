@@ -68,8 +68,7 @@ TEST(every_name_fits_with_the_longest_label_and_reads_back) {
     char found[LONG_LABEL_SIZE];
 
     metric_name(name, m, label);
-    snprintf(identifier, sizeof identifier, "%s-%s", catalogue[m].kind->type,
-             name);
+    snprintf(identifier, sizeof identifier, "%s-%s", kind_of(m)->type, name);
     if (!label_is_plain(name) || !metric_matches(m, identifier, found))
       fail_msg("%s", identifier);
     assert_string_equal(found, strchr(catalogue[m].name, '*') ? label : "");
