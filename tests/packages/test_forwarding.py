@@ -1,4 +1,4 @@
-"""A new user follows docs/install.md and docs/forwarding.md, from the .deb to a query's answer."""
+"""A new user follows the manual, from the .deb through each route to a query's answer."""
 import json
 import re
 import shlex
@@ -100,14 +100,15 @@ def test_graphite(machine):
     comes_to_be(answers, ANSWERS)
     [[(_, first), (_, second), *_]] = points(f"collectd.{HOST}.gpu.amd0.percent.busy")
     assert second - first == 10
+    up = f"/var/lib/graphite/whisper/collectd/{HOST}/gpu/amd0/gauge/up.wsp"
+    comes_to_be(lambda: machine.attempt(f"whisper-info {up} aggregationMethod").stdout, "min\n")
 
 
 def test_prometheus(machine):
     follow(machine, *pages.forwarding("Prometheus"))
-    [config] = pages.forwarding("Prometheus", "yaml")
-    machine.path("/tmp/prometheus.yml").write_text(config)
     shutil.copy(BUILD / "servers/usr/bin/prometheus", machine.path("/tmp"))
-    machine.run("sudo systemd-run /tmp/prometheus --config.file=/tmp/prometheus.yml "
+    machine.run("sudo systemd-run /tmp/prometheus "
+                "--config.file=/home/user/conf/receivers/prometheus.yml "
                 "--storage.tsdb.path=/tmp/data --web.listen-address=127.0.0.1:9090")
 
     def answer(query):
@@ -116,3 +117,39 @@ def test_prometheus(machine):
                 if (series["metric"]["instance"], series["metric"]["gpu"]) == (HOST, "amd0")]
 
     comes_to_be(lambda: [answer(query) for query in pages.queries("Prometheus", "promql")], ANSWERS)
+
+
+def test_store_and_forward_from_a_device_that_starts_offline(machine):
+    [server], (device, _), [query] = (
+        pages.blocks("store-and-forward.md", heading)
+        for heading in ("The server", "Each device", "Ask VictoriaMetrics"))
+    [package] = (BUILD / "servers").glob("victoria-metrics_*.deb")
+    shutil.copy(package, machine.path("/tmp/archive"))
+    machine.run("cd /tmp/archive && dpkg-scanpackages . >Packages && apt-get -qq update", "root")
+    # The shipped delays would make this test wait for two minutes.
+    machine.run("sed -i s/latencyOffset=1m/latencyOffset=1s/ conf/receivers/victoria-metrics\n"
+                "sudo sed -i s/Interval=30s/Interval=1s/ /usr/share/collectd-gpu/conf/vmagent/*")
+    machine.run("sudo ip address delete 127.0.0.2/8 dev lo")
+    follow(machine, server, device)
+
+    def answer():
+        reply = json.loads(machine.attempt(query).stdout or "null")
+        return [(series["metric"]["instance"], series["metric"]["gpu"], series["value"][1])
+                for series in (reply["data"]["result"] if reply else [])]
+
+    comes_to_be(answer, [(HOST, "amd0", "1")])
+    assert "change-me" not in machine.run("ps -eo args | grep -v grep")
+
+
+def test_a_metered_device_sends_only_the_gpu_and_at_its_own_interval(machine):
+    server, device = pages.forwarding("InfluxDB")
+    machine.run("sudo sed -i 's/^Interval 60/Interval 3/' /usr/share/collectd-gpu/conf/metered.conf")
+    follow(machine, *pages.blocks("traffic.md", "Metered links"), server, device)
+
+    def times():
+        series = influxql(machine, "SELECT elapsed(value, 100ms) FROM gpu_value "
+                                   "WHERE type_instance = 'gpus'")
+        return {round(tenths / 10) for _, tenths in series[0]["values"]} if series else set()
+
+    comes_to_be(lambda: 3 in times(), True)
+    assert influxql(machine, "SHOW MEASUREMENTS")[0]["values"] == [["gpu_value"]]

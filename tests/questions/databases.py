@@ -82,6 +82,7 @@ class Prometheus:
     name = "Prometheus"
     language = "promql"
     extrapolates = True
+    counts_first_value = False
     grafana = None
 
     def __init__(self, server):
@@ -100,3 +101,9 @@ class Prometheus:
 
         return by_name([(name(series["metric"]), float(series["value"][1]))
                         for series in self.server.query(scaled(query, span), time=span.end)])
+
+
+class VictoriaMetrics(Prometheus):
+    name = "VictoriaMetrics"
+    extrapolates = False
+    counts_first_value = True

@@ -217,9 +217,9 @@ class Night:
             self.stored_as(host, "gauge-up", 1)
             self.switch_off(host)
         # Prometheus keeps a device's last values until a scrape has failed.
-        [prometheus] = (each.server for each in self.databases if each.language == "promql")
-        eventually(lambda: not prometheus.latest("server") and not prometheus.latest("retired"),
-                   "Prometheus still has devices that are off", pause=0.25)
+        for scraper in (each for each in self.databases if each.language == "promql"):
+            eventually(lambda: not any(map(scraper.server.latest, ("server", "retired"))),
+                       f"{scraper.name} still has devices that are off", pause=0.25)
 
     def mishaps(self, containers):
         self.switch_on("server")

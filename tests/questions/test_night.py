@@ -13,6 +13,7 @@ from databases import HOUR, scaled
 from fleets import PLUGIN_INFO, Fleet
 from grafana import QUESTION_LISTS
 from night import BEHIND_GATEWAY, HOSTS, LEAK_KIB_PER_SECOND, Night
+from victoria import FORGET_SOON, VictoriaMetrics
 
 EVENTS = "Did a GPU hang or reset?"
 RELEASES = "Did the new JetPack make the robots hotter?"
@@ -35,6 +36,7 @@ def night(tmp_path_factory):
     ports = {host: receivers.free_port() for host in HOSTS if host not in BEHIND_GATEWAY}
     with ExitStack() as running:
         prometheus = running.enter_context(receivers.Prometheus(scratch(), ports.values()))
+        victoria = running.enter_context(VictoriaMetrics(scratch(), ports.values(), **FORGET_SOON))
         influxdb = running.enter_context(receivers.InfluxDB(scratch()))
         carbon = running.enter_context(receivers.carbon_by_the_second(scratch()))
         web = running.enter_context(receivers.GraphiteWeb(scratch(), carbon))
@@ -44,7 +46,8 @@ def night(tmp_path_factory):
         played = Night(
             running.enter_context(Fleet(scratch(), prefix=("nice", "-n", "-15"))),
             [databases.InfluxDB(influxdb, "gpu_value"), databases.InfluxDB(influxdb, "gpu"),
-             databases.Prometheus(prometheus), databases.Graphite(web)],
+             databases.Prometheus(prometheus), databases.VictoriaMetrics(victoria),
+             databases.Graphite(web)],
             {host: pushed + receivers.exporter_conf(port) for host, port in ports.items()})
         played.play()
         yield played
@@ -156,8 +159,10 @@ def in_the_rules(night, prometheus):
     series = {rule["alert"]: prometheus.ask(lately(rule["expr"]), night.span)
               for rule in group["rules"]}
     hosts = {alert: {name.partition(".")[0] for name in names} for alert, names in series.items()}
+    # The sign's first report already has an outage.
+    outages = {"robot1", "robot2", "server", *["sign"] * prometheus.counts_first_value}
     yield "The rules", {alert: found for alert, found in hosts.items() if found}, {
-        "GpuOutage": {"robot1", "robot2", "server"}, "GpuReset": {"kiosk"},
+        "GpuOutage": outages, "GpuReset": {"kiosk"},
         "GpuPowerSupplyWeak": {"robot3"}, "GpuDown": {"sign"}, "GpuMissing": {"gateway"},
         "GpuDeviceSilent": {"panel", "retired"}}
 

@@ -19,19 +19,20 @@ def series(name, values, host="edge7"):
             "values": values}
 
 
-def firing(minute, label, values):
-    """A check that the alerts that fire at that minute have just those values of the label."""
+def firing(minute, label, values, host=".+"):
+    """A check that the host's alerts at that minute have just those values of the label."""
     return {"eval_time": f"{minute}m",
-            "expr": f'group by ({label}) (ALERTS{{alertstate="firing"}})',
+            "expr": f'group by ({label}) (ALERTS{{alertstate="firing", instance=~"{host}"}})',
             "exp_samples": [{"labels": f'{{{label}="{value}"}}', "value": 1} for value in values]}
 
 
 @pytest.fixture
 def promtool(tmp_path):
-    def run(*tests, every="1m"):
+    """promtool makes a database for each test, which is slow. So cases share one, as hosts."""
+    def run(test, every="1m"):
         (tmp_path / "tests.yml").write_text(json.dumps({
             "rule_files": [str(RULES)], "evaluation_interval": every,
-            "tests": [{"interval": "1m", **test} for test in tests]}))
+            "tests": [{"interval": "1m", **test}]}))
         result = subprocess.run(
             [SERVERS / "usr/bin/promtool", "test", "rules", tmp_path / "tests.yml"],
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
@@ -51,16 +52,16 @@ def limits():
 
 
 def test_each_limit_of_the_thresholds_is_a_rule(promtool):
-    def crossing(name, severity, side, limit):
+    inputs, checks = [], []
+    for name, severity, side, limit in limits():
         beyond = limit + 1 if side == "Max" else limit - 1
+        host = f"{name} at {limit}, then at {beyond}"
         # A failure's limit lies beyond the warning's, where there is one.
         lesser = {s for n, s, _, _ in limits() if n == name and s != severity} & {"warning"}
-        return {"name": f"{name} at {limit}, then at {beyond}",
-                "input_series": [series(name, f"{limit}x4 {beyond}x4")],
-                "promql_expr_test": [firing(4, "severity", lesser),
-                                     firing(9, "severity", lesser | {severity})]}
-
-    promtool(*(crossing(*limit) for limit in limits()))
+        inputs.append(series(name, f"{limit}x4 {beyond}x4", host))
+        checks += [firing(4, "severity", lesser, host),
+                   firing(9, "severity", lesser | {severity}, host)]
+    promtool({"input_series": inputs, "promql_expr_test": checks})
 
 
 # A total's values, and whether its alert fires at some of the minutes.
@@ -81,10 +82,11 @@ TOTALS = {
 @pytest.mark.parametrize("name, alert", [("count-outages_total", "GpuOutage"),
                                          ("count-resets_total", "GpuReset")])
 def test_a_total_alerts_when_it_grows_and_only_then(promtool, name, alert):
-    promtool(*({"name": story, "input_series": [series(name, values)],
-                "promql_expr_test": [firing(minute, "alertname", [alert] * fires)
-                                     for minute, fires in minutes.items()]}
-               for story, (values, minutes) in TOTALS.items()))
+    promtool({"input_series": [series(name, values, story)
+                               for story, (values, _) in TOTALS.items()],
+              "promql_expr_test": [firing(minute, "alertname", [alert] * fires, story)
+                                   for story, (_, minutes) in TOTALS.items()
+                                   for minute, fires in minutes.items()]})
 
 
 def test_one_report_of_over_current_between_two_evaluations_alerts(promtool):

@@ -13,11 +13,17 @@ from daemon import BUILD, PROJECT, eventually
 
 SERVERS = BUILD / "servers"
 GRAPHITE_MODULES = SERVERS / "usr/lib/python3/dist-packages"
+RESERVED_PORTS = []
 
 
 def free_port(kind=socket.SOCK_STREAM):
+    """A TCP port stays reserved, so that no other test is given it while its server is down.
+    The server can still listen on it, because both set SO_REUSEADDR."""
     with socket.socket(socket.AF_INET, kind) as probe:
         probe.bind(("127.0.0.1", 0))
+        if kind == socket.SOCK_STREAM:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            RESERVED_PORTS.append(probe.dup())
         return probe.getsockname()[1]
 
 
@@ -30,10 +36,10 @@ def shipped(name, **replacements):
     return text
 
 
-def download(url):
+def download(url, *handlers):
     """Gets the bytes of a URL on loopback, past any proxy."""
     try:
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), *handlers)
         with opener.open(url, timeout=30) as response:
             return response.read()
     except urllib.error.HTTPError as error:
@@ -156,6 +162,8 @@ CACHE_QUERY_PORT = {query}
             self.CONFIG.format(dir=directory, port=self.port, query=self.query_port))
         (directory / "storage-schemas.conf").write_text(
             shipped("receivers/storage-schemas.conf", **replacements))
+        (directory / "storage-aggregation.conf").write_text(
+            shipped("receivers/storage-aggregation.conf"))
         self.run(
             directory,
             [sys.executable, SERVERS / "usr/bin/carbon-cache",
@@ -215,9 +223,11 @@ SILENCED_SYSTEM_CHECKS = ["admin.W411", "models.W042"]
 class PromQLServer(Server):
     """Answers Prometheus's HTTP API on `port`. Times are in seconds since 1970."""
 
+    def get(self, path):
+        return download(f"http://127.0.0.1:{self.port}/{path}")
+
     def api(self, path, **arguments):
-        query = urllib.parse.urlencode(arguments)
-        return json.loads(download(f"http://127.0.0.1:{self.port}/api/v1/{path}?{query}"))["data"]
+        return json.loads(self.get(f"api/v1/{path}?{urllib.parse.urlencode(arguments)}"))["data"]
 
     def query(self, promql, **arguments):
         """The series of the answer: {"metric": labels, "value": [time, text]}."""
@@ -238,16 +248,21 @@ def exporter_conf(port):
     return shipped("prometheus.conf", port=("9103", port))
 
 
+def scrape_job(ports, **replacements):
+    """The shipped prometheus.yml, for scraping those ports each second."""
+    return shipped("receivers/prometheus.yml", **{
+        "targets": ('["127.0.0.1:9103"]', json.dumps([f"127.0.0.1:{port}" for port in ports])),
+        "interval": ("scrape_interval: 10s", "scrape_interval: 1s"),
+        **replacements})
+
+
 class Prometheus(PromQLServer):
     """Scrapes those ports each second, starting about 5 s after its own start."""
 
     def __init__(self, directory, ports, extra="", **replacements):
         self.port = free_port()
         config = directory / "prometheus.yml"
-        config.write_text(shipped("receivers/prometheus.yml", **{
-            "targets": ('["127.0.0.1:9103"]', json.dumps([f"127.0.0.1:{p}" for p in ports])),
-            "interval": ("scrape_interval: 10s", "scrape_interval: 1s"),
-            **replacements}) + extra)
+        config.write_text(scrape_job(ports, **replacements) + extra)
         self.run(directory,
                  [SERVERS / "usr/bin/prometheus", f"--config.file={config}",
                   f"--storage.tsdb.path={directory}/data",
