@@ -42,11 +42,12 @@ static bool names_plugin(const struct item *item) {
   return strcasecmp(item->value[0], "gpu") == 0;
 }
 
-/* Other plugins' names are not known here, but for the two that look alike. */
+/* Other plugins' names are not known here, but for the two that look alike.
+ * Without quotes, the package's name is read as "collectd" and "gpu". */
 static void check_plugin_name(struct reading *r, const struct item *item) {
   const char *name = item->value[0];
 
-  if (strcasecmp(name, "gpu.so") == 0 ||
+  if (is_choice(name, "gpu.so, collectd, collectd-gpu, collectd_gpu") ||
       (spelling_distance(name, "gpu") == 1 && !is_choice(name, "cpu, gps")))
     set_cure(add_finding(r->findings, FINDING_PROBLEM, item->place,
                          "%s \"%s\": collectd has no such plugin", item->key,
@@ -140,7 +141,10 @@ static void read_load(struct reading *r, const struct item *item) {
   if (!item_has_one_string(item)) {
     set_cure(add_finding(r->findings, FINDING_FATAL, item->place,
                          "collectd will not start: LoadPlugin takes one name"),
-             "write one line for each plugin, as in LoadPlugin gpu");
+             item->needs_quotes
+                 ? "write the name alone, as in LoadPlugin gpu; collectd "
+                   "splits a bare value at punctuation"
+                 : "write one line for each plugin, as in LoadPlugin gpu");
     return;
   }
   if (!names_plugin(item)) {

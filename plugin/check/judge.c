@@ -24,20 +24,29 @@ static bool has_word(const char *const *words, size_t count, const char *word) {
   return false;
 }
 
-/* Where the key was last given this value. The file is NULL if it never was. */
-static struct place place_of(const struct judge *j, const char *key,
-                             const char *value) {
-  const struct arguments *arguments = &j->setup->arguments;
+/* The last line that gives the key this value, or NULL. */
+static const struct item *line_of(const struct judge *j, const char *key,
+                                  const char *value) {
   const struct config *config = j->setup->config;
-  struct place place = {0};
+  const struct item *line = NULL;
 
   for (size_t i = 0; i < config->lines; i++) {
     const struct item *item = config->line[i].item;
 
     if (config->line[i].applied && item_is(item, key) &&
         has_word((const char *const *)item->value, item->values, value))
-      place = item->place;
+      line = item;
   }
+  return line;
+}
+
+/* Where the key was last given this value. The file is NULL if it never was. */
+static struct place place_of(const struct judge *j, const char *key,
+                             const char *value) {
+  const struct arguments *arguments = &j->setup->arguments;
+  const struct item *line = line_of(j, key, value);
+  struct place place = line ? line->place : (struct place){0};
+
   for (size_t i = 0; i < arguments->settings; i++) {
     const struct option_argument *flag = &arguments->setting[i];
 
@@ -63,6 +72,7 @@ static struct finding *report_value(struct judge *j, const char *key,
 
 static void report_no_gpu(struct judge *j, const char *key, const char *value) {
   struct finding *finding = report_value(j, key, value, "no GPU here matches");
+  const struct item *line = line_of(j, key, value);
   char choices[MESSAGE_SIZE] = "";
 
   for (size_t i = 0; i < j->inventory->count; i++) {
@@ -73,7 +83,10 @@ static void report_no_gpu(struct judge *j, const char *key, const char *value) {
     add_choice(choices, numbered);
     add_choice(choices, device->gpu.address);
   }
-  if (*choices)
+  if (line && line->needs_quotes)
+    set_cure(finding, "put it in double quotes; collectd splits a bare value "
+                      "at punctuation");
+  else if (*choices)
     set_cure(finding, "remove it, or write one of %s", choices);
   else
     set_cure(finding, "remove it, or load the GPU's driver: no GPU was found");

@@ -2,6 +2,8 @@
 
 #include "plugin/cli/arguments.h"
 #include "plugin/cli/value_text.h"
+#include "plugin/collector/sink.h"
+#include "sources/core/registry.h"
 #include "sources/util/parse.h"
 
 #include <ctype.h>
@@ -16,7 +18,28 @@ struct pattern {
   const char *instance, *name; /* both point into the text, or are constants */
 };
 
-static void pattern_init(struct pattern *pattern, const char *name) {
+/* The words that `top` and `--format line` show, where they are not names. */
+static const char *const screen_words[][2] = {
+    {"used", "percent-shader_active*"},
+    {"clock", "frequency-core*"},
+    {"mem", "percent-memory_full"},
+    {"temp", "temperature"},
+};
+
+static bool is_instance(const char *word) {
+  const struct driver *driver;
+  uint64_t number;
+
+  for (size_t i = 0; (driver = driver_at(i)); i++) {
+    const char *rest = word;
+
+    if (take_text(&rest, driver->family) && take_u64(&rest, &number) && !*rest)
+      return true;
+  }
+  return strcmp(word, HOST_INSTANCE) == 0;
+}
+
+static void split_name(struct pattern *pattern, const char *name) {
   text_copy(pattern->text, sizeof pattern->text, name);
   for (char *c = pattern->text; *c; c++)
     *c = (char)tolower((unsigned char)*c);
@@ -32,6 +55,17 @@ static void pattern_init(struct pattern *pattern, const char *name) {
   slash = strrchr(pattern->text, '/');
   pattern->instance = slash ? slash + 1 : pattern->text;
   take_text(&pattern->instance, "gpu-");
+}
+
+static void pattern_init(struct pattern *pattern, const char *name) {
+  split_name(pattern, name);
+  if (is_instance(pattern->name)) {
+    pattern->instance = pattern->name;
+    pattern->name = "*";
+  }
+  for (size_t i = 0; i < COUNT_OF(screen_words); i++)
+    if (strcmp(pattern->name, screen_words[i][0]) == 0)
+      pattern->name = screen_words[i][1];
 }
 
 static bool matches(const char *pattern, const char *text) {

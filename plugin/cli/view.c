@@ -28,11 +28,17 @@ static bool is_named(struct view *view, const char *instance,
   return named;
 }
 
+/* A whole GPU may be missing. The count of GPUs then says why. */
+static bool names_unread_devices(const struct value *value) {
+  return value->metric == M_GPUS && value->cause.reason && *value->cause.reason;
+}
+
 static bool is_shown(struct view *view, const char *instance,
                      const struct value *value) {
   return is_named(view, instance, value) &&
-         (isnan(value->number) ? view->sink.explains
-                               : !view->arguments->missing);
+         (isnan(value->number)
+              ? view->sink.explains
+              : !view->arguments->missing || names_unread_devices(value));
 }
 
 /* `explain` says so value by value. */

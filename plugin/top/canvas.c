@@ -1,3 +1,6 @@
+/* The picture is drawn into a grid of our own, and only the cells that have
+ * changed are given to ncurses. To give it all of them would double top's cost
+ * of drawing. */
 #include "plugin/top/canvas.h"
 
 #include "sources/util/parse.h"
@@ -10,7 +13,7 @@
 
 #define DEGREE "°"
 
-enum { NO_COLOUR = -1, EIGHTHS = 8, ROW_MAX = 1024 };
+enum { NO_COLOUR = -1, EIGHTHS = 8, ROWS_MAX = 256, COLUMNS_MAX = 1024 };
 
 static const struct {
   attr_t attributes;
@@ -28,6 +31,11 @@ static const struct {
     [STYLE_SENSOR] = {A_NORMAL, COLOR_BLUE},
 };
 
+/* All zeros is a blank. */
+struct cell {
+  uint16_t character, style;
+};
+
 struct glyphs {
   const wchar_t *column; /* a cell that is 0 to 8 eighths full */
   wchar_t bar, trough, rule, degree;
@@ -42,6 +50,10 @@ static const struct glyphs console = {L" ..▄▄▄▄██", L'■', L'·', L
 static const struct glyphs *glyphs;
 static bool in_colour;
 
+/* Only the start of each is used: `screen.width` cells for each row. */
+static struct cell drawn[ROWS_MAX * COLUMNS_MAX], shown[ROWS_MAX * COLUMNS_MAX];
+static struct box screen;
+
 void canvas_init(void) {
   const char *no_colour = getenv("NO_COLOR");
 
@@ -55,11 +67,44 @@ void canvas_init(void) {
   for (short style = 0; in_colour && style < (short)COUNT_OF(styles); style++)
     if (styles[style].colour != NO_COLOUR)
       init_pair(style, styles[style].colour, NO_COLOUR);
+  canvas_fit_terminal();
+}
+
+static size_t bytes_in_use(void) {
+  return (size_t)(screen.height * screen.width) * sizeof(struct cell);
+}
+
+void canvas_fit_terminal(void) {
+  screen.height = smaller(LINES, ROWS_MAX);
+  screen.width = smaller(COLS, COLUMNS_MAX);
+  memset(shown, 0, bytes_in_use());
+  clear();
 }
 
 struct box canvas_begin(void) {
-  erase();
-  return (struct box){0, 0, LINES, smaller(COLS, ROW_MAX)};
+  memset(drawn, 0, bytes_in_use());
+  return screen;
+}
+
+static void show_cell(int y, int x, struct cell cell) {
+  bool coloured = in_colour && styles[cell.style].colour != NO_COLOUR;
+  cchar_t wide;
+
+  setcchar(&wide, (wchar_t[]){cell.character ? cell.character : L' ', 0},
+           styles[cell.style].attributes, (short)(coloured ? cell.style : 0),
+           NULL);
+  mvadd_wchnstr(y, x, &wide, 1);
+}
+
+void canvas_show(void) {
+  for (int i = 0; i < screen.height * screen.width; i++) {
+    if (drawn[i].character == shown[i].character &&
+        drawn[i].style == shown[i].style)
+      continue;
+    shown[i] = drawn[i];
+    show_cell(i / screen.width, i % screen.width, drawn[i]);
+  }
+  refresh();
 }
 
 struct box take_top(struct box *box, int rows) {
@@ -101,19 +146,13 @@ struct pen take_columns(struct pen *pen, int columns) {
   return part;
 }
 
-static cchar_t cell(enum style style, wchar_t character) {
-  bool coloured = in_colour && styles[style].colour != NO_COLOUR;
-  cchar_t result;
-
-  setcchar(&result, (wchar_t[]){character, 0}, styles[style].attributes,
-           (short)(coloured ? style : 0), NULL);
-  return result;
-}
-
-static void put_cells(struct pen *pen, const cchar_t *cells, int count) {
-  if (count > 0)
-    mvadd_wchnstr(pen->y, pen->x, cells, count);
-  pen->x += count;
+/* The pen must have room. Above the screen, it only moves on. */
+static void put_character(struct pen *pen, enum style style,
+                          wchar_t character) {
+  if (pen->y >= 0)
+    drawn[pen->y * screen.width + pen->x] =
+        (struct cell){(uint16_t)character, (uint16_t)style};
+  pen->x++;
 }
 
 /* Steps over one character of the text. Returns 0 if it is not drawn. */
@@ -137,20 +176,16 @@ int text_width(const char *text) {
 }
 
 void put(struct pen *pen, enum style style, const char *text) {
-  cchar_t cells[ROW_MAX];
-  int count = 0;
-
-  while (*text && count < room(pen)) {
+  while (*text && room(pen) > 0) {
     wchar_t character = next_character(&text);
 
     if (character)
-      cells[count++] = cell(style, character);
+      put_character(pen, style, character);
   }
-  put_cells(pen, cells, count);
 }
 
 void put_format(struct pen *pen, enum style style, const char *format, ...) {
-  char text[ROW_MAX];
+  char text[COLUMNS_MAX];
   va_list arguments;
 
   va_start(arguments, format);
@@ -189,10 +224,8 @@ void put_paragraph(struct box *box, enum style style, const char *text) {
 }
 
 static void repeat(struct pen pen, enum style style, wchar_t character) {
-  cchar_t one = cell(style, character);
-
-  if (room(&pen) > 0)
-    mvhline_set(pen.y, pen.x, &one, room(&pen));
+  while (room(&pen) > 0)
+    put_character(&pen, style, character);
 }
 
 void put_blanks(struct pen pen, enum style style) { repeat(pen, style, L' '); }
@@ -214,30 +247,24 @@ void put_bar(struct pen pen, enum style style, double share) {
   repeat(pen, STYLE_FAINT, glyphs->trough);
 }
 
+/* Blanks have the chart's style too, so that the terminal needs fewer changes
+ * of colour. */
+static void draw_column(struct box box, int x, enum style style, double share) {
+  int eighths = steps_for(share, box.height * EIGHTHS);
+  int bottom = box.y + box.height - 1;
+
+  for (int row = 0; row < box.height; row++)
+    put_character(&(struct pen){bottom - row, x}, style,
+                  glyphs->column[clamp(eighths - row * EIGHTHS, 0, EIGHTHS)]);
+  if (isnan(share))
+    put_character(&(struct pen){bottom, x}, STYLE_FAINT, L'?');
+  else if (eighths == 0)
+    put_character(&(struct pen){bottom, x}, style, L'_');
+}
+
 void draw_chart(struct box box, enum style style, const float *numbers,
                 int count, double top) {
-  int shown = smaller(count, box.width);
-  int height[ROW_MAX];
-  cchar_t column[EIGHTHS + 1];
-  cchar_t cells[ROW_MAX];
-
-  numbers += count - shown;
-  column[0] = cell(STYLE_PLAIN, L' ');
-  for (int i = 1; i <= EIGHTHS; i++)
-    column[i] = cell(style, glyphs->column[i]);
-  for (int i = 0; i < shown; i++)
-    height[i] = steps_for(numbers[i] / top, box.height * EIGHTHS);
-
-  for (int row = box.height - 1; row >= 0; row--) {
-    struct pen pen = take_row(&box);
-
-    for (int i = 0; i < shown; i++)
-      if (row == 0 && height[i] == 0)
-        cells[i] =
-            isnan(numbers[i]) ? cell(STYLE_FAINT, L'?') : cell(style, L'_');
-      else
-        cells[i] = column[clamp(height[i] - row * EIGHTHS, 0, EIGHTHS)];
-    pen.x = pen.end - shown;
-    put_cells(&pen, cells, shown);
-  }
+  for (int age = 1; box.height > 0 && age <= smaller(count, box.width); age++)
+    draw_column(box, box.x + box.width - age, style,
+                numbers[count - age] / top);
 }

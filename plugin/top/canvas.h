@@ -24,7 +24,8 @@ struct box {
   int y, x, height, width;
 };
 
-/* Writes along one row, from `x` up to but not including `end`. */
+/* Writes along one row, from `x` up to but not including `end`. With a
+ * negative `y` it draws nothing, which serves to measure text. */
 struct pen {
   int y, x, end;
 };
@@ -39,8 +40,14 @@ static inline int room(const struct pen *pen) { return pen->end - pen->x; }
 /* Call this once, after ncurses has started. */
 void canvas_init(void);
 
+/* Call this when the terminal's size has changed. All is then drawn anew. */
+void canvas_fit_terminal(void);
+
 /* Clears the picture, and returns the whole screen. */
 struct box canvas_begin(void);
+
+/* Sends the picture to the terminal. */
+void canvas_show(void);
 
 /* Each cuts a part off the box, and returns it. A box that is used up gives an
  * empty part. */

@@ -19,12 +19,13 @@ const struct figure_info figures[FIGURE_COUNT] = {
                       {M_POWER_GPU, M_POWER_SHARED, M_POWER_BOARD}},
 };
 
+static const struct value no_reader = {
+    .number = NAN,
+    .cause = {FAULT_NONE, NULL,
+              "the plugin has no way to read it from this driver"}};
+
 const struct value *figure_value(const struct values *values,
                                  enum figure figure) {
-  static const struct value no_reader = {
-      .number = NAN,
-      .cause = {FAULT_NONE, NULL,
-                "the plugin has no way to read it from this driver"}};
   const struct value *best = &no_reader;
 
   for (const enum metric *metric = figures[figure].metrics; *metric; metric++) {
@@ -36,6 +37,16 @@ const struct value *figure_value(const struct values *values,
                                          value->cause.fault != FAULT_ABSENT)))
       best = value;
   }
+  return best;
+}
+
+const struct value *any_value_of(const struct values *values,
+                                 enum metric metric) {
+  const struct value *best = &no_reader;
+
+  for (size_t i = 0; i < values->count && isnan(best->number); i++)
+    if (values->item[i].metric == metric)
+      best = &values->item[i];
   return best;
 }
 

@@ -29,6 +29,10 @@ extern const struct figure_info figures[FIGURE_COUNT];
 const struct value *figure_value(const struct values *values,
                                  enum figure figure);
 
+/* The same, among the values of a metric with labels. */
+const struct value *any_value_of(const struct values *values,
+                                 enum metric metric);
+
 /* The clock that the GPU may reach now, or NAN. */
 double clock_ceiling(const struct values *values);
 

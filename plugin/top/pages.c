@@ -106,6 +106,17 @@ static void write_one_cause(struct sheet *sheet, const struct value **unknown,
   write_paragraph(sheet, INDENT, STYLE_PLAIN, text);
 }
 
+static void write_if_unknown(struct sheet *sheet, enum style style,
+                             const char *name, const struct value *value) {
+  char text[MESSAGE_SIZE];
+
+  if (!isnan(value->number))
+    return;
+  write_paragraph(sheet, 1, style, name);
+  why_unknown(text, value, true);
+  write_paragraph(sheet, INDENT, STYLE_PLAIN, text);
+}
+
 /* What the first page draws as "?" comes first, under the name that it has
  * there. */
 static void write_why(struct sheet *sheet, const void *subject) {
@@ -113,21 +124,22 @@ static void write_why(struct sheet *sheet, const void *subject) {
   const struct value *unknown[VALUES_MAX];
   size_t count = sort_values(unknown, values, false);
   const struct value *up = values_find(values, M_UP, "");
-  char text[MESSAGE_SIZE];
 
   if (up && up->number == 0 && up->cause.reason) {
     write_paragraph(sheet, 1, STYLE_WARNING, "DOWN");
     write_paragraph(sheet, INDENT, STYLE_PLAIN, up->cause.reason);
   }
-  for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
-    const struct value *value = figure_value(values, figure);
-
-    if (!isnan(value->number))
-      continue;
-    write_paragraph(sheet, 1, figures[figure].style, figures[figure].name);
-    why_unknown(text, value, true);
-    write_paragraph(sheet, INDENT, STYLE_PLAIN, text);
-  }
+  for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+    write_if_unknown(sheet, figures[figure].style, figures[figure].name,
+                     figure_value(values, figure));
+  write_if_unknown(sheet, STYLE_SENSOR, "throttled",
+                   any_value_of(values, M_THROTTLED));
+  write_if_unknown(sheet, STYLE_SENSOR, "engines",
+                   any_value_of(values, M_ENGINE));
+  write_if_unknown(sheet, STYLE_BUSY, "busy, by process",
+                   any_value_of(values, M_PROCESS_BUSY));
+  write_if_unknown(sheet, STYLE_SENSOR, "memory, by process",
+                   any_value_of(values, M_PROCESS_MEMORY));
   if (sheet->rows > 0)
     next_row(sheet, 0);
   write_paragraph(sheet, 1, STYLE_FAINT,
@@ -140,9 +152,7 @@ static void write_why(struct sheet *sheet, const void *subject) {
 
 void draw_why_page(struct box box, const struct shown_device *device,
                    int *scroll) {
-
   draw_title(take_row(&box), device, false);
-
   draw_sheet(box, scroll, write_why, &device->values);
 }
 

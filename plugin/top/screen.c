@@ -13,11 +13,17 @@
 
 #define CONTROL(letter) ((letter) - '@')
 
-enum { ESCAPE = CONTROL('['), FAR = 1 << 20, WARNING_ROUNDS = 20 };
+enum {
+  ESCAPE = CONTROL('['),
+  FAR = 1 << 20,
+  WARNING_ROUNDS = 20,
+  WARNINGS_FROM = 13, /* rows; a lower window has no room for one */
+};
 
 void screen_init(struct screen *screen, const struct setup *setup,
                  const struct model *model, struct feed *feed) {
-  *screen = (struct screen){.model = model, .feed = feed};
+  *screen = (struct screen){
+      .model = model, .feed = feed, .config_warning = setup->config_warning};
   if (setup->board)
     text_copy(screen->machine, MESSAGE_SIZE,
               *board_text(setup->board, VERB_NAME)
@@ -111,6 +117,18 @@ static const struct message *recent_warning(const struct model *model) {
   return NULL;
 }
 
+/* The warning stays, since collectd has other options than top for as long as
+ * top runs. */
+static void draw_config_warning(struct box *box, const char *warning) {
+  if (!*warning || box->height < WARNINGS_FROM)
+    return;
+
+  struct box row = take_bottom(box, 1);
+  struct pen pen = take_row(&row);
+
+  put_format(&pen, STYLE_WARNING, " %s", warning);
+}
+
 static void draw_body(struct box box, struct screen *screen) {
   const struct model *model = screen->model;
   const struct shown_device *device =
@@ -119,7 +137,8 @@ static void draw_body(struct box box, struct screen *screen) {
 
   switch (screen->page) {
   case PAGE_OVERVIEW:
-    if (warning && box.height > 12)
+    draw_config_warning(&box, screen->config_warning);
+    if (warning && box.height >= WARNINGS_FROM)
       draw_message(take_bottom(&box, 1), warning);
     draw_overview(box, screen);
     break;
@@ -243,7 +262,7 @@ bool screen_press(struct screen *screen, int key) {
     feed_step(screen->feed);
     break;
   case CONTROL('L'):
-    clearok(curscr, TRUE);
+    canvas_fit_terminal();
     break;
   default:
     screen->scroll = clamp(screen->scroll + rows_to_scroll(key), 0, FAR);

@@ -18,6 +18,7 @@ struct screen {
   const struct model *model;
   struct feed *feed;
   char machine[MESSAGE_SIZE]; /* its name */
+  const char *config_warning; /* may be empty */
 
   enum page page;
   struct process_order order;

@@ -76,6 +76,10 @@ static void open_terminal(void) {
     fail(EXIT_FAILURE, "top cannot draw with TERM=%s: try TERM=vt100; " INSTEAD,
          name ? name : "");
   }
+  /* Until it has been resumed once, ncurses makes a write() for each move of
+   * the cursor. */
+  endwin();
+  refresh();
   cbreak();
   noecho();
   curs_set(0);
@@ -83,6 +87,7 @@ static void open_terminal(void) {
   keypad(stdscr, TRUE);
   nodelay(stdscr, TRUE);
   typeahead(-1);
+  idcok(stdscr, FALSE);
   set_escdelay(ESCAPE_MILLISECONDS);
   canvas_init();
 }
@@ -93,7 +98,7 @@ static void take_new_size(void) {
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 &&
       size.ws_col > 0)
     resizeterm(size.ws_row, size.ws_col);
-  clearok(curscr, TRUE);
+  canvas_fit_terminal();
 }
 
 static void act_as_default(int signal_number) {
@@ -131,7 +136,7 @@ static void draw(struct screen *screen) {
   pthread_mutex_unlock(&model.lock);
 
   /* A slow terminal must not hold up the collector. */
-  refresh();
+  canvas_show();
 }
 
 /* Returns the signal that ended it, or 0. */
@@ -155,10 +160,22 @@ static int run(struct screen *screen) {
   }
 }
 
+/* A single sample would call a GPU either 0 % or 100 % busy. */
+static void sample_between_refreshes(struct setup *setup) {
+  double half = setup->arguments.interval / 2;
+
+  for (size_t i = 0; i < setup->arguments.settings; i++)
+    if (strcasecmp(setup->arguments.setting[i].word[0], "SampleInterval") == 0)
+      return;
+  if (!setup->board && setup->options.sample_interval > half)
+    setup->options.sample_interval = half;
+}
+
 int top_run(struct setup *setup) {
   struct screen screen;
 
   processes_switch_on(&setup->options.settings);
+  sample_between_refreshes(setup);
   model_init(&model);
   screen_init(&screen, setup, &model, &feed);
   handle_signals();

@@ -93,6 +93,7 @@ def test_every_fault_is_listed_with_its_file_line_and_cure(tmp_path):
     (SOC, ['Device "POWERVR0" "/^fd0/"', 'Clock "clk:187:0"'], []),
     (SOC, ['Device "powervr0"', 'Device "/^amd/"', "IgnoreSelected true"],
      [(4, '"/^amd/": no GPU', "powervr0")]),
+    (SOC, ['Device fd00000.gpu'], [(3, '"fd00000": no GPU', "quotes"), (3, '"gpu"', "quotes")]),
     (SOC, ['Alias "amd0" "left"'], [(3, "no GPU", "powervr0")]),
     (SOC, ['Alias "powervr0" "a"', 'Alias "fd00000.gpu" "b"'], [(4, "earlier", "names it a")]),
     (SOC, ['Clock "clk:187:1"'], [(3, "no such clock", "write clk:187:0,")]),
@@ -111,6 +112,15 @@ def test_every_fault_is_listed_with_its_file_line_and_cure(tmp_path):
 ])
 def test_options_are_held_against_the_machine(check, board, lines, expected):
     check(block(*lines), *on_board(board)).expect(*expected)
+
+
+@pytest.mark.parametrize("text, line, problem", [
+    ("LoadPlugin collectd-gpu\n", 1, "will not start"),
+    ('LoadPlugin gpu\n<Plugin "collectd-gpu">\nSkip "fan"\n</Plugin>\n', 2, "no such plugin"),
+    ('LoadPlugin gpu\n<Plugin collectd-gpu>\nSkip "fan"\n</Plugin>\n', 2, "no such plugin"),
+])
+def test_the_packages_name_is_not_the_plugins(check, text, line, problem):
+    check(text, *on_board(SOC)).expect((line, problem, "gpu"))
 
 
 def test_flags_are_checked_too(check):

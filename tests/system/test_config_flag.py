@@ -1,12 +1,15 @@
 """The other commands take their options from collectd's configuration."""
 import json
 import os
+import shlex
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from boards import board_text
 from checking import COMMAND, Check, block, on_board, write_files
+from terminal import Terminal
 
 TWO_GPUS = on_board("powervr-two-gpus")
 UNHURRIED = ["--interval", "10", "--option", "Timeout=5"]
@@ -105,6 +108,16 @@ def test_only_check_and_top_read_the_default_file(with_etc, unpacked, path):
     for others in (["show"], ["explain"], ["top", *TWO_GPUS],
                    ["top", "--root", unpacked(board_text("amd-polaris"))]):
         assert run(*others, *END_EARLY, prefix=prefix).stderr.splitlines() == [ending]
+
+
+@pytest.mark.parametrize("line, warns", [("Colect fan", True), ("Collect fan", False)])
+def test_top_goes_on_with_a_wrong_default_file_and_says_so(with_etc, unpacked, line, warns):
+    root = unpacked(board_text("amd-polaris"))
+    prefix = with_etc({"collectd.conf": block(f'Root "{root}"', line, 'Alias "amd0" "left"')})
+    with closing(Terminal()) as terminal:
+        terminal.type(shlex.join(map(str, [*prefix, COMMAND, "top"])))
+        screen = terminal.wait_for("^ left ", "q quit")
+    assert ("is unreadable or wrong; run collectd-gpu check\n" in screen) == warns
 
 
 def test_only_check_needs_a_default_file(with_etc):

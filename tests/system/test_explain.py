@@ -72,6 +72,9 @@ def explained_names(*arguments, board="orin-nx-r36"):
     (["edge7/gpu-tegra0/temperature-core"], ["tegra0/temperature-core"]),
     (["temperature-zone_soc[01]*"], [f"tegra0/temperature-zone_soc{n}_thermal" for n in (0, 1)]),
     (["percent-shader_active"], ["tegra0/percent-shader_active"]),
+    (["used"], ["tegra0/percent-shader_active", "tegra0/percent-shader_active_estimate"]),
+    (["tegra0/clock"], [f"tegra0/frequency-core{end}" for end in ("", "_max", "_limit")]),
+    (["mem", "memory-used"], ["tegra0/percent-memory_full", "tegra0/memory-used"]),
 ])
 def test_explain_takes_names_as_people_have_them(names, identifiers):
     assert sorted(explained_names(*names)) == sorted(identifiers)
@@ -81,6 +84,8 @@ def test_explain_takes_a_group_an_instance_and_a_label_that_is_not_known_yet(cat
     fan = {f"tegra0/{m['type']}-{m['name']}" for m in catalogue["metrics"] if m["group"] == "fan"}
     assert set(explained_names("fan")) == fan & set(explained_names()) != set()
     assert list(explained_names("amd7/busy", board="amd-mi300x-8")) == ["amd7/percent-busy"]
+    assert explained_names("amd7", board="amd-mi300x-8").keys() == {
+        name for name in explained_names(board="amd-mi300x-8") if name.startswith("amd7/")}
     [value] = explained_names("memory-process_game").values()
     assert value["cure"] == 'Collect "processes"'
 
@@ -105,3 +110,7 @@ def test_missing_lists_exactly_what_is_missing():
     missing = {name: value for name, value in explained_names().items() if "missing" in value}
     assert explained_names("--missing") == missing != {}
     assert explained_names("--missing", "busy") == {}
+
+
+def test_missing_names_a_device_that_is_not_read_at_all():
+    assert "0000:01:00.0 (driver hailo)" in command_on_board(HAILO, "explain", "--missing").stdout

@@ -86,9 +86,23 @@ def test_a_key_says_why_a_figure_is_unknown(played):
     terminal = played(ORIN + "error load EACCES")
     terminal.wait_for(r"busy \?", "permission denied")
     terminal.press("w")
-    terminal.wait_for(r"^ busy\n +permission denied:\s+\S+/17000000.gpu/load;\s+cure:\s+run\s+as\s+root")
+    terminal.wait_for(r"^ busy\n +permission denied:\s+\S+/17000000.gpu/load;"
+                      r"\s+cure:\s+run\s+as\s+root")
     terminal.press("Escape")
     terminal.wait_for(LOAD)
+
+
+def test_the_key_also_covers_what_no_reader_gives(played):
+    terminal = played(board_text("orin-nx-video-r36"))
+    terminal.wait_for(r"python3 +2\.3 GiB +\?")
+    terminal.press("w")
+    screen = terminal.wait_for(r"^ busy, by process\n +the plugin has no way to read it")
+    assert not re.search("^ (memory, by process|throttled|engines)$", screen, re.MULTILINE)
+
+    terminal = played(board_text("powervr-two-gpus"))
+    terminal.wait_for(r"throttled \?", r"engines +\?")
+    terminal.press("w")
+    terminal.wait_for(r"^ throttled\n +\w", r"^ engines\n +switched off; try --collect")
 
 
 def test_a_load_that_the_driver_gets_wrong_is_marked(played):
