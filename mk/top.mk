@@ -59,23 +59,3 @@ PACKAGES_top-picture += tmux python3-pil fonts-dejavu-core
 .PHONY: top-picture
 top-picture: $(BUILD)/collectd-gpu
 	BUILD=$(abspath $(BUILD)) $(PYTHON) tests/system/top_picture.py docs/example.board docs/top.png
-
-# Compares top's CPU time with nvtop's, in a guest of tests/drivers/.
-TOP_BENCH := $(BUILD)/bench/top
-NVTOP := $(BUILD)/servers/nvtop-arm64
-PACKAGES_bench-top = $(PACKAGES_test-drivers) tmux
-UNPACKED_bench-top = $(UNPACKED_test-drivers) $(NCURSES_PACKAGES:%=%:arm64)
-
-$(NVTOP):
-	tests/bench/top/fetch-nvtop $@
-
-$(TOP_BENCH)/measure: tests/bench/top/measure.c
-	@mkdir -p $(@D)
-	$(GUEST_CC_arm64) -o $@ $<
-
-.PHONY: bench-top
-bench-top: guest-arm64 $(TOP_BENCH)/measure | $(NVTOP)
-	$(MAKE) -s BUILD=$(TOP_BENCH) CC=$(guest_triplet_arm64)-gcc \
-		NCURSES_ROOT=$(BUILD)/servers/arm64 $(TOP_BENCH)/collectd-gpu
-	BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/system:tests/drivers \
-		$(PYTHON) tests/bench/top/bench.py

@@ -25,6 +25,9 @@ static const struct cause never_timed = {
     FAULT_UNAVAILABLE, FDINFO_ORIGIN,
     "no client has shown that the driver times jobs"};
 
+static const struct cause unfinished = {
+    FAULT_UNAVAILABLE, "/proc", "a client has not been found yet"};
+
 bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
   struct drm_clients *drm = ctx->state;
 
@@ -129,6 +132,7 @@ static struct cause count_clients(struct reader_ctx *ctx, struct walk *walk) {
 
     struct cause cause = walk_read(ctx, descriptor, &info);
 
+    drm->blanks += cause.fault == FAULT_UNAVAILABLE;
     if (cause.fault == FAULT_UNAVAILABLE)
       drm->blank = cause;
     else if (cause.fault && cause.fault != FAULT_VANISHED)
@@ -159,18 +163,27 @@ static double profiling(struct reader_ctx *ctx,
   return ((unsigned)mask & quirks->profiling_bit) != 0;
 }
 
+/* If the driver keeps no figures, two descriptors of one client cannot be told
+ * apart. But then there is nothing to send either. */
+static bool has_found_all(const struct drm_clients *drm, int listed) {
+  return listed >= 0 && !drm->walk.outcome.fault &&
+         (drm->has_figures ? drm->clients == listed : drm->blanks >= listed);
+}
+
 static struct cause read_all_clients(struct reader_ctx *ctx) {
   struct drm_clients *drm = ctx->state;
   struct walk *walk = &drm->walk;
   int listed = drm_clients_file_read(ctx, drm->nodes.minor[0],
                                      &drm->clients_file_hash, walk);
 
+  if (listed < 0)
+    walk->list = LIST_UNMATCHED;
   walk_round(ctx, walk);
 
   double profiled = profiling(ctx, drm->quirks);
 
   drm->timed = profiled != 0;
-  drm->clients = 0;
+  drm->clients = drm->blanks = 0;
   drm->memory = 0;
   drm->gap = (struct cause){0};
   process_table_begin(&drm->table);
@@ -186,8 +199,12 @@ static struct cause read_all_clients(struct reader_ctx *ctx) {
   if (!cause.fault && (isnan(profiled) || drm->kernel_may_lack_times) &&
       !drm->has_times && !drm->clients)
     cause = never_timed;
-  if (!cause.fault && drm->clients != listed)
+  walk->list = has_found_all(drm, listed) ? LIST_MATCHED : LIST_UNMATCHED;
+  if (!cause.fault && walk->list == LIST_UNMATCHED) {
     count_hidden(ctx, walk);
+    if (walk->unfinished)
+      cause = unfinished;
+  }
   drm->timed &= drm->has_real_time;
   usage_end(&drm->usage, !cause.fault && drm->timed);
   interval_load_add(&drm->load, &drm->usage);

@@ -80,7 +80,7 @@ struct drm_clients {
 
   /* Of this round. */
   bool timed;
-  int clients;
+  int clients, blanks; /* blanks are descriptors without figures */
   double memory;
   struct cause gap; /* why a client may be missing */
 };

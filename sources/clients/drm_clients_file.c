@@ -42,6 +42,8 @@ int drm_clients_file_read(struct reader_ctx *ctx, unsigned minor,
   uint64_t before = *hash;
 
   *hash = text_hash(++rows);
+  if (*hash != before)
+    walk->list = LIST_CHANGED;
   for (struct client_row row; drm_clients_file_take_row(&rows, &row); count++)
     if (*hash != before)
       walk_expect(walk, row.pid);

@@ -12,8 +12,8 @@
 #include "sources/clients/fdinfo_walk.h"
 #include "sources/clients/process_table.h"
 
-/* If the list has changed since `hash`, makes the walk search every process in
- * it. Returns the number of rows, or -1. */
+/* If the list has changed since `hash`, tells the walk so, and makes it search
+ * every process in the list. Returns the number of rows, or -1. */
 int drm_clients_file_read(struct reader_ctx *ctx, unsigned minor,
                           uint64_t *hash, struct walk *walk);
 

@@ -8,6 +8,10 @@
 
 enum { DRM_MINOR_MAX = (1 << 20) - 1 };
 
+/* The share of Timeout for searches that can wait. A report may have to wait
+ * for a sample's round as well as its own. */
+#define SEARCH_SHARE 0.25
+
 bool drm_node_minor(const char *name, unsigned *minor) {
   uint64_t number;
 
@@ -82,17 +86,22 @@ static struct process *add_process(struct walk *walk, unsigned pid) {
     return NULL;
   walk->process = process;
   process += walk->processes++;
-  *process = (struct process){
-      .pid = pid, .born = walk->round, .searched = walk->round - 1};
+  *process = (struct process){.pid = pid,
+                              .born = walk->round,
+                              .searched = walk->round - 1,
+                              .due = DUE_AS_NEW};
   return process;
 }
 
-/* A young process is due at the ages of 0, 1, 3 and 7 rounds. */
-static bool is_due(const struct process *process, unsigned round) {
-  unsigned age = round - process->born;
+/* A young process is due at the ages of 1, 3 and 7 rounds, unless the kernel's
+ * list shows that it has opened nothing. */
+static bool is_due_again(const struct walk *walk,
+                         const struct process *process) {
+  unsigned age = walk->round - process->born;
 
-  return (age < WALK_YOUTH && (age & (age + 1)) == 0) ||
-         process->pid % WALK_ROTATION == round % WALK_ROTATION;
+  return (walk->list != LIST_MATCHED && age < WALK_YOUTH &&
+          (age & (age + 1)) == 0) ||
+         process->pid % WALK_ROTATION == walk->round % WALK_ROTATION;
 }
 
 static int list_processes(struct reader_ctx *ctx, struct walk *walk) {
@@ -108,7 +117,8 @@ static int list_processes(struct reader_ctx *ctx, struct walk *walk) {
 
     if (process || (process = add_process(walk, pid))) {
       process->listed = walk->round;
-      process->due |= is_due(process, walk->round);
+      if (!process->due && is_due_again(walk, process))
+        process->due = DUE_AGAIN;
     } else {
       error = ENOMEM;
     }
@@ -131,15 +141,25 @@ static void drop_closed(struct reader_ctx *ctx, struct walk *walk) {
     struct process *process =
         find_process(walk, walk->processes, descriptor->pid);
 
-    descriptor->newborn = false;
     if (process && !is_closed(ctx, descriptor)) {
       walk->descriptor[kept++] = *descriptor;
     } else if (process) {
       process->born = walk->round;
-      process->due = true;
+      process->due = DUE_AS_CLIENT;
     }
   }
   walk->descriptors = kept;
+}
+
+static void mark_expected(struct walk *walk) {
+  const unsigned *pid = (const void *)walk->expected.data;
+
+  for (size_t i = 0; i < walk->expected.size / sizeof *pid; i++) {
+    struct process *process = find_process(walk, walk->processes, pid[i]);
+
+    if (process)
+      process->due = DUE_AS_CLIENT;
+  }
 }
 
 /* Adds it, unless it is among the first `sorted` descriptors. */
@@ -187,23 +207,42 @@ static int search(struct reader_ctx *ctx, struct walk *walk, size_t sorted,
 }
 
 /* Hidden processes are searched again in each round, but only until one of them
- * fails again. Without root, nearly all processes are hidden. */
+ * fails again. Without root, nearly all processes are hidden.
+ *
+ * A new process cannot wait unless the kernel's list would show it as a client:
+ * a sum without it might be false. */
 static struct cause search_due(struct reader_ctx *ctx, struct walk *walk) {
   size_t known = walk->descriptors;
+  size_t first = walk->resume_at;
+  enum due urgent = walk->list == LIST_UNMATCHED ? DUE_AS_NEW : DUE_AS_CLIENT;
+  double deadline = reader_now(ctx) + SEARCH_SHARE * ctx->timeout;
+  bool late = false;
   struct cause cause = {0};
 
   walk->hidden = cause;
+  walk->unfinished = false;
+  walk->resume_at = 0;
   for (size_t i = 0; i < walk->processes && !cause.fault; i++) {
-    struct process *process = &walk->process[i];
+    size_t at = (first + i) % walk->processes;
+    struct process *process = &walk->process[at];
+    bool retry = process->hidden && !walk->hidden.fault;
     char path[PATH_SIZE];
 
-    if (!process->due && (!process->hidden || walk->hidden.fault))
+    if (!process->due && !retry)
       continue;
+    if (!late && reader_now(ctx) > deadline) {
+      late = true;
+      walk->resume_at = at;
+    }
+    if (late && process->due < urgent && !retry) {
+      walk->unfinished |= process->due == DUE_AS_NEW;
+      continue;
+    }
     path_format(path, "/proc/%u/fd", process->pid);
 
     int error = search(ctx, walk, known, process, path);
 
-    process->due = false;
+    process->due = NOT_DUE;
     process->hidden = error != 0;
     if (error == E2BIG)
       cause = (struct cause){FAULT_TOO_LARGE, "/proc",
@@ -218,21 +257,36 @@ static struct cause search_due(struct reader_ctx *ctx, struct walk *walk) {
 }
 
 void walk_expect(struct walk *walk, unsigned pid) {
-  struct process *process = find_process(walk, walk->processes, pid);
+  buffer_append(&walk->expected, &pid, sizeof pid);
+}
 
-  if (process)
-    process->due = true;
+/* A process can move a client to another descriptor without changing the
+ * kernel's list. */
+static bool may_rest(struct reader_ctx *ctx, const struct walk *walk) {
+  bool rest = walk->list == LIST_MATCHED && !walk->unfinished &&
+              reader_now(ctx) < walk->rest_until;
+
+  for (size_t i = 0; rest && i < walk->descriptors; i++)
+    rest = !is_closed(ctx, &walk->descriptor[i]);
+  return rest;
 }
 
 void walk_round(struct reader_ctx *ctx, struct walk *walk) {
+  for (size_t i = 0; i < walk->descriptors; i++)
+    walk->descriptor[i].newborn = false;
+  if (may_rest(ctx, walk))
+    return;
+  walk->rest_until = reader_now(ctx) + WALK_REST_SECONDS;
   walk->round++;
   walk->outcome = proc_check_view(ctx);
   if (!walk->outcome.fault)
     walk->outcome = proc_error(ctx, list_processes(ctx, walk), "/proc");
-  if (walk->outcome.fault)
-    return;
-  drop_closed(ctx, walk);
-  walk->outcome = search_due(ctx, walk);
+  if (!walk->outcome.fault) {
+    drop_closed(ctx, walk);
+    mark_expected(walk);
+    walk->outcome = search_due(ctx, walk);
+  }
+  walk->expected.size = 0;
 }
 
 struct cause walk_read(struct reader_ctx *ctx,
@@ -263,4 +317,5 @@ void walk_free(struct walk *walk) {
   free(walk->descriptor);
   free(walk->process);
   buffer_free(&walk->names);
+  buffer_free(&walk->expected);
 }

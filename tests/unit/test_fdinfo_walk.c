@@ -272,7 +272,8 @@ TEST(too_many_descriptors_are_refused_with_the_limit) {
   plain = rig.machine;
   rig.machine.list = list_many;
   rig.machine.read_link = link_to_node;
-  read_rounds(2);
+  rig_read(10); /* a long interval, for the sake of its Timeout */
+  rig_read(10);
   assert_absent(BUSY);
   assert_int_equal(rig_logged("the limit is 16384 descriptors"), 1);
   rig_change("remove /proc/1");
@@ -298,6 +299,70 @@ TEST(a_process_that_reopens_the_gpu_a_little_later_is_followed) {
   assert_true(rig_opened("/fdinfo/9") > 0);
 }
 
+static void start_with_a_listed_client(void) {
+  start_without_clients(MSM);
+  rig_option("Collect", "processes");
+  rig_change("file /proc/100/comm weston\n" OPENERS ROW "\"");
+  client(100, 0);
+  read_rounds(2);
+}
+
+TEST(proc_is_listed_once_a_minute_while_every_listed_client_is_found) {
+  size_t listings = 0;
+
+  start_with_a_listed_client();
+  for (int second = 1; second <= 120; second++) {
+    client(100, second * 0.25);
+    rig_read(1);
+    assert_value(BUSY, 25);
+    listings += rig_opened("\n/proc") + rig_opened("/proc/2/stat");
+  }
+  assert_int_equal(listings, 2 * 2);
+}
+
+TEST(a_client_that_opens_during_a_rest_loses_no_work) {
+  start_with_a_listed_client();
+  rig_change("file /proc/812/comm game\n" OPENERS ROW
+             "                game   812 128\\n\"");
+  client(812, 0.5);
+  rig_read(1);
+  assert_value(LOAD "game", 50);
+  assert_value(BUSY, 50);
+}
+
+TEST(a_client_that_moves_to_another_descriptor_ends_a_rest) {
+  start_with_a_listed_client();
+  rig_change("link /proc/100/fd/3 /dev/null");
+  client_on(100, 9, 100, "drm-engine-gpu: 250000000 ns");
+  rig_read(1);
+  assert_value(BUSY, 25);
+}
+
+/* Linux 6.1 lists the thread that opened the file. */
+TEST(there_is_no_rest_until_a_listed_client_is_found) {
+  start_without_clients(MSM);
+  rig_change("dir /proc/812/fd\n" OPENERS "\"");
+  read_rounds(WALK_YOUTH);
+  rig_change(OPENERS "              render   813 128\\n\"");
+  client(812, 0);
+  assert_in_range(intervals_until_seen(), 1, WALK_ROTATION);
+}
+
+TEST(there_is_no_rest_once_the_list_cannot_be_read) {
+  start_with_a_listed_client();
+  rig_change("error /sys/kernel/debug/dri/0/clients EACCES");
+  client(812, 0);
+  assert_int_equal(intervals_until_seen(), 1);
+}
+
+TEST(a_child_that_shares_a_client_is_found_within_a_minute) {
+  start_with_a_listed_client();
+  rig_change("file /proc/812/comm child");
+  client_on(812, 3, 100, "drm-engine-gpu: 0 ns");
+  assert_in_range(intervals_until_seen(), 1, 60);
+  assert_value(LOAD "child", 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RIG_TEST(a_machine_that_needs_no_fdinfo_never_walks_proc),
@@ -316,6 +381,12 @@ int main(void) {
       RIG_TEST(too_many_descriptors_are_refused_with_the_limit),
       RIG_TEST(a_new_process_with_an_old_client_gives_no_spike),
       RIG_TEST(a_process_that_reopens_the_gpu_a_little_later_is_followed),
+      RIG_TEST(proc_is_listed_once_a_minute_while_every_listed_client_is_found),
+      RIG_TEST(a_client_that_opens_during_a_rest_loses_no_work),
+      RIG_TEST(a_client_that_moves_to_another_descriptor_ends_a_rest),
+      RIG_TEST(there_is_no_rest_until_a_listed_client_is_found),
+      RIG_TEST(there_is_no_rest_once_the_list_cannot_be_read),
+      RIG_TEST(a_child_that_shares_a_client_is_found_within_a_minute),
   };
 
   return cmocka_run_group_tests(tests, NULL, NULL);

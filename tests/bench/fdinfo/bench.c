@@ -128,7 +128,8 @@ static double report(const char *what, double cost[RUNS]) {
 
 int main(int argc, char **argv) {
   static struct host host;
-  struct context context = {.machine = host_init(&host, "")};
+  struct context context = {.reader.timeout = INFINITY,
+                            .machine = host_init(&host, "")};
   double full[RUNS];
   double steady[RUNS];
 
