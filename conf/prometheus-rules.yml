@@ -80,9 +80,10 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} {{ $labels.gpu }} hung, and its driver reset it"
 
-      # A driver may load a little after collectd starts.
+      # A driver may load a little after collectd starts. main_devices counts the NPU
+      # of a device that has no GPU at all; older releases send only gpus.
       - alert: GpuMissing
-        expr: collectd_gpu_count{type="gpus"} < 1
+        expr: max without (type) (collectd_gpu_count{type=~"gpus|main_devices"}) < 1
         for: 1m
         labels: {severity: critical}
         annotations:

@@ -53,7 +53,10 @@ INVENTORY = Question("Inventory", "none", "What does each device run?",
                      "power modes.")
 DOWN_NOW = Panel("Down now", "none", "gauge", "up",
                  "GPUs whose last report says that they are down.")
-NO_GPU = Panel("No GPU", "none", "count", "gpus", "Devices that found no GPU in their last report.")
+# Older releases send only gpus.
+NO_GPU = Panel("No GPU", "none", "count", "gpus main_devices",
+               "Devices that found no GPU with a driver in their last report. A device that has "
+               "only an NPU is listed if that has no driver.")
 SILENT = Panel("Silent", "none", "count", "gpus",
                "Devices that are in the database but sent nothing in this time range.")
 HOTTEST = Panel("Hottest", "celsius", "temperature",
@@ -83,15 +86,16 @@ DEVICE = [
           "valu_active block_shaders",
           "How full the shader cores are, and what kind of work they do. On most GPUs these "
           "values are off by default: see shader-use.md."),
-    Panel("Engines", "percent", "percent", "engine_* core*_load",
-          "Engines work at the same time, so do not add up their loads."),
+    Panel("Engines", "percent", "percent", "engine_* core*_load npu_active",
+          "Engines work at the same time, so do not add up their loads. The cores of an NPU are "
+          "engines, and so is an NPU that the GPU's driver reports."),
     Panel("Load by process", "percent", "percent", "process_*", 'Needs Collect "processes".'),
     Panel("Memory by process", "bytes", "memory", "process_*", 'Needs Collect "processes".'),
     Panel("Memory", "bytes", "memory", "used* total gtt_used pool_* system_used system_total"),
     Panel("Memory full", "percent", "percent", "memory_full",
           "Memory in use, out of all that the GPU can get."),
     Panel("Memory bandwidth", "percent", "percent", "memory_busy memory_*throughput"),
-    Panel("Clocks", "hertz", "frequency", "core core_limit memory"),
+    Panel("Clocks", "hertz", "frequency", "core core_limit memory engine_npu"),
     Panel("Throttled", "percent", "percent", "throttled*"),
     Panel("Why throttled", "percentunit", "gauge", "throttled_*",
           "For each reason, the share of reports in which the GPU was held back."),
@@ -141,8 +145,9 @@ class InfluxDB:
 
     def last_is_zero(self, panel: Panel) -> dict:
         last = f"SELECT last(value) FROM {self.source(panel)} AND $timeFilter GROUP BY *"
-        return self.table(f"SELECT last FROM ({last}) WHERE last = 0 GROUP BY host, instance",
-                          "last")
+        highest = f"SELECT max(last) FROM ({last}) GROUP BY host, instance"
+        return self.table(f"SELECT max FROM ({highest}) WHERE max = 0 GROUP BY host, instance",
+                          "max")
 
     def silent(self, panel: Panel) -> dict:
         ever = f"SELECT 0 * last(value) AS n FROM {self.source(panel)} GROUP BY host"
@@ -196,7 +201,8 @@ class Graphite:
         return self.table(target, "max", "Max")
 
     def last_is_zero(self, panel: Panel) -> dict:
-        return self.table(f"filterSeries({self.values(panel)}, 'last', '=', 0)", "min", "Min")
+        highest = self.across(panel, "max")
+        return self.table(f"filterSeries({highest}, 'last', '=', 0)", "min", "Min")
 
     def silent(self, panel: Panel) -> dict:
         reported = f"isNonNull({self.source(panel)})"

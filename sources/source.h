@@ -14,7 +14,7 @@
 #include "sources/core/context.h"
 #include "sources/core/file.h"
 
-/* count-gpus counts only the devices of the kind DEVICE_GPU. */
+/* count-gpus counts the first kind, and count-npus the second. */
 enum device_kind { DEVICE_GPU = 1, DEVICE_NPU };
 
 enum {
@@ -41,6 +41,10 @@ struct driver {
    * kept free for it. Both are optional. */
   const struct pci_id *pci_ids;
   const char *const *compatibles; /* from the device tree */
+
+  /* Optional. Another driver, whose devices are reported as engines of this
+   * one's. `explain` does not list them as unread. */
+  const char *covers;
 
   bool one_gpu; /* all its devices are cores of a single GPU */
 

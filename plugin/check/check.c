@@ -73,7 +73,8 @@ static void print_summary(const struct config *config) {
   for (size_t i = 0; i < survey.inventory.count; i++)
     print_gpu(&survey.gpu[i]);
   if (survey.inventory.count == 0)
-    puts("No GPU was found, so it sends only host/count-gpus.");
+    puts("No GPU was found, so it sends only the values of host, such as "
+         "count-gpus.");
   else
     puts(
         "Nothing was measured; `collectd-gpu show --config` lists the values.");

@@ -1,6 +1,7 @@
 #include "plugin/check/judge.h"
 
 #include "plugin/check/choices.h"
+#include "sources/core/registry.h"
 #include "sources/linux/clk.h"
 #include "sources/linux/thermal.h"
 
@@ -158,7 +159,7 @@ static void report_no_clock(struct judge *j, const char *name) {
   m->list(m, CLK_DIR, &names);
   for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1)
     if (spelling_distance(names.data + at, name) <= 2 ||
-        strcasestr(names.data + at, "gpu"))
+        strcasestr(names.data + at, strcasestr(name, "npu") ? "npu" : "gpu"))
       add_choice(choices, names.data + at);
   buffer_free(&names);
 
@@ -205,6 +206,70 @@ static void judge_thermal_zone(struct judge *j, const char *type) {
                                      "no zone in " THERMAL_CLASS
                                      " has this type"),
                         type, choices);
+}
+
+/* Only a device that is read through the kernel's frameworks takes a sensor by
+ * its name, and each such device has the board's zones. */
+static bool takes_sensors(const struct device *device) {
+  const struct reader *reader;
+
+  for (size_t i = 0; (reader = reader_at(i)); i++)
+    if (reader_serves(reader, device->gpu.driver) &&
+        reader_sends(reader, M_TEMPERATURE_ZONE))
+      return true;
+  return false;
+}
+
+/* This and the next return false, and say why, if no device takes the line. */
+static bool judge_line_for_one(struct judge *j, const char *key,
+                               const char *name) {
+  for (size_t i = 0; i < j->inventory->count; i++) {
+    const struct device *device = j->inventory->device[i];
+
+    if (!device_is_called(device, name))
+      continue;
+    if (device->selected && takes_sensors(device))
+      return true;
+    set_cure(report_value(j, key, name,
+                          device->selected
+                              ? "this device does not use the option"
+                              : "this device is not selected"),
+             "remove the line");
+    return false;
+  }
+  report_no_gpu(j, key, name);
+  return false;
+}
+
+static bool judge_line_for_all(struct judge *j, const char *key,
+                               const char *sensor) {
+  const struct device *npu = NULL;
+
+  for (size_t i = 0; i < j->inventory->count; i++) {
+    const struct device *device = j->inventory->device[i];
+
+    if (device->gpu.driver->kind == DEVICE_GPU)
+      return true;
+    if (takes_sensors(device))
+      npu = device;
+  }
+  if (npu)
+    set_cure(report_value(j, key, sensor,
+                          "without a device, this applies only to GPUs"),
+             "write %s \"%s\" \"%s\"", key, npu->instance, sensor);
+  return !npu;
+}
+
+static void judge_sensors(struct judge *j, const char *key,
+                          const struct sensor_options *sensors,
+                          void (*judge_name)(struct judge *, const char *)) {
+  for (size_t i = 0; i < sensors->count; i++) {
+    const struct sensor_option *line = &sensors->line[i];
+
+    if (line->device[0] ? judge_line_for_one(j, key, line->device)
+                        : judge_line_for_all(j, key, line->name))
+      judge_name(j, line->name);
+  }
 }
 
 static bool is_asked_for(const struct judge *j, enum group group) {
@@ -283,10 +348,9 @@ void judge_options(struct setup *setup, const struct survey *survey) {
   judge_devices(&j);
   for (size_t i = 0; i < setup->options.aliases; i++)
     judge_alias(&j, &setup->options.alias[i]);
-  if (j.settings->clock[0])
-    judge_clock(&j, j.settings->clock);
-  if (j.settings->thermal_zone[0])
-    judge_thermal_zone(&j, j.settings->thermal_zone);
+  judge_sensors(&j, "Clock", &setup->options.clocks, judge_clock);
+  judge_sensors(&j, "ThermalZone", &setup->options.thermal_zones,
+                judge_thermal_zone);
   for (enum group g = G_HEALTH + 1; g < GROUP_COUNT; g++)
     if (is_asked_for(&j, g))
       judge_collect(&j, g);

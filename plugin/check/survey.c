@@ -187,7 +187,7 @@ static void survey_machine(void *data) {
     if (inventory->device[i]->selected)
       survey_gpu(survey, &survey->gpu[i]);
   }
-  if (options->settings.thermal_zone[0])
+  if (options->thermal_zones.count)
     list_zones(survey);
 }
 

@@ -40,6 +40,13 @@ static void print_fields(const struct values *values) {
   }
 }
 
+static void print_npu(const struct values *values) {
+  const struct value *load = values_find(values, M_ENGINE, "npu");
+
+  if (load && !isnan(load->number))
+    printf(" npu %.0f%%", load->number);
+}
+
 static void print_clock(const struct values *values) {
   double clock = values_number(values, M_CLOCK_CORE);
   double limit = values_number(values, M_CLOCK_LIMIT);
@@ -79,6 +86,7 @@ void print_line(const struct view *view, const struct report *report) {
     fputs(" DOWN", stdout);
   print_fields(report->values);
   print_clock(report->values);
+  print_npu(report->values);
   print_throttling(report->values);
   putchar('\n');
 }

@@ -223,15 +223,29 @@ static void notice_board_values(struct device *device) {
                         !device->assignment[i]->task->result.inactive;
 }
 
-static struct value count_gpus(const struct collector *c) {
-  struct value gpus = {.metric = M_GPUS, .cause.reason = c->passed_over};
+static double count_kind(const struct inventory *inventory,
+                         enum device_kind kind) {
+  double count = inventory->started ? 0 : NAN;
 
-  for (size_t i = 0; i < c->inventory.count; i++)
-    gpus.number += c->inventory.device[i]->present &&
-                   c->inventory.device[i]->gpu.driver->kind == DEVICE_GPU;
-  if (!c->inventory.started)
-    gpus.number = NAN;
-  return gpus;
+  for (size_t i = 0; i < inventory->count; i++)
+    count += inventory->device[i]->present &&
+             inventory->device[i]->gpu.driver->kind == kind;
+  return count;
+}
+
+static struct value count_gpus(const struct collector *c) {
+  return (struct value){.metric = M_GPUS,
+                        .number = count_kind(&c->inventory, DEVICE_GPU),
+                        .cause.reason = c->passed_over};
+}
+
+/* A GPU that has no driver is in the inventory too. So an NPU beside it does
+ * not hide that the GPU is missing. */
+static enum device_kind main_kind(const struct inventory *inventory) {
+  for (size_t i = 0; i < inventory->count; i++)
+    if (inventory->device[i]->gpu.driver->kind == DEVICE_GPU)
+      return DEVICE_GPU;
+  return DEVICE_NPU;
 }
 
 static void report_health_only(struct collector *c) {
@@ -296,6 +310,8 @@ void collector_read(struct collector *c, double interval) {
 
   struct value gpus = count_gpus(c);
 
+  c->host.npus = count_kind(inventory, DEVICE_NPU);
+  c->host.main_devices = count_kind(inventory, main_kind(inventory));
   report_host(&c->host, &c->options->settings, &gpus, &c->scratch, c->sink);
 
   /* Slow readers work between rounds, and their values go out in the next. */

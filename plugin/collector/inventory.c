@@ -42,6 +42,28 @@ bool device_matches(const struct device *device,
          selector_matches(selector, device->gpu.address);
 }
 
+bool device_is_called(const struct device *device, const char *name) {
+  struct selector selector = {0};
+
+  text_copy(selector.text, NAME_SIZE, name);
+  return device_matches(device, &selector);
+}
+
+/* A line for this device wins over the line for every GPU, in either order. */
+static const char *chosen_sensor(const struct device *device,
+                                 const struct sensor_options *sensors) {
+  const char *name = NULL;
+
+  for (size_t i = 0; i < sensors->count; i++) {
+    const struct sensor_option *line = &sensors->line[i];
+
+    if (line->device[0] ? device_is_called(device, line->device)
+                        : !name && device->gpu.driver->kind == DEVICE_GPU)
+      name = line->name;
+  }
+  return name;
+}
+
 static bool is_selected(const struct device *device,
                         const struct options *options) {
   bool listed = false;
@@ -144,6 +166,21 @@ static bool refresh(struct device *device, const struct discovery *discovery,
   return device->present != was_present;
 }
 
+static void warn_of_unused_sensors(const struct inventory *inventory,
+                                   const struct sensor_options *sensors,
+                                   const char *key, struct sink *sink) {
+  for (size_t i = 0; i < sensors->count; i++) {
+    const char *name = sensors->line[i].device;
+    bool used = !*name;
+
+    for (size_t j = 0; j < inventory->count; j++)
+      used |= device_is_called(inventory->device[j], name);
+    if (!used)
+      sink_log(sink, LEVEL_WARNING, NULL, "%s \"%s\" matches no device so far",
+               key, name);
+  }
+}
+
 /* A GPU may appear later, so an option that matches none is not an error. */
 static void warn_of_unused_options(const struct inventory *inventory,
                                    const struct options *options,
@@ -172,6 +209,9 @@ static void warn_of_unused_options(const struct inventory *inventory,
                "Alias \"%s\" is ignored: an earlier one names that GPU %s",
                alias->gpu, taken);
   }
+  warn_of_unused_sensors(inventory, &options->clocks, "Clock", sink);
+  warn_of_unused_sensors(inventory, &options->thermal_zones, "ThermalZone",
+                         sink);
 }
 
 bool inventory_update(struct inventory *inventory,
@@ -179,8 +219,13 @@ bool inventory_update(struct inventory *inventory,
                       const struct options *options, struct sink *sink) {
   bool changed = add_new_devices(inventory, discovery, options, sink);
 
-  for (size_t i = 0; i < inventory->count; i++)
-    changed |= refresh(inventory->device[i], discovery, sink);
+  for (size_t i = 0; i < inventory->count; i++) {
+    struct device *device = inventory->device[i];
+
+    changed |= refresh(device, discovery, sink);
+    device->gpu.clock = chosen_sensor(device, &options->clocks);
+    device->gpu.thermal_zone = chosen_sensor(device, &options->thermal_zones);
+  }
   if (!inventory->started && discovery->complete) {
     inventory->started = true;
     if (discovery->no_sysfs)

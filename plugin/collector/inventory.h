@@ -65,4 +65,7 @@ bool device_has_alias(const struct device *device, const struct alias *alias);
 bool device_matches(const struct device *device,
                     const struct selector *selector);
 
+/* Is this its instance, with or without its alias, or its bus address? */
+bool device_is_called(const struct device *device, const char *name);
+
 #endif

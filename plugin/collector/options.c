@@ -18,6 +18,7 @@ struct plugin_option {
   bool repeats;  /* a line may have values for several calls */
   bool (*set)(struct options *o, const char *const *value);
   const char *expected;
+  bool device_is_optional; /* if it is left out, `set` gets NULL for it */
 };
 
 double options_parse_number(const char *text) {
@@ -142,12 +143,32 @@ static bool set_timeout(struct options *o, const char *const *value) {
   return set_seconds(&o->timeout, *value);
 }
 
+/* A later line for the same device replaces the earlier one. */
+static bool set_sensor(struct sensor_options *sensors,
+                       const char *const *value) {
+  struct sensor_option line = {0};
+  size_t i = 0;
+
+  if (!set_name(line.name, value[1]) ||
+      (value[0] &&
+       !(may_name_gpu(value[0]) && set_name(line.device, value[0]))))
+    return false;
+  while (i < sensors->count &&
+         strcasecmp(sensors->line[i].device, line.device) != 0)
+    i++;
+  if (i == SENSOR_OPTIONS_MAX)
+    return false;
+  sensors->line[i] = line;
+  sensors->count += i == sensors->count;
+  return true;
+}
+
 static bool set_clock(struct options *o, const char *const *value) {
-  return set_name(o->settings.clock, *value);
+  return set_sensor(&o->clocks, value);
 }
 
 static bool set_thermal_zone(struct options *o, const char *const *value) {
-  return set_name(o->settings.thermal_zone, *value);
+  return set_sensor(&o->thermal_zones, value);
 }
 
 static bool set_bridge_dir(struct options *o, const char *const *value) {
@@ -179,6 +200,9 @@ static bool set_processes_by(struct options *o, const char *const *value) {
 }
 
 #define SECONDS "a number of seconds from 0.01 to 86400"
+#define FOR_DEVICE                                                             \
+  ", alone or after a device's instance or bus address in quotes; at most 16 " \
+  "lines"
 #define GROUPS NULL
 
 static const struct plugin_option table[] = {
@@ -196,8 +220,10 @@ static const struct plugin_option table[] = {
     {"Skip", 1, true, skip, GROUPS},
     {"SampleInterval", 1, false, set_sample_interval, SECONDS},
     {"Timeout", 1, false, set_timeout, SECONDS},
-    {"Clock", 1, false, set_clock, "a name in /sys/kernel/debug/clk"},
-    {"ThermalZone", 1, false, set_thermal_zone, "a thermal zone's type"},
+    {"Clock", 2, false, set_clock, "a name in /sys/kernel/debug/clk" FOR_DEVICE,
+     true},
+    {"ThermalZone", 2, false, set_thermal_zone,
+     "a thermal zone's type" FOR_DEVICE, true},
     {"BridgeDir", 1, false, set_bridge_dir,
      "an absolute path of up to 191 bytes"},
     {"TopProcesses", 1, false, set_top_processes, "a whole number, 1 to 32"},
@@ -247,6 +273,8 @@ static void describe(char text[MESSAGE_SIZE],
 
 static bool apply(struct options *options, const struct plugin_option *option,
                   const char *const *values, size_t count) {
+  if (option->device_is_optional && count == 1)
+    return option->set(options, (const char *const[]){NULL, *values});
   if (option->repeats ? count == 0 : count != option->values)
     return false;
   for (size_t i = 0; i < count; i += option->values)

@@ -6,6 +6,7 @@
 #include "sources/core/context.h"
 
 enum { GPUS_MAX = 256, PATTERNS_MAX = 16, OPTION_VALUES_MAX = 64 };
+enum { SENSOR_OPTIONS_MAX = 16 };
 
 struct selector {
   char text[NAME_SIZE];
@@ -18,6 +19,15 @@ struct alias {
   char name[NAME_SIZE];
 };
 
+/* The lines of Clock, or of ThermalZone. There is one for each `device`. */
+struct sensor_options {
+  struct sensor_option {
+    char device[NAME_SIZE]; /* as in Device; "" for every GPU, but no NPU */
+    char name[NAME_SIZE];
+  } line[SENSOR_OPTIONS_MAX];
+  size_t count;
+};
+
 struct options {
   char root[ROOT_SIZE];
   double sample_interval;
@@ -27,6 +37,7 @@ struct options {
   size_t selectors, patterns;
   struct alias alias[GPUS_MAX];
   size_t aliases;
+  struct sensor_options clocks, thermal_zones;
   struct settings settings;
 };
 

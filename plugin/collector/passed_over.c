@@ -21,7 +21,8 @@ static bool is_registered(const char *name) {
   const struct driver *driver;
 
   for (size_t i = 0; (driver = driver_at(i)); i++)
-    if (strcmp(driver->name, name) == 0)
+    if (strcmp(driver->name, name) == 0 ||
+        (driver->covers && strcmp(driver->covers, name) == 0))
       return true;
   return false;
 }

@@ -292,6 +292,9 @@ void report_host(struct host_state *host, const struct settings *settings,
   host_info_put(values, &host->info);
   info_end_names(values, &host->last_names);
   drop_switched_off(values, NULL, settings);
+  values_put(values, &(struct value){.metric = M_NPUS, .number = host->npus});
+  values_put(values, &(struct value){.metric = M_MAIN_DEVICES,
+                                     .number = host->main_devices});
   values_put(values, gpus);
   sink->report(sink, &(struct report){HOST_INSTANCE, NULL, "", values});
 }

@@ -19,6 +19,7 @@ bool reader_is_wanted(const struct reader *reader,
 
 struct host_state {
   struct host_info info;
+  double npus, main_devices;
   struct last_names last_names;
 };
 

@@ -78,6 +78,7 @@ static void take_report(struct sink *sink, const struct report *report) {
     text_copy(device->model, NAME_SIZE, report->model);
     text_copy(device->address, NAME_SIZE, report->gpu->address);
     device->driver = report->gpu->driver->name;
+    device->is_npu = report->gpu->driver->kind == DEVICE_NPU;
   }
   pthread_mutex_unlock(&model->lock);
 }

@@ -14,6 +14,7 @@ enum { HISTORY_SIZE = 512, MESSAGES_KEPT = 100 };
 struct shown_device {
   char instance[NAME_SIZE], model[NAME_SIZE], address[NAME_SIZE];
   const char *driver;
+  bool is_npu;
   struct values values;
   struct buffer texts;       /* what the causes of the values point to */
   unsigned long first_round; /* of its history */

@@ -31,6 +31,9 @@ static void put_figure(struct pen *pen, const struct shown_device *device,
     return;
   }
 
+  if (device->is_npu && figure == FIGURE_USED)
+    return;
+
   const struct value *value = figure_value(&device->values, figure);
   struct words words = quantity(value->metric, value->number);
   enum style style =
@@ -110,7 +113,8 @@ static void draw_no_device(struct box box, const struct model *model) {
   take_left(&box, 1);
   if (!gpus || isnan(gpus->number)) {
     put_paragraph(&box, STYLE_PLAIN, "Looking for GPUs...");
-  } else if (gpus->number > 0) {
+  } else if (gpus->number > 0 ||
+             values_number(&model->host.values, M_NPUS) > 0) {
     put_paragraph(&box, STYLE_STRONG, "No GPU matches the option Device.");
   } else {
     put_paragraph(&box, STYLE_STRONG, "No GPU found.");

@@ -120,7 +120,8 @@ static void write_if_unknown(struct sheet *sheet, enum style style,
 /* What the first page draws as "?" comes first, under the name that it has
  * there. */
 static void write_why(struct sheet *sheet, const void *subject) {
-  const struct values *values = subject;
+  const struct shown_device *device = subject;
+  const struct values *values = &device->values;
   const struct value *unknown[VALUES_MAX];
   size_t count = sort_values(unknown, values, false);
   const struct value *up = values_find(values, M_UP, "");
@@ -130,8 +131,9 @@ static void write_why(struct sheet *sheet, const void *subject) {
     write_paragraph(sheet, INDENT, STYLE_PLAIN, up->cause.reason);
   }
   for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-    write_if_unknown(sheet, figures[figure].style, figures[figure].name,
-                     figure_value(values, figure));
+    if (!device->is_npu || figure != FIGURE_USED)
+      write_if_unknown(sheet, figures[figure].style, figures[figure].name,
+                       figure_value(values, figure));
   write_if_unknown(sheet, STYLE_SENSOR, "throttled",
                    any_value_of(values, M_THROTTLED));
   write_if_unknown(sheet, STYLE_SENSOR, "engines",
@@ -153,7 +155,7 @@ static void write_why(struct sheet *sheet, const void *subject) {
 void draw_why_page(struct box box, const struct shown_device *device,
                    int *scroll) {
   draw_title(take_row(&box), device, false);
-  draw_sheet(box, scroll, write_why, &device->values);
+  draw_sheet(box, scroll, write_why, device);
 }
 
 static void write_values(struct sheet *sheet, const void *subject) {

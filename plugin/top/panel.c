@@ -30,6 +30,8 @@ void draw_title(struct pen pen, const struct shown_device *device,
     take_columns(&pen, 1);
   put_troubles(&pen, values_number(&device->values, M_OUTAGES), "outage");
   put_troubles(&pen, values_number(&device->values, M_RESETS), "reset");
+  if (device->is_npu)
+    put(&pen, STYLE_PLAIN, " NPU");
   if (device->model[0])
     put_format(&pen, STYLE_PLAIN, " %s ", device->model);
   if (device->driver)
@@ -160,9 +162,14 @@ static void draw_side_by_side(struct box box, const struct model *model,
   }
 }
 
+/* An NPU has no shader cores, and so no figure for their use. */
+static enum figure end_of_load_figures(const struct shown_device *device) {
+  return device->is_npu ? FIGURE_USED : FIGURE_CLOCK;
+}
+
 static void draw_one_to_a_row(struct box box, const struct model *model,
                               const struct shown_device *device) {
-  for (enum figure figure = 0; figure <= FIGURE_USED; figure++) {
+  for (enum figure figure = 0; figure < end_of_load_figures(device); figure++) {
     struct box row = take_top(&box, 1);
     struct box left = take_left(&row, CHART_WIDTH_MIN);
     struct pen caption = take_row(&left);
@@ -195,7 +202,7 @@ void draw_panel(struct box box, const struct model *model,
     if (for_charts >= SENSOR_CHARTS_FROM && box.width >= SENSOR_CHARTS_WIDTH)
       draw_side_by_side(take_bottom(&charts, for_charts * 2 / 5), model, device,
                         FIGURE_CLOCK, FIGURE_COUNT);
-    draw_side_by_side(charts, model, device, 0, FIGURE_CLOCK);
+    draw_side_by_side(charts, model, device, 0, end_of_load_figures(device));
   }
-  draw_readings(box, &device->values);
+  draw_readings(box, &device->values, device->is_npu);
 }

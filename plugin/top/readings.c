@@ -123,6 +123,14 @@ static void put_memory(struct pen *pen, const struct values *values) {
   put_value(pen, "bandwidth", values_find(values, M_MEMORY_BUSY, ""));
 }
 
+static void put_npu_memory(struct pen *pen, const struct values *values) {
+  const struct value *full = figure_value(values, FIGURE_MEMORY);
+
+  put_meter(pen, full->number / 100);
+  put_main(pen, full, M_MEMORY_FULL);
+  put_pool(pen, values, "NPU", M_MEMORY_USED, M_MEMORY_TOTAL);
+}
+
 static void put_temperature(struct pen *pen, const struct values *values) {
   const struct value *main_sensor = figure_value(values, FIGURE_TEMPERATURE);
 
@@ -268,6 +276,8 @@ static void put_engines(struct pen *pen, const struct values *values) {
 }
 
 static bool is_shader_detail(const struct value *value) {
+  if (strcmp(catalogue[value->metric].name, "block_shaders") == 0)
+    return is_known(value);
   return is_of(value, G_SHADERS, "percent") &&
          value->metric != M_SHADER_ACTIVE &&
          value->metric != M_SHADER_ACTIVE_ESTIMATE;
@@ -288,33 +298,68 @@ static void put_shaders(struct pen *pen, const struct values *values) {
   }
 }
 
-static const struct {
-  const char *name;
-  void (*put)(struct pen *pen, const struct values *values);
-} rows[] = {
-    {"clock", put_clock},          {"memory", put_memory},
-    {"temp", put_temperature},     {"power", put_power},
-    {"throttled", put_throttling}, {"engines", put_engines},
-    {"shaders", put_shaders},
-};
-
-/* Few GPUs have anything for the last row. */
-int count_reading_rows(const struct values *values) {
+static bool has_shader_details(const struct values *values) {
   for (size_t i = 0; i < values->count; i++)
     if (is_shader_detail(&values->item[i]))
-      return COUNT_OF(rows);
-  return COUNT_OF(rows) - 1;
+      return true;
+  return false;
 }
 
-void draw_readings(struct box box, const struct values *values) {
-  int count = smaller(count_reading_rows(values), box.height);
+/* An NPU that is an engine of the GPU has a row of its own, even when idle. */
+static bool has_npu(const struct values *values) {
+  const struct value *load = values_find(values, M_ENGINE, "npu");
 
-  for (int i = 0; i < count; i++) {
+  return load && (is_known(load) || load->cause.fault > FAULT_ABSENT);
+}
+
+static void put_npu(struct pen *pen, const struct values *values) {
+  const struct value *load = values_find(values, M_ENGINE, "npu");
+
+  put_meter(pen, load->number / 100);
+  put_main(pen, load, M_ENGINE);
+  put_value(pen, "columns", values_find(values, M_NPU_ACTIVE, ""));
+  put_value(pen, "", values_find(values, M_ENGINE_CLOCK, "npu"));
+  put_value(pen, "", values_find(values, M_POWER_NPU, ""));
+}
+
+static const struct row {
+  const char *name;
+  void (*put)(struct pen *pen, const struct values *values);
+  bool (*applies)(const struct values *values); /* NULL: to every device */
+  void (*put_on_npu)(struct pen *pen,
+                     const struct values *values); /* if other */
+} rows[] = {
+    {"clock", put_clock},          {"memory", put_memory, NULL, put_npu_memory},
+    {"temp", put_temperature},     {"power", put_power},
+    {"throttled", put_throttling}, {"engines", put_engines},
+    {"npu", put_npu, has_npu},     {"shaders", put_shaders, has_shader_details},
+};
+
+static bool is_shown(const struct row *row, const struct values *values) {
+  return !row->applies || row->applies(values);
+}
+
+int count_reading_rows(const struct values *values) {
+  int count = 0;
+
+  for (size_t i = 0; i < COUNT_OF(rows); i++)
+    count += is_shown(&rows[i], values);
+  return count;
+}
+
+void draw_readings(struct box box, const struct values *values, bool is_npu) {
+  for (size_t i = 0; i < COUNT_OF(rows) && box.height > 0; i++) {
+    if (!is_shown(&rows[i], values))
+      continue;
+
     struct pen pen = take_row(&box);
     struct pen name = take_columns(&pen, NAME_WIDTH);
 
     put(&name, STYLE_PLAIN, rows[i].name);
-    rows[i].put(&pen, values);
+    if (is_npu && rows[i].put_on_npu)
+      rows[i].put_on_npu(&pen, values);
+    else
+      rows[i].put(&pen, values);
   }
 }
 

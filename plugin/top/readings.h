@@ -7,7 +7,7 @@
 #include "plugin/top/canvas.h"
 
 int count_reading_rows(const struct values *values);
-void draw_readings(struct box box, const struct values *values);
+void draw_readings(struct box box, const struct values *values, bool is_npu);
 
 /* Draws "DOWN", "throttled" or "asleep". False if the device is none of these.
  */

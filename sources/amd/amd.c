@@ -59,6 +59,7 @@ static bool scan(struct reader_ctx *ctx) {
 
   file_first(ctx, amd->hwmon, ctx->gpu->dir, "hwmon", "hwmon");
   identify(ctx, &amd->chip, amd->hwmon);
+  npu_scan(ctx);
   if (!amd->has_model)
     amd->has_model = read_model(ctx);
   if (!amd->has_model && pci_id_name(amd->chip.id))
@@ -151,6 +152,8 @@ static void sample_gpu(struct reader_ctx *ctx) {
     table_read(ctx);
   activity_sample(ctx);
   throttling_sample(ctx);
+  if (wanted(ctx, M_ENGINE) || wanted(ctx, M_POWER_NPU))
+    npu_sample(ctx);
 }
 
 static void read_gpu(struct reader_ctx *ctx) {
@@ -175,7 +178,7 @@ static void read_gpu(struct reader_ctx *ctx) {
 }
 
 DRIVER(amdgpu, .family = "amd", .kind = DEVICE_GPU, .bus = "pci",
-       .name = "amdgpu",
+       .name = "amdgpu", .covers = XDNA_DRIVER,
        .pci_ids = PCI_IDS({0x1002, PCI_CLASS_DISPLAY},
                           {0x1002, PCI_CLASS_ACCELERATOR}));
 
@@ -197,6 +200,7 @@ READER(amdgpu, .name = "amdgpu", .priority = PRIORITY_DRIVER,
            M_THROTTLED_BY, M_THROTTLED_NOW, M_THROTTLED_TICKS, M_FIRMWARE_TICKS,
            M_PCIE_SPEED, M_PCIE_SPEED_MAX, M_PCIE_WIDTH, M_PCIE_TRAFFIC,
            M_PCIE_REPLAYS, M_PCIE_ROLLOVERS, M_PCIE_RECOVERIES,
-           M_PCIE_NAKS_SENT, M_PCIE_NAKS_RECEIVED, M_XGMI_READ, M_XGMI_WRITTEN),
+           M_PCIE_NAKS_SENT, M_PCIE_NAKS_RECEIVED, M_XGMI_READ, M_XGMI_WRITTEN,
+           M_NPU_ACTIVE, M_POWER_NPU),
        .state_size = sizeof(struct amd), .scan = scan, .power = runtime_pm_gpu,
        .sample = sample_gpu, .read = read_gpu);

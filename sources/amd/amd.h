@@ -7,6 +7,8 @@
 #include "sources/amd/pci_id.h"
 #include "sources/linux/runtime_pm.h"
 
+#define XDNA_DRIVER "amdxdna"
+
 /* A value that almost never changes, and so is read only once after each scan.
  */
 struct cached_value {
@@ -57,6 +59,7 @@ struct amd {
   char hwmon[PATH_SIZE];
   struct amd_chip chip;
   bool has_model;
+  bool has_npu; /* it has had its driver, or has been seen at work */
   struct runtime_pm pm;
   struct cached_value top_clock, top_link_speed, pool_size[POOLS];
   struct cached_value hotspot_limit;
@@ -144,6 +147,8 @@ void load_check_read(struct reader_ctx *ctx);
 
 void activity_sample(struct reader_ctx *ctx);
 void activity_read(struct reader_ctx *ctx);
+void npu_scan(struct reader_ctx *ctx);
+void npu_sample(struct reader_ctx *ctx);
 void sensors_read(struct reader_ctx *ctx);
 void throttling_sample(struct reader_ctx *ctx);
 void throttling_read(struct reader_ctx *ctx);

@@ -20,16 +20,19 @@ enum field {
   F_MM_LOAD,
   F_VCN_LOAD,
   F_JPEG_LOAD,
+  F_NPU_LOAD,     /* of each column */
   F_SOCKET_POWER, /* W */
   F_GFX_POWER,    /* mW */
   F_APU_POWER,
   F_DGPU_POWER,
+  F_NPU_POWER,
   F_ENERGY, /* 2^-16 J on MI200 and later */
   F_GFXCLK, /* MHz */
   F_UCLK,
   F_FCLK,
   F_VCLK,
   F_DCLK,
+  F_NPU_CLOCK,
   F_GFX_VOLTAGE, /* mV */
   F_SOC_VOLTAGE,
   F_MEMORY_VOLTAGE,

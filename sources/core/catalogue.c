@@ -68,6 +68,7 @@ const struct supply supplies[] = {
     {M_POWER_GPU, M_ENERGY_GPU},
     {M_POWER_SHARED, M_ENERGY_SHARED},
     {M_POWER_BOARD, M_ENERGY_BOARD},
+    {M_POWER_NPU, M_ENERGY_NPU},
 };
 
 enum { OFF, ON };

@@ -67,7 +67,7 @@ struct supply {
 };
 
 extern const struct ratio ratios[2];
-extern const struct supply supplies[3];
+extern const struct supply supplies[4];
 extern const struct metric_info catalogue[METRIC_COUNT];
 extern const struct group_info groups[GROUP_COUNT];
 

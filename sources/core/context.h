@@ -33,6 +33,10 @@ struct gpu {
   const struct driver *driver;
   char address[NAME_SIZE]; /* its name on the bus */
   char dir[PATH_SIZE];     /* /sys/bus/BUS/drivers/DRIVER/ADDRESS, as a rule */
+
+  /* What the options Clock and ThermalZone name for this device, or NULL. */
+  const char *clock;        /* under /sys/kernel/debug/clk */
+  const char *thermal_zone; /* a zone's type */
 };
 
 /* The values of ProcessesBy. */
@@ -50,8 +54,6 @@ struct daemon {
 struct settings {
   const struct daemon *daemon; /* NULL in collectd itself */
   uint64_t groups;
-  char clock[NAME_SIZE];        /* under /sys/kernel/debug/clk, or "" */
-  char thermal_zone[NAME_SIZE]; /* a zone's type, or "" */
   char bridge_dir[PATH_SIZE];
   unsigned top_processes;
   enum processes_by processes_by;

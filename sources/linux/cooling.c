@@ -106,7 +106,7 @@ bool cooling_find_unnamed(struct reader_ctx *ctx, struct cooling *cooling,
 
   /* A zone that the option ThermalZone names may be the whole chip's. There the
    * number of states must fit, if it is known. */
-  bool any_in_zone_will_do = !ctx->settings->thermal_zone[0] || !clocks;
+  bool any_in_zone_will_do = !ctx->gpu->thermal_zone || !clocks;
 
   return find_by_states(ctx, cooling->dir, zone, clocks) ||
          (any_in_zone_will_do &&

@@ -1,6 +1,11 @@
 #include "sources/linux/soc.h"
 
 #include "sources/linux/system_memory.h"
+#include "sources/source.h"
+
+static bool is_npu(const struct reader_ctx *ctx) {
+  return ctx->gpu->driver->kind == DEVICE_NPU;
+}
 
 /* A copy of sysfs may have the class's directory and not the device's. */
 static void find_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE]) {
@@ -16,21 +21,23 @@ static void find_devfreq(struct reader_ctx *ctx, char dir[PATH_SIZE]) {
 
 static void find_clock(struct reader_ctx *ctx, struct soc *soc) {
   soc->clock_hidden = (struct cause){0};
-  text_copy(soc->clock_found, NAME_SIZE, ctx->settings->clock);
+  text_copy(soc->clock_found, NAME_SIZE,
+            ctx->gpu->clock ? ctx->gpu->clock : "");
   if (!soc->clock_found[0] && !soc->devfreq[0] && !soc->several_gpus &&
-      !soc->gpu_only && wanted(ctx, M_CLOCK_CORE))
+      !soc->gpu_only && !is_npu(ctx) && wanted(ctx, M_CLOCK_CORE))
     soc->clock_hidden = clk_find(ctx, soc->clock_found, soc->clock);
 }
 
 static void find_zones(struct reader_ctx *ctx, struct soc *soc) {
-  const char *chosen = ctx->settings->thermal_zone;
-  struct zone_search search = {.core_type = *chosen ? chosen : soc->zone_type,
+  const char *chosen = ctx->gpu->thermal_zone;
+  struct zone_search search = {.core_type = chosen ? chosen : soc->zone_type,
                                .cooling = soc->cooling.dir,
                                .several_gpus = soc->several_gpus,
+                               .npu = is_npu(ctx),
                                .always_chip = soc->always_chip_zones};
 
   thermal_find_zones(ctx, &soc->zones, &search);
-  if (*chosen && !soc->zones.core[0])
+  if (chosen && !soc->zones.core[0])
     reader_log(ctx, LEVEL_WARNING,
                "ThermalZone \"%s\": no zone in %s has this type", chosen,
                THERMAL_CLASS);
@@ -39,6 +46,10 @@ static void find_zones(struct reader_ctx *ctx, struct soc *soc) {
 void soc_scan(struct reader_ctx *ctx, struct soc *soc) {
   find_devfreq(ctx, soc->devfreq);
   find_clock(ctx, soc);
+  if (is_npu(ctx)) {
+    find_zones(ctx, soc);
+    return;
+  }
   cooling_find_device(ctx, &soc->cooling, ctx->gpu->address);
   find_zones(ctx, soc);
 
@@ -52,15 +63,18 @@ double soc_configured_clock(struct reader_ctx *ctx, const struct soc *soc) {
   if (soc->clock_hidden.fault)
     return with_cause(ctx, soc->clock_hidden, NAN);
   if (!soc->clock_found[0] && !soc->devfreq[0])
-    return file_not_found(ctx, DEVFREQ_CLASS,
-                          "the GPU has no devfreq device; if " CLK_DIR
-                          " has its clock, name that with the option Clock");
+    return file_not_found(
+        ctx, DEVFREQ_CLASS,
+        is_npu(ctx) ? "the NPU has no devfreq device; if " CLK_DIR
+                      " has its clock, set Clock \"INSTANCE\" \"NAME\""
+                    : "the GPU has no devfreq device; if " CLK_DIR
+                      " has its clock, name that with the option Clock");
   if (!soc->clock_found[0])
     return devfreq_clock(ctx, soc->devfreq);
 
   double clock = debugfs_clock(ctx, soc->clock_found);
 
-  if (ctx->settings->clock[0] && file_fault(ctx) == FAULT_ABSENT)
+  if (ctx->gpu->clock && file_fault(ctx) == FAULT_ABSENT)
     reader_log(ctx, LEVEL_WARNING, "Clock \"%s\": there is no such clock in %s",
                soc->clock_found, CLK_DIR);
   return clock;
@@ -97,7 +111,7 @@ double soc_engine_clock(struct reader_ctx *ctx, const char *name) {
 }
 
 void soc_sample_throttling(struct reader_ctx *ctx, const struct soc *soc) {
-  if (!wanted(ctx, M_THROTTLED))
+  if (!wanted(ctx, M_THROTTLED) || is_npu(ctx))
     return;
 
   double percent = emit(ctx, M_THROTTLED, cooling_now(ctx, &soc->cooling));
@@ -134,9 +148,12 @@ static double read_core_celsius(struct reader_ctx *ctx, const struct soc *soc) {
   const char *zone = soc->zones.core;
 
   if (!*zone)
-    return file_not_found(ctx, THERMAL_CLASS,
-                          "no zone is known to be the GPU's; if one is, name "
-                          "its type with the option ThermalZone");
+    return file_not_found(
+        ctx, THERMAL_CLASS,
+        is_npu(ctx) ? "no zone is known to be the NPU's; if one is, set "
+                      "ThermalZone \"INSTANCE\" \"TYPE\""
+                    : "no zone is known to be the GPU's; if one is, name "
+                      "its type with the option ThermalZone");
   return soc->read_celsius ? soc->read_celsius(ctx, zone)
                            : thermal_celsius(ctx, zone);
 }

@@ -1,6 +1,9 @@
 /* What the kernel's frameworks know of any GPU on a system-on-chip: its clock,
  * temperature, throttling and time awake, and the RAM that it shares. No read
- * wakes the GPU. */
+ * wakes the GPU.
+ *
+ * An NPU gets the same, apart from throttling. No sensor that is found by a
+ * GPU's name is given to it. */
 #ifndef GPU_LINUX_SOC_H
 #define GPU_LINUX_SOC_H
 
@@ -15,6 +18,9 @@
   M_AWAKE_SHARE, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT, M_TEMPERATURE_CORE, \
       M_THROTTLED, M_THROTTLED_NOW
 #define SOC_METRICS SOC_GPU_METRICS, M_TEMPERATURE_ZONE, M_MEMORY_FULL
+#define SOC_NPU_METRICS                                                        \
+  M_AWAKE_SHARE, M_CLOCK_CORE, M_CLOCK_MAX, M_CLOCK_LIMIT, M_TEMPERATURE_CORE, \
+      M_TEMPERATURE_ZONE, M_MEMORY_FULL
 
 struct soc {
   /* A family may set these before it calls soc_scan(). */

@@ -70,17 +70,21 @@ static const struct zone_entry *first_about(const struct zone_list *list,
   return first;
 }
 
+static enum zone_subject own_subject(const struct zone_search *search) {
+  return search->npu ? ZONE_NPU : ZONE_GPU;
+}
+
 static const struct zone_entry *choose_core(struct reader_ctx *ctx,
                                             const struct zone_list *list,
                                             const struct zone_search *search) {
   if (!search->core_type && !search->several_gpus)
-    return first_about(list, ZONE_GPU);
+    return first_about(list, own_subject(search));
   for (size_t i = 0; i < list->count; i++) {
     const struct zone_entry *zone = &list->zone[i];
 
     if (search->core_type
             ? strcasecmp(zone->type, search->core_type) == 0
-            : zone->subject == ZONE_GPU &&
+            : zone->subject == own_subject(search) &&
                   cooling_is_bound(ctx, search->cooling, zone->dir))
       return zone;
   }
@@ -122,7 +126,7 @@ void thermal_find_zones(struct reader_ctx *ctx, struct gpu_zones *zones,
   text_copy(zones->core, PATH_SIZE, core ? core->dir : "");
   zones->others = 0;
   for (size_t i = 0; i < list.count; i++)
-    if (list.zone[i].subject == ZONE_GPU && &list.zone[i] != core)
+    if (list.zone[i].subject == own_subject(search) && &list.zone[i] != core)
       add_other(zones, &list.zone[i]);
 
   /* A zone whose type could not be read may be a better choice. Waiting for the

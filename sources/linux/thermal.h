@@ -28,6 +28,7 @@ struct zone_search {
   const char *core_type; /* overrules the choice of `core`; may be NULL */
   const char *cooling;   /* the directory of the GPU's cooling device, or "" */
   bool several_gpus; /* a zone is this GPU's only if it is bound to `cooling` */
+  bool npu;          /* the zones of an NPU are wanted, not a GPU's */
   bool always_chip;  /* add the chip's zones even if the GPU has its own */
 };
 

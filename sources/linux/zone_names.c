@@ -33,6 +33,8 @@ enum zone_subject zone_subject(const char *type) {
     return ZONE_OFF_CHIP;
   if (strstr(label, "gpu") || has_word(label, NAMES("g3d", "gfx", "mali")))
     return ZONE_GPU;
+  if (has_word(label, NAMES("npu")))
+    return ZONE_NPU;
   if (has_word(label, NAMES("center", "imx", "main", "package", "pkg", "soc")))
     return ZONE_CHIP;
   if (strstr(label, "cpu") ||

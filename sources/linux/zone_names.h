@@ -11,6 +11,7 @@
 
 enum zone_subject {
   ZONE_GPU,
+  ZONE_NPU,
   ZONE_CHIP, /* the chip as a whole */
   ZONE_CPU,
   ZONE_UNKNOWN,

@@ -145,7 +145,7 @@ static void sample(struct reader_ctx *ctx) {
   if (needs_load(ctx))
     gpu->busy =
         emit(ctx, M_BUSY, waking_number(ctx, ctx->gpu->dir, "load") / 10) > 0;
-  if (gpu->no_devfreq.fault && !ctx->settings->clock[0])
+  if (gpu->no_devfreq.fault && !ctx->gpu->clock)
     emit(ctx, M_CLOCK_CORE, with_cause(ctx, gpu->no_devfreq, NAN));
   else
     emit(ctx, M_CLOCK_CORE, soc_running_clock(ctx, &gpu->soc));

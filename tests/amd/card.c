@@ -71,7 +71,7 @@ static const char *const layouts[] = {
     [30] = "2:edge 2:soc 2*16:cores 2:skin 2:gfx_activity 2:mm_activity "
            "2*8:ipu 2*16:c0 2*4:traffic 8:clock 4:socket_power 2:ipu_power "
            "4:apu_power 4:gfx_power 4*2:other_power 2*16:core_power "
-           "2*3:limits 2:average_gfxclk 2*3:other_averages 2:average_fclk "
+           "2*3:limits 2:average_gfxclk 2*2:other_averages 2:ipuclk 2:average_fclk "
            "2:average_vclk 2:average_uclk 2:mpipu 2*18:cpu_clocks 4:prochot "
            "4:spl 4:fppt 4:sppt 4:thm_core 4:thm_gfx 4:thm_soc 4:filter"};
 /* clang-format on */

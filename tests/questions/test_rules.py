@@ -110,6 +110,15 @@ def test_a_device_counts_as_retired_after_a_day(promtool):
                                    firing(25 * 60, "alertname", [])]}, every="1h")
 
 
+def test_an_npu_stands_in_for_a_gpu_only_where_there_is_none(promtool):
+    counts = {"camera": {"gpus": 0, "npus": 1, "main_devices": 1},
+              "robot": {"gpus": 0, "npus": 1, "main_devices": 0},
+              "old": {"gpus": 0}}
+    promtool({"input_series": [series(f"count-{name}", f"{count}x5", host)
+                               for host in counts for name, count in counts[host].items()],
+              "promql_expr_test": [firing(2, "instance", ["old", "robot"])]})
+
+
 def test_a_late_driver_and_short_peaks_raise_nothing(promtool):
     promtool({"input_series": [series("count-gpus", "0 1x5"), series("temperature-core", "90 60x5"),
                                series("percent-throttled", "100 0x5"),

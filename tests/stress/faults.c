@@ -118,7 +118,8 @@ static void check_none_is_wrong(const struct snapshot *right) {
     const struct rig_value *value = &rig.value[i];
 
     if (isnan(value->number) || value->metric == M_UP ||
-        value->metric == M_GPUS)
+        value->metric == M_GPUS || value->metric == M_NPUS ||
+        value->metric == M_MAIN_DEVICES)
       continue;
 
     /* Without the file that names it, a model goes by a vaguer name. */
@@ -188,7 +189,8 @@ static void run_trial(bool is_signpost) {
   size_t lines = rig_logged(mention);
 
   /* A file that never has a reading says so again after the fault. */
-  size_t lines_max = (size_t)rig_number("host/count-gpus") + 1 +
+  size_t lines_max = (size_t)rig_number("host/count-gpus") +
+                     (size_t)rig_number("host/count-npus") + 1 +
                      (strstr(healthy_log, mention) != NULL);
 
   snprintf(mention, sizeof mention, "%s: a", trial.path); /* "answers again" */

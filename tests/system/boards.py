@@ -57,9 +57,10 @@ def expected_cases(name):
 
 
 def readings(report):
-    """A report without the inventory, and without the totals that depend on the run so far."""
+    """A report without the inventory, the totals that depend on the run so far, and the counts
+    that only a machine with an NPU needs."""
     return {name: value for name, value in report.items()
-            if not re.search(r"(^|/)(gauge-info_|energy-|count-outages_total)", name)}
+            if not re.search(r"(^|/)(gauge-info_|energy-|count-(outages_|npus|main_))", name)}
 
 
 def expected_values(name):

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 import pytest
 
 # These need no line. Every board has an inventory, and a sum of power depends on the run's length.
-# tests/unit/test_info.c and test_energy.c check them.
-OPTIONAL_NAMES = "*/gauge-info_*", "*/energy-*_total"
+# tests/unit/test_info.c and test_energy.c check them. test_npus.c checks count-main_devices.
+OPTIONAL_NAMES = "*/gauge-info_*", "*/energy-*_total", "host/count-main_devices"
 
 
 def spelled_out(pattern):
@@ -30,7 +30,7 @@ def matching(report, pattern):
 
 
 def needs_a_line(name, value):
-    if name.endswith("/count-outages_total"):
+    if name.endswith(("/count-outages_total", "/count-npus")):
         return value != 0
     return not any(fnmatchcase(name, pattern) for pattern in OPTIONAL_NAMES)
 

@@ -39,6 +39,8 @@ FLEET = {
     "recovered": ("amd-navi23", ""),
     "unplugged": ("amd-navi23", f"file /{SENSOR} 99000"),
     "no-driver": ("amd-navi23", "remove /sys"),
+    "camera": ("rv1106-rknpu", ""),
+    "laptop": ("amd-strix-npu", ""),
 }
 
 # With `top` at 3. The kiosk is as busy as any, but nothing says how much of it is used.
@@ -66,6 +68,11 @@ GRAPHS = [
     ("Powered, busy and used", "two-gpus", "percent-busy"),
     ("Inside the shaders", "one-thread", "percent-shader_occupancy"),
     ("Engines", "kiosk", "percent-engine_(2d|geom|3d)"),
+    ("Powered, busy and used", "camera", "percent-(awake|busy)"),
+    ("Engines", "camera", "percent-engine_core0"),
+    ("Engines", "laptop", "percent-(engine_npu|engine_vcn|npu_active)"),
+    ("Clocks", "laptop", "frequency-engine_npu"),
+    ("Power", "laptop", "power-.*"),
     ("Load by process", "encoder", "percent-process_(jellyfin|other)"),
     ("Memory by process", "encoder", "memory-process_(jellyfin|other)"),
     ("Memory", "one-thread", "memory-(used|system_used|system_total)"),

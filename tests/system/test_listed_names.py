@@ -9,7 +9,8 @@ import pytest
 
 from boards import BOARD_NAMES, BOARDS, board_text, expected_cases, shown_on_board
 
-OF_THE_COLLECTOR = {"gauge-up", "count-gpus", "count-outages_total"} | {
+OF_THE_COLLECTOR = {"gauge-up", "count-gpus", "count-npus", "count-main_devices",
+                    "count-outages_total"} | {
     f"gauge-info_{key}_*" for key in ("model", "driver", "board", "release", "kernel", "plugin")}
 
 

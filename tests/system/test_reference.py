@@ -30,7 +30,8 @@ def test_every_name_has_a_source_and_every_group_its_own_name(catalogue):
     groups = [group["name"] for group in catalogue["groups"]]
     assert (len(set(names)), len(set(groups))) == (len(names), len(groups))
     of_no_reader = [m for m in catalogue["metrics"] if not m["families"] and m["group"] != "info"]
-    assert [m["name"] for m in of_no_reader] == ["gpus", "up", "outages_total"]
+    assert [m["name"] for m in of_no_reader] == [
+        "gpus", "npus", "main_devices", "up", "outages_total"]
 
 
 def test_every_option_is_in_the_manuals():

@@ -146,10 +146,17 @@ def test_a_device_without_a_gpu_is_announced_until_its_driver_loads(collectd, un
     root = unpacked(BOARDS["amd0"])
     (root / "sys").rename(root / "away")
     device = Watched(collectd, root, PATIENT)
-    assert device.severities("host/count-gpus") == ["FAILURE"]
+    assert device.severities("host/count-main_devices") == ["FAILURE"]
     (root / "away").rename(root / "sys")
-    eventually(lambda: device.severities("host/count-gpus") == ["FAILURE", "OKAY"],
+    eventually(lambda: device.severities("host/count-main_devices") == ["FAILURE", "OKAY"],
                lambda: device.daemon.log)
+
+
+def test_a_device_with_only_an_npu_raises_nothing(collectd, unpacked):
+    device = Watched(collectd, unpacked(board_text("rv1106-rknpu")), PATIENT)
+    device.daemon.wait_for(lambda report: report.get("rknpu0/percent-busy"))
+    device.settle("host/count-main_devices")
+    assert device.daemon.logged("= WARNING") + device.daemon.logged("= FAILURE") == []
 
 
 def test_an_idle_apu_whose_vram_is_full_raises_nothing(collectd, unpacked):

@@ -66,6 +66,22 @@ def test_throttling_has_its_reason_and_processes_their_load(played):
         r"812 +mali0 +web_content +36 MiB +30%", r"640 +mali0 +weston +24 MiB +10%")
 
 
+def test_an_npu_has_its_cores_and_no_shaders(played):
+    terminal = played(board_text("rv1106-rknpu"))
+    screen = terminal.wait_for("rknpu0 +NPU", "busy 37%", "engines +core0 37%")
+    terminal.press("w")
+    assert "used" not in screen + terminal.wait_for("no devfreq")
+
+
+def test_an_npus_memory_is_not_called_the_gpus(played):
+    played(board_text("intel-meteor-lake-ivpu")).wait_for(r"memory .* NPU 6[56](\.5)? MiB")
+
+
+def test_an_npu_that_is_an_engine_has_its_own_row(played):
+    played(board_text("amd-strix-npu")).wait_for(
+        r"^ npu +■{13}· 92% +columns 45% +1800 MHz +1\.0 W")
+
+
 def test_unknown_throttling_is_not_drawn_as_no(played):
     played(ORIN + "file load 500").wait_for("busy 50%", r"^ throttled \?", r"^ temp +\?")
 

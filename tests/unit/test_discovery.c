@@ -20,7 +20,10 @@ TEST(a_machine_without_gpus_counts_zero) {
   rig_read(10);
   rig_read(10);
   assert_value("host/count-gpus", 0);
-  assert_int_equal(rig.values, 1);
+  assert_value("host/count-npus", 0);
+  assert_value("host/count-main_devices", 0);
+  for (size_t i = 0; i < rig.values; i++)
+    assert_true(starts_with(rig.value[i].identifier, "host/"));
   assert_string_equal(rig.log.data, "info host: no GPU found; still looking\n");
 }
 

@@ -18,6 +18,7 @@
 #define NVGPU "nvgpu: " SOC "    some_function:143  [ERR]  "
 #define XID "NVRM: Xid (PCI:0000:03:00"
 #define I915 "i915 " CARD ": [drm] "
+#define IVPU "intel_vpu " CARD ": [drm] *ERROR* some_function(): "
 #define XE "xe " CARD ": [drm] "
 
 /* Each line begins with its second. */
@@ -47,6 +48,19 @@ static const struct story {
     {"amd0", "radeon", 1,
      "1 radeon " CARD ": ring 0 stalled for more than 10000msec\n"
      "2 radeon " CARD ": GPU reset succeeded, trying to resume"},
+
+    {"rknpu0", "RKNPU", 2,
+     "1 RKNPU: failed to wait job, task counter: 0, flags: 0x5, ret = 0\n"
+     "1.1 RKNPU: job timeout, flags: 0x0:\n1.2 RKNPU: soft reset, num: 6\n"
+     "1.3 RKNPU: job timeout, flags: 0x0:\n"
+     "8 RKNPU: job timeout, flags: 0x0, irq status: 0x0, raw status: 0x0\n"
+     "20 RKNPU: soft reset\n30 RKNPU: job abort, flags: 0x1, ret: 0"},
+    {"ivpu0", "intel_vpu", 3,
+     "1 " IVPU "TDR detected, timeout 2000 ms\n"
+     "20 " IVPU "Job timeout detected, heartbeat not progressed\n"
+     "21 " IVPU "Recovery triggered by Engine reset failed\n"
+     "40 " IVPU "Recovery triggered by TDR\n"
+     "50 " IVPU "Recovering the NPU (reset #2)"},
 
     {"tegra0", "gk20a", 1,
      "1 " NVGPU "Job on channel 509 timed out\n"
@@ -158,8 +172,8 @@ static void log_hang(void) { log_as(3, 100.0 * sequence, AMD_TIMEOUT); }
 /* Each line is read in an interval of its own, so a hang spans several. */
 TEST(each_drivers_hangs_count_once_and_its_other_lines_do_not) {
   for (const struct story *s = stories; s < stories + COUNT_OF(stories); s++) {
-    bool on_pci =
-        name_index(NAMES("amd0", "nvidia0", "intel0"), s->instance) >= 0;
+    bool on_pci = name_index(NAMES("amd0", "nvidia0", "intel0", "ivpu0"),
+                             s->instance) >= 0;
     char name[NAME_SIZE];
     char copy[1024];
     char *text = copy;
