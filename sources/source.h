@@ -49,8 +49,8 @@ struct driver {
   bool one_gpu; /* all its devices are cores of a single GPU */
 
   /* Optional. Names the release of the vendor's own Linux, for
-   * gauge-info_release_*, or returns false if this machine does not run it. The
-   * name is empty if it cannot be read. */
+   * gauge-info_release_* and gpu->release, or returns false if this machine
+   * does not run it. The name is empty if it cannot be read. */
   bool (*system_release)(struct reader_ctx *ctx, char *name, size_t size);
 };
 

@@ -68,9 +68,12 @@ static int dry_read_link(struct machine *m, const char *path,
 static bool bridge_is_usable(struct dry_machine *dry,
                              const struct bridge *bridge) {
   struct obstacle *obstacle = &dry->bridge_obstacle;
+  struct bridge_command command = bridge->command;
 
+  if (bridge->takes_root)
+    command.root = dry->setup->options.root;
   if (!dry->setup->board)
-    return may_run_bridge(&bridge->command, obstacle);
+    return may_run_bridge(&command, obstacle);
   if (dry_machine_test(dry, bridge->channel.board_dir) != ENOENT)
     return true;
   snprintf(obstacle->problem, sizeof obstacle->problem,

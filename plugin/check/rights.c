@@ -1,6 +1,6 @@
-/* A bridge runs on this machine, whatever Root says, so no path here is under
- * the root. A device node that does not exist is no matter of rights, and is
- * let pass. */
+/* A bridge runs on this machine, whatever Root says. So no path here is under
+ * the root, except the node of a bridge that takes the root. A device node that
+ * does not exist is no matter of rights, and is let pass. */
 #include "plugin/check/rights.h"
 
 #include "plugin/check/findings.h"
@@ -88,14 +88,16 @@ static bool refuse(struct obstacle *obstacle, const char *cure,
   return false;
 }
 
-static bool may_use_node(const char *node, const char *argument,
+static bool may_use_node(const char *node, const struct bridge_command *command,
                          struct obstacle *obstacle) {
-  char path[PATH_SIZE];
+  char path[ROOT_SIZE + PATH_SIZE];
 
-  snprintf(path, sizeof path, "%s%s", node,
-           node[strlen(node) - 1] == '/' ? argument : "");
+  snprintf(path, sizeof path, "%s%s%s", command->root ? command->root : "",
+           node, node[strlen(node) - 1] == '/' ? command->argument : "");
   return test_access(path, R_OK | W_OK) != EACCES ||
-         refuse(obstacle, "add the user to the group that owns the device node",
+         refuse(obstacle,
+                "run collectd as root, or add the user to the group that owns "
+                "the device node",
                 "%s: permission denied", path);
 }
 
@@ -127,12 +129,13 @@ static bool has_privilege(const struct bridge_needs *needs) {
                                                : has_capability(CAP_SYS_ADMIN);
 }
 
-static bool has_rights(const struct bridge_needs *needs, const char *argument,
+static bool has_rights(const struct bridge_needs *needs,
+                       const struct bridge_command *command,
                        struct obstacle *obstacle) {
-  if (needs->node && !may_use_node(needs->node, argument, obstacle))
+  if (needs->node && !may_use_node(needs->node, command, obstacle))
     return false;
   if (needs->socket_option &&
-      !may_make_socket(needs->socket_option, argument, obstacle))
+      !may_make_socket(needs->socket_option, command->argument, obstacle))
     return false;
   return !needs->privilege || has_privilege(needs) ||
          refuse(obstacle, needs->privilege_cure,
@@ -161,7 +164,8 @@ bool may_run_bridge(const struct bridge_command *command,
     return refuse(obstacle, "make it a program that the user can run",
                   "the bridge %s cannot be run: %s", program, strerror(error));
   for (size_t i = 0; i < registered.count; i++)
-    if (strcmp(registered.needs[i].bridge, strrchr(program, '/') + 1) == 0)
-      return has_rights(&registered.needs[i], command->argument, obstacle);
+    if (strcmp(registered.needs[i].bridge, strrchr(program, '/') + 1) == 0 &&
+        !has_rights(&registered.needs[i], command, obstacle))
+      return false;
   return true;
 }

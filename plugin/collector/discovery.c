@@ -102,10 +102,13 @@ static void find_bound(struct discovery *d, const struct driver *driver) {
   for (size_t i = 0; i < names.count; i++) {
     struct gpu gpu = {.driver = driver};
 
-    if (strcmp(names.name[i], "module") != 0 &&
-        text_copy(gpu.address, sizeof gpu.address, names.name[i]) &&
-        path_join(gpu.dir, dir, gpu.address) && is_device(d, gpu.dir))
-      add(d, &gpu);
+    if (strcmp(names.name[i], "module") == 0 ||
+        !text_copy(gpu.address, sizeof gpu.address, names.name[i]) ||
+        !path_join(gpu.dir, dir, gpu.address) || !is_device(d, gpu.dir))
+      continue;
+    if (driver->system_release)
+      driver->system_release(&d->context.reader, gpu.release, NAME_SIZE);
+    add(d, &gpu);
   }
   listing_free(&names);
 }

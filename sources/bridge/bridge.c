@@ -146,6 +146,15 @@ void bridge_emit(struct reader_ctx *ctx, struct bridge *bridge,
   emit_missing(ctx, type);
 }
 
+bool bridge_exists(struct reader_ctx *ctx, struct bridge *bridge,
+                   const struct bridge_type *type, const char *argument) {
+  int error = ask(ctx, bridge, type, argument, CHANNEL_EXISTS);
+
+  if (error)
+    reject(ctx, bridge, type, error);
+  return !error;
+}
+
 void bridge_emit_waking(struct reader_ctx *ctx, struct bridge *bridge,
                         const struct bridge_type *type, const char *argument,
                         const char *request) {
@@ -157,15 +166,17 @@ void bridge_emit_waking(struct reader_ctx *ctx, struct bridge *bridge,
   take_cause(ctx); /* the caller may have asked may_touch() */
 
   /* Sleep counts as 0 only if the bridge could give values when awake. */
-  int error = touch_refusal(ctx) == FAULT_ASLEEP
-                  ? ask(ctx, bridge, type, argument, CHANNEL_EXISTS)
-                  : 0;
-
-  if (error)
-    reject(ctx, bridge, type, error);
-  else
+  if (touch_refusal(ctx) != FAULT_ASLEEP ||
+      bridge_exists(ctx, bridge, type, argument))
     may_touch(ctx); /* sets the cause */
   emit_missing(ctx, type);
+}
+
+bool bridge_gave(const struct bridge_type *type, const struct value *value) {
+  const char *origin = value->cause.origin;
+  const char *slash = origin ? strrchr(origin, '/') : NULL;
+
+  return !slash || strcmp(slash + 1, type->name) == 0;
 }
 
 void bridge_stop(struct bridge *bridge) {

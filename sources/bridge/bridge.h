@@ -50,6 +50,14 @@ void bridge_emit_waking(struct reader_ctx *ctx, struct bridge *bridge,
                         const struct bridge_type *type, const char *argument,
                         const char *request);
 
+/* Starts nothing. If it returns false, that is the cause of the next value. */
+bool bridge_exists(struct reader_ctx *ctx, struct bridge *bridge,
+                   const struct bridge_type *type, const char *argument);
+
+/* For a reader's `reconcile`, where another reader may have given the value.
+ * It is also true if the origin is not known, so that no check is skipped. */
+bool bridge_gave(const struct bridge_type *type, const struct value *value);
+
 void bridge_stop(struct bridge *bridge);
 
 #endif

@@ -12,12 +12,13 @@ enum privilege {
   PRIVILEGE_ADMIN,   /* CAP_SYS_ADMIN */
 };
 
-/* All but `bridge` are optional. */
+/* All but `bridge` are optional. A bridge may have several of these. */
 struct bridge_needs {
   const char *bridge;
 
   /* A device node that it opens for reading and writing. If this ends with a
-   * slash, the bridge's argument is the rest of the path. */
+   * slash, the bridge's argument is the rest of the path. It is under Root if
+   * the bridge sets `takes_root`. */
   const char *node;
 
   /* The option whose value, the bridge's argument, is a socket to be made. */

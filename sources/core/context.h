@@ -33,6 +33,7 @@ struct gpu {
   const struct driver *driver;
   char address[NAME_SIZE]; /* its name on the bus */
   char dir[PATH_SIZE];     /* /sys/bus/BUS/drivers/DRIVER/ADDRESS, as a rule */
+  char release[NAME_SIZE]; /* from the driver's `system_release`, or "" */
 
   /* What the options Clock and ThermalZone name for this device, or NULL. */
   const char *clock;        /* under /sys/kernel/debug/clk */

@@ -10,6 +10,7 @@
 #include "sources/nvidia/sleep.h"
 #include "sources/nvidia/zeros.h"
 #include "sources/source.h"
+#include "sources/tegra/checked_releases.h"
 #include "sources/tegra/chip.h"
 #include "sources/tegra/tegra.h"
 
@@ -22,14 +23,18 @@
           M_MEMORY_WRITE_THROUGHPUT, M_SHADER_SAMPLED, M_SHADER_CORES, M_BUSY, \
           M_CLOCK_CORE)
 
-#define TOO_OLD                                                                \
-  "this chip has no PM sampling; Collect \"cuda_trace\" gives an estimate"
+#define OLD_CHIP "this chip has no PM sampling; "
+#define OLD_RELEASE "PM sampling needs CUDA 12.6, and so L4T 36; "
+#define TRY_TRACING "Collect \"cuda_trace\" gives an estimate"
+#define TRY_EITHER                                                             \
+  "Collect \"warp_masks\" (unproven) or \"cuda_trace\" gives an estimate"
 
 enum { IDLE_SECONDS = 10, DOUBLINGS_MAX = 5 };
 
 struct pm_sampling {
   struct bridge bridge;
-  bool too_old, may_sleep;
+  const char *unsupported;
+  bool may_sleep;
   double idle_seconds; /* since a shader last worked */
   unsigned releases;   /* since the GPU last slept */
 };
@@ -46,23 +51,25 @@ static bool on_nvgpu(const struct reader_ctx *ctx) {
   return strcmp(ctx->gpu->driver->name, "gk20a") == 0;
 }
 
+static const char *unsupported(const struct gpu *gpu, const char *model) {
+  const struct tegra_chip *chip = chip_of_model(model);
+  unsigned l4t_major = checked_l4t_major(gpu->release);
+
+  if (chip && chip->lacks_pm_sampling)
+    return l4t_major ? OLD_CHIP TRY_EITHER : OLD_CHIP TRY_TRACING;
+  return chip && l4t_major && l4t_major < 36 ? OLD_RELEASE TRY_EITHER : NULL;
+}
+
 static bool scan(struct reader_ctx *ctx) {
   struct pm_sampling *counters = ctx->state;
   const struct tegra_chip *chip = chip_identify(ctx);
   const char *dir = ctx->gpu->dir;
 
-  counters->too_old = chip && chip->lacks_pm_sampling;
+  counters->unsupported = chip ? unsupported(ctx->gpu, chip->model) : NULL;
   counters->may_sleep = on_nvgpu(ctx)
                             ? file_number(ctx, dir, "railgate_enable") != 0
                             : nvidia_idle_timer(ctx, chip && chip->is_thor) > 0;
   return true;
-}
-
-static const char *unsupported(const struct gpu *gpu, const char *model) {
-  const struct tegra_chip *chip = chip_of_model(model);
-
-  (void)gpu;
-  return chip && chip->lacks_pm_sampling ? TOO_OLD : NULL;
 }
 
 static enum power power(struct reader_ctx *ctx) {
@@ -91,9 +98,9 @@ static void release_if_idle(struct reader_ctx *ctx,
 static void read_counters(struct reader_ctx *ctx) {
   struct pm_sampling *counters = ctx->state;
 
-  if (counters->too_old) {
+  if (counters->unsupported) {
     for (const enum metric *metric = when_unreadable.metrics; *metric; metric++)
-      withhold(ctx, *metric, TOO_OLD);
+      withhold(ctx, *metric, counters->unsupported);
     return;
   }
   bridge_emit_waking(ctx, &counters->bridge,

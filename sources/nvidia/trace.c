@@ -15,9 +15,9 @@
 
 static const enum metric metrics[] = {ESTIMATES, M_BUSY_TRACED, M_NONE};
 
-static void read_trace(struct reader_ctx *ctx) {
-  static const struct bridge_type receiver = {"cuda-trace", metrics};
+static const struct bridge_type receiver = {"cuda-trace", metrics};
 
+static void read_trace(struct reader_ctx *ctx) {
   bridge_emit(ctx, ctx->state, &receiver, option_value(ctx, "TraceSocket"),
               "read");
 }
@@ -39,7 +39,7 @@ static void check_against_busy(struct values *values) {
   for (const enum metric *metric = METRICS(ESTIMATES); *metric; metric++) {
     struct value *value = values_find(values, *metric, "");
 
-    if (!value || isnan(value->number))
+    if (!value || isnan(value->number) || !bridge_gave(&receiver, value))
       continue;
     if (reason)
       value_withhold(value, reason);

@@ -2,15 +2,19 @@
  *
  *   load info          bus address, SMs, warps of an SM and of a block, name
  *   load hold BLOCKS   says "running", and runs until its input ends
+ *   load half BLOCKS   the same, but it rests for as long as each kernel took
+ *   load fill BLOCKS   as `hold`, but the blocks take no shared memory
  *   load time BLOCKS   the seconds that a queue of 1 ms kernels takes
  *
- * Each block takes all the shared memory that it may, so no two share an SM. */
+ * Except in `fill`, each block takes all the shared memory that it may, so no
+ * two share an SM. */
 #include <cuda_runtime.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
   WARP = 32,
@@ -52,21 +56,27 @@ static void run(int blocks, int milliseconds, int kernels) {
   check(cudaDeviceSynchronize());
 }
 
-static void hold(int blocks) {
-  struct pollfd input = {0, POLLIN, 0};
-
-  run(blocks, HELD_KERNEL_MS, 1);
-  puts("running");
-  fflush(stdout);
-  while (poll(&input, 1, 0) == 0)
-    run(blocks, HELD_KERNEL_MS, 1);
-}
-
 static double seconds() {
   struct timespec now;
 
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+/* A rest is timed by the CPU, since a GPU's timer need not count true time. */
+static void hold(int blocks, bool rests) {
+  struct pollfd input = {0, POLLIN, 0};
+
+  run(blocks, HELD_KERNEL_MS, 1);
+  puts("running");
+  fflush(stdout);
+  while (poll(&input, 1, 0) == 0) {
+    double start = seconds();
+
+    run(blocks, HELD_KERNEL_MS, 1);
+    if (rests)
+      usleep((useconds_t)((seconds() - start) * 1e6));
+  }
 }
 
 static void time_kernels(int blocks) {
@@ -100,11 +110,16 @@ int main(int argc, char **argv) {
         spin, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
   }
   if (blocks > 0 && strcmp(argv[1], "hold") == 0) {
-    hold(blocks);
+    hold(blocks, false);
+  } else if (blocks > 0 && strcmp(argv[1], "half") == 0) {
+    hold(blocks, true);
+  } else if (blocks > 0 && strcmp(argv[1], "fill") == 0) {
+    shared_bytes = 0;
+    hold(blocks, false);
   } else if (blocks > 0 && strcmp(argv[1], "time") == 0) {
     time_kernels(blocks);
   } else {
-    fprintf(stderr, "usage: %s info | hold BLOCKS | time BLOCKS\n", argv[0]);
+    fprintf(stderr, "usage: %s info | {hold|half|fill|time} BLOCKS\n", argv[0]);
     return 2;
   }
   return 0;

@@ -1,4 +1,5 @@
 """Bridges, run by hand or watched under collectd."""
+import re
 import shlex
 import subprocess
 from itertools import takewhile
@@ -24,7 +25,7 @@ def answers(command, request, count, env):
     done = subprocess.run(
         [str(word) for word in command], input=f"{request}\n" * count, capture_output=True,
         text=True, env={name: str(value) for name, value in env.items()}, timeout=PATIENCE)
-    return [parse_answer(text) for text in done.stdout.split("\n\n")[:-1]]
+    return [parse_answer(text) for text in re.findall(r"((?:.+\n)*)\n", done.stdout)]
 
 
 def wrap(directory, program, **env):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import nvgpu
 from boards import BOARD_NAMES, BOARDS, board_text, shown_on_board
 from checking import COMMAND, Check, block, on_board, write_files
 from daemon import BUILD, PROJECT
@@ -115,6 +116,7 @@ def test_every_fault_is_listed_with_its_file_line_and_cure(tmp_path):
     ("amd-polaris", ['Clock "gpu"'], [(3, "debugfs is not mounted", "mount -t debugfs")]),
     ("amd-polaris", ['Collect "pvrscope" "ecc"'], [(3, "no selected GPU has a source", "remove")]),
     ("amd-polaris", ['Collect "pvrscope"', 'Skip "pvrscope"'], []),
+    ("orin-nx-r39", ['Collect "warp_masks"'], [(3, "warp_masks needs /etc/nv_tegra", "remove")]),
     ("nano-r32", ['Collect "pm_sampling"'], [(3, '"cuda_trace" gives an estimate', "remove")]),
     ("amd-processes", ['Collect "amd_blocks"'], [(3, "amdgpu-status bridge", "install")]),
     ("etnaviv-without-root", [], [(1, "nothing for load, engines", 'Skip "load"')]),
@@ -214,6 +216,29 @@ def test_rights_are_those_of_the_user_who_runs_it(public, unpacked, board, group
     if bridge != "rocprofiler":  # root in a container may lack CAP_PERFMON too
         ours = Check(config)
         assert not ours.problems and "judged for root" in ours.output
+
+
+@pytest.mark.parametrize("closed", nvgpu.NODES)
+def test_warp_masks_need_both_nodes_under_the_root(public, unpacked, closed):
+    xavier = nvgpu.board(nvgpu.XAVIER_NX, "35.4.1")
+    root = shutil.copytree(unpacked(xavier), public / "root", symlinks=True)
+    (root / "dev").mkdir()
+    for node in nvgpu.NODES:
+        (root / node[1:]).touch()
+        (root / node[1:]).chmod(0o666)
+    config = write_files(public, {
+        "gpu.conf": block('Root "@/root"', 'BridgeDir "@"', "Collect warp_masks")})
+
+    def check_as_nobody():
+        return Check(config, command=[public / COMMAND.name], **NOBODY)
+
+    check_as_nobody().expect((5, "warp-masks is not installed", "BridgeDir"))
+    install_bridge(public, "warp-masks")
+    check_as_nobody().expect()
+    (root / closed[1:]).chmod(0o664)
+    check_as_nobody().expect((5, f"{root}{closed}: permission denied", "as root"))
+    Check(config).expect()
+    assert not (public / "started").exists()
 
 
 def as_nobody(public, over):

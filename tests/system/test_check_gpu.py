@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+import nvgpu
 from daemon import BUILD, PROJECT
+from nodes import harmless_use_of
 from nvidia import ADDRESS, Device, needs_cupti, needs_nvml
 
 LOAD = BUILD / "check-gpu/load"
@@ -20,6 +22,26 @@ hold-traced) exec {BUILD}/traced-application 2000 0 2000 "$2" 256 16 0 1 ;;
 time-) echo 1.0 ;;
 time-traced) echo "$TRACED_SECONDS" ;;
 esac
+"""
+
+
+# The same on a Xavier NX. It sets the file `load`, and the warps in the model of nvgpu.
+JETSON_LOAD = """#!/bin/sh
+put() {{ echo "$2" >{root}/new.$$ && mv {root}/new.$$ {root}/$1; }}
+load=sys/devices/platform/17000000.gv11b/load warps=8 blocks=$2 duty=32 busy=${{BUSY:-997}}
+case $1 in
+info) exec echo "0000:00:00.0 6 64 8 Xavier" ;;
+time) exec echo 1.0 ;;
+half) duty=${{HALF_DUTY:-16}} busy=500 ;;
+fill) warps=$((8 * $2 / 6)) blocks=6 ;;
+esac
+put standin/warps "$(yes ${{WARPS:-$warps}} | head -n $blocks | xargs)"
+put standin/duty $duty
+put $load $busy
+[ -z "$KERNEL_SAYS" ] || echo "3,812,5000,-;$KERNEL_SAYS" >>{root}/dev/kmsg
+echo running
+cat
+put $load 0
 """
 
 
@@ -110,10 +132,54 @@ def test_a_library_that_traces_nothing_gets_no_credit_for_its_overhead(build):
     assert result.stdout.endswith("0 of 9 checks passed.\n")
 
 
+@pytest.fixture
+def check_xavier(build, unpacked):
+    root = unpacked(nvgpu.board(nvgpu.XAVIER_NX, "35.4.1", load=0))
+    with harmless_use_of("nvgpu", root, [*nvgpu.NODES, "/dev/kmsg"]) as driver:
+        driver.set(**nvgpu.settings(nvgpu.XAVIER_NX, "35.4.1"))
+        (root / "dev/kmsg").write_text("3,1,1000,-;nvgpu: an error from before\n")
+        (build / "check-gpu/load").write_text(JETSON_LOAD.format(root=root))
+        (build / "bridges").unlink()
+        (build / "bridges").mkdir()
+        (build / "bridges/warp-masks").symlink_to(driver.bridges("warp-masks")["warp-masks"])
+        yield lambda *options, **env: check(
+            build, "--root", root, "--seconds", "0.03", *options, **env)
+
+
+def failures(result):
+    return [" ".join(line.split()[:-1]) for line in result.stdout.splitlines()
+            if line.endswith("FAILED")]
+
+
+def test_one_run_covers_a_jetsons_load_and_its_warp_masks(check_xavier):
+    result = check_xavier()
+    assert [row[:3] for row in rows(result, "busy")] == [
+        (0, "0.000", "0.000"), (1, "100.000", "99.700"), (6, "100.000", "99.700")], result
+    assert [row[:3] for row in rows(result, "shader_active_estimate")] == [
+        (1, "16.667", "16.667"), (3, "50.000", "50.000"), (6, "100.000", "100.000"),
+        (48, "100.000", "100.000")]
+    assert [row[2] for row in rows(result, "shader_occupancy_estimate")] == [
+        "2.083", "6.250", "12.500", "100.000"]
+    assert "L4T 35.4.1" in result.stdout and "a burst took" in result.stdout
+    assert result.stdout.endswith("15 of 15 checks passed.\n") and result.returncode == 0
+
+
+@pytest.mark.parametrize("route, env, first, count", [
+    ("load", dict(BUSY="900"), "load 1 busy 100.000 90.000", 2),
+    ("warp_masks", dict(WARPS="0"), "warp_masks 1 shader_active_estimate 16.667 absent", 9),
+    ("warp_masks", dict(HALF_DUTY="32"), "warp_masks 6 active, half the time 50.000 100.000", 1),
+    ("warp_masks", dict(KERNEL_SAYS="nvgpu: pri error"), "warp_masks lines in the kernel log 0 5", 1),
+], ids=["low load", "empty masks", "stale masks", "kernel log"])
+def test_each_way_in_which_a_jetson_may_differ_fails(check_xavier, route, env, first, count):
+    result = check_xavier("--route", route, **env)
+    assert failures(result)[:1] == [first] and len(failures(result)) == count, result
+    assert result.returncode == 1
+
+
 def test_checking_nothing_is_no_pass(build):
     (build / "bridges").unlink()
     result = check(build)
-    assert result.stdout.count("not checked, since") == 3
+    assert result.stdout.count("not checked, since") == 5
     assert result.returncode == 1
 
 

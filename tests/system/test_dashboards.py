@@ -23,6 +23,7 @@ file /bridges/cupti/17000000.gpu/read percent-shader_active {}
 """
 TRACED = """option Collect "cuda_trace"
 file /bridges/cuda-trace/17000000.gv11b/read percent-shader_active_estimate {}
+| percent-shader_occupancy_estimate 2
 | percent-busy_traced 99
 """
 
@@ -61,12 +62,14 @@ ADDED = {"one-thread": {"tegra0/percent-shader_active": 12.5, "tegra0/percent-sh
                         "tegra0/gauge-info_model_nvidia_orin": 1,
                         "tegra0/gauge-info_driver_gk20a": 1, f"host/gauge-{PLUGIN_INFO}": 1},
          "kiosk": {"powervr0/count-outages_total": ANY},
-         "traced": {"tegra0/percent-shader_active_estimate": 25}}
+         "traced": {"tegra0/percent-shader_active_estimate": 25,
+                    "tegra0/percent-shader_occupancy_estimate": 2}}
 GRAPHS = [
     ("Powered, busy and used", "one-thread", "percent-(awake|busy|shader_active)"),
     ("Powered, busy and used", "traced", "percent-(awake|busy|shader_active_estimate)"),
     ("Powered, busy and used", "two-gpus", "percent-busy"),
     ("Inside the shaders", "one-thread", "percent-shader_occupancy"),
+    ("Inside the shaders", "traced", "percent-shader_occupancy_estimate"),
     ("Engines", "kiosk", "percent-engine_(2d|geom|3d)"),
     ("Powered, busy and used", "camera", "percent-(awake|busy)"),
     ("Engines", "camera", "percent-engine_core0"),

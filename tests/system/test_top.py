@@ -59,6 +59,12 @@ def test_80_by_24_holds_all_the_figures_of_an_orin(played):
     assert "nvjpg" not in screen
 
 
+def test_a_xavier_is_offered_the_warp_masks_and_shows_their_estimates(played):
+    xavier = board_text("xavier-warp-masks")
+    played(xavier.replace('option Collect "warp_masks"', "")).wait_for("--collect warp_masks")
+    played(xavier).wait_for(r"busy 99%.* used .?17%", r"occupancy.* 2%")
+
+
 def test_throttling_has_its_reason_and_processes_their_load(played):
     played(board_text("rk3399-panfrost")).wait_for(
         r"mali0 +throttled", r"throttled 30% +by thermal",  # 250 + 50 ms of each second
