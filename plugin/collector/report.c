@@ -194,8 +194,10 @@ static void add_not_emitted(struct values *values, const struct device *device,
         .cause = why_not_emitted(reader, device, settings, asleep)};
 
     for (const enum metric *metric = reader->metrics; *metric; metric++) {
+      const struct value *given = values_find(values, *metric, "");
+
       value.metric = *metric;
-      if (!has_labelled(values, *metric))
+      if (!has_labelled(values, *metric) && !(given && is_never_given(given)))
         values_put(values, &value);
     }
   }

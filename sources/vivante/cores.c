@@ -5,6 +5,15 @@
 
 #include <string.h>
 
+bool core_is_npu(const char *name) { return strstr(name, ".npu") != NULL; }
+
+void core_emit_load(struct reader_ctx *ctx, const struct core *core,
+                    double load) {
+  emit_labelled(ctx, M_ENGINE, core->label, load);
+  if (core_is_npu(core->name))
+    emit_labelled(ctx, M_ENGINE, "npu", load);
+}
+
 static void add(struct cores *cores, struct labels *labels, const char *parent,
                 const char *name) {
   struct core *core = &cores->core[cores->count++];

@@ -7,6 +7,9 @@
 
 enum { CORES_MAX = 8 };
 
+#define NO_NPU "this chip has no NPU"
+#define NO_3D_CORE "this chip has no 3D core"
+
 struct core {
   char name[NAME_SIZE]; /* on the bus */
   char label[LABEL_SIZE];
@@ -18,6 +21,13 @@ struct cores {
   size_t count;
   struct core core[CORES_MAX];
 };
+
+/* Goes by a core's name on the bus, as in 38500000.npu. */
+bool core_is_npu(const char *name);
+
+/* Emits a core's load under its label, and an NPU's as engine_npu too. */
+void core_emit_load(struct reader_ctx *ctx, const struct core *core,
+                    double load);
 
 /* The cores are the devices of this platform driver, or the GPU's own device if
  * there is no such driver. */

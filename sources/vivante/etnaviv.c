@@ -7,19 +7,25 @@
  *
  * The driver does not count busy time, so the load is sampled. It holds a
  * runtime PM reference on a core for each of its jobs, so the best source is
- * the core's usage count: see usage_count.h. `gpu` is then read only once.
- * Without that count, each sample reads `gpu`. In either case `gpu` is read
- * only while some core is awake already. */
+ * the core's usage count: see usage_count.h. Only `gpu` tells which units work.
+ * It is never read while all cores sleep, and otherwise:
+ *
+ *   without a usage count   for each sample
+ *   with it, one core       for each sample that finds a job
+ *   with it, more cores     once, for the model. More reads would wake the idle
+ *                           cores, so they need the group idle_register */
 #include "sources/clients/drm.h"
 #include "sources/linux/usage_count.h"
 #include "sources/source.h"
 #include "sources/vivante/cores.h"
 #include "sources/vivante/formats.h"
+#include "sources/vivante/idle_register.h"
 #include "sources/vivante/sensors.h"
 
 #include <string.h>
 
 #define ETNAVIV "etnaviv-gpu"
+#define ETNAVIV_DIR PLATFORM_DRIVERS "/" ETNAVIV
 
 /* With this interval, 92 % of the gaps between two samples are longer than the
  * idle timer, so that the cores can fall asleep. */
@@ -30,8 +36,12 @@
 struct etnaviv {
   char dri[PATH_SIZE];
   bool has_usage_counts;
-  bool identified;              /* `gpu` has been read */
   enum etnaviv_scaling scaling; /* of the first core */
+
+  /* What the last read of `gpu` gave. It has no cores if that read failed. */
+  struct etnaviv_status last;
+  bool identified; /* some read has worked */
+
   struct cores cores;
   struct viv_sensors sensors;
 };
@@ -115,21 +125,24 @@ static double busy_now(const struct etnaviv_status *status, const char *name) {
 
   for (size_t i = 0; i < status->cores && busy != 100; i++)
     if (!name || strcmp(status->core[i].name, name) == 0)
-      busy = status->core[i].busy ? 100 : 0;
+      busy = status->core[i].working ? 100 : 0;
   return busy;
 }
 
 /* The status has no cores if the file was not read. */
 static void read_status(struct reader_ctx *ctx, struct etnaviv *etnaviv,
                         struct etnaviv_status *status) {
-  char *text = may_read(ctx, etnaviv->dri, "gpu")
-                   ? file_text(ctx, etnaviv->dri, "gpu")
-                   : NULL;
-
-  if (!text || !file_accept(ctx, etnaviv_parse_gpu(text, status))) {
-    status->cores = 0;
+  status->cores = 0;
+  if (!may_read(ctx, etnaviv->dri, "gpu"))
     return;
-  }
+
+  char *text = file_text(ctx, etnaviv->dri, "gpu");
+
+  if (!text || !file_accept(ctx, etnaviv_parse_gpu(text, status)))
+    status->cores = 0;
+  etnaviv->last = *status;
+  if (!status->cores)
+    return;
   etnaviv->identified = true;
   if (status->core[0].model)
     viv_set_model(ctx, status->core[0].model);
@@ -143,8 +156,63 @@ static void emit_idle_registers(struct reader_ctx *ctx,
                                 const struct etnaviv_status *status) {
   emit(ctx, M_BUSY, busy_now(status, NULL));
   for (size_t i = 0; i < cores->count; i++)
-    emit_labelled(ctx, M_ENGINE, cores->core[i].label,
-                  busy_now(status, cores->core[i].name));
+    core_emit_load(ctx, &cores->core[i], busy_now(status, cores->core[i].name));
+}
+
+/* Is this unit at work in any NPU, or else in any 3D core? */
+static double unit_now(const struct etnaviv_status *status, bool of_npu,
+                       uint32_t unit) {
+  double busy = NAN;
+
+  for (size_t i = 0; i < status->cores && busy != 100; i++) {
+    const struct etnaviv_core *core = &status->core[i];
+
+    if (core_is_npu(core->name) == of_npu && (of_npu || !core->lacks_shaders))
+      busy = core->working & unit ? 100 : 0;
+  }
+  return busy;
+}
+
+static bool has_npu(const struct cores *cores) {
+  for (size_t i = 0; i < cores->count; i++)
+    if (core_is_npu(cores->core[i].name))
+      return true;
+  return false;
+}
+
+static void emit_units(struct reader_ctx *ctx, const struct cores *cores,
+                       const struct etnaviv_status *status) {
+  if (cores->count > 1 || !has_npu(cores))
+    emit(ctx, M_BLOCK_SHADERS, unit_now(status, false, UNIT_SHADERS));
+  for (size_t i = 0; has_npu(cores) && i < COUNT_OF(npu_units); i++)
+    emit_labelled(ctx, M_BLOCK_NPU, npu_units[i].label,
+                  unit_now(status, true, npu_units[i].bit));
+}
+
+static bool has_no_job(struct reader_ctx *ctx, const struct cores *cores) {
+  for (size_t i = 0; i < cores->count; i++) {
+    struct usage_count count = {0};
+
+    if (usage_count_sample(ctx, &count, cores->core[i].dir) != 0) {
+      take_cause(ctx);
+      return false;
+    }
+  }
+  return true;
+}
+
+/* For a kernel with usage counts. With no job, no unit works, and a read would
+ * only put off the cores' sleep. That counts as 0 only if `gpu` can be read. */
+static void sample_units(struct reader_ctx *ctx) {
+  struct etnaviv *etnaviv = ctx->state;
+  struct etnaviv_status status = etnaviv->last;
+
+  if (status.cores && !touch_refusal(ctx) && has_no_job(ctx, &etnaviv->cores))
+    for (size_t i = 0; i < status.cores; i++)
+      status.core[i].working = 0;
+  else
+    read_status(ctx, etnaviv, &status);
+  emit_units(ctx, &etnaviv->cores, &status);
 }
 
 /* Each cooling state halves the speed. Some cores lower the clock's rate for
@@ -178,17 +246,26 @@ static double core_clock(struct reader_ctx *ctx, const struct etnaviv *etnaviv,
   return NAN;
 }
 
+static void sample_status(struct reader_ctx *ctx, struct etnaviv *etnaviv) {
+  struct etnaviv_status status;
+
+  if (!etnaviv->has_usage_counts) {
+    read_status(ctx, etnaviv, &status);
+    emit_idle_registers(ctx, &etnaviv->cores, &status);
+    emit_units(ctx, &etnaviv->cores, &status);
+  } else if (etnaviv->cores.count == 1 && wanted(ctx, M_BLOCK_SHADERS)) {
+    sample_units(ctx);
+  } else if (!etnaviv->identified) {
+    read_status(ctx, etnaviv, &status);
+  }
+}
+
 static void sample(struct reader_ctx *ctx) {
   struct etnaviv *etnaviv = ctx->state;
   struct cause unread = {0};
 
-  if ((wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE)) &&
-      !(etnaviv->has_usage_counts && etnaviv->identified)) {
-    struct etnaviv_status status;
-
-    read_status(ctx, etnaviv, &status);
-    if (!etnaviv->has_usage_counts)
-      emit_idle_registers(ctx, &etnaviv->cores, &status);
+  if (wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE)) {
+    sample_status(ctx, etnaviv);
     unread = take_cause(ctx);
   }
 
@@ -213,6 +290,18 @@ static void read_gpu(struct reader_ctx *ctx) {
   viv_sensors_read(ctx, &etnaviv->sensors);
   if (wanted(ctx, M_MEMORY_USED))
     emit_memory(ctx, etnaviv->dri);
+  if (!has_npu(&etnaviv->cores))
+    emit(ctx, M_BLOCK_NPU, file_not_found(ctx, ETNAVIV_DIR, NO_NPU));
+  else if (etnaviv->cores.count == 1)
+    emit(ctx, M_BLOCK_SHADERS, file_not_found(ctx, ETNAVIV_DIR, NO_3D_CORE));
+}
+
+static bool scan_several_cores(struct reader_ctx *ctx) {
+  struct etnaviv *etnaviv = ctx->state;
+
+  find_dri(ctx, etnaviv->dri);
+  cores_scan(ctx, &etnaviv->cores, ETNAVIV);
+  return etnaviv->cores.count > 1 && usage_count_exists(ctx, ctx->gpu->dir);
 }
 
 static bool scan_usage_counts(struct reader_ctx *ctx) {
@@ -229,8 +318,8 @@ static void sample_usage_counts(struct reader_ctx *ctx) {
   for (size_t i = 0; i < counts->cores.count; i++) {
     const struct core *core = &counts->cores.core[i];
 
-    emit_labelled(ctx, M_ENGINE, core->label,
-                  usage_count_sample(ctx, &counts->of_core[i], core->dir));
+    core_emit_load(ctx, core,
+                   usage_count_sample(ctx, &counts->of_core[i], core->dir));
   }
   emit(ctx, M_BUSY,
        usage_count_busy(ctx, counts->of_core, counts->cores.count));
@@ -248,8 +337,8 @@ DRIVER(etnaviv, .family = "vivante", .kind = DEVICE_GPU, .bus = "platform",
 
 READER(etnaviv, .name = "etnaviv", .priority = PRIORITY_DRIVER,
        .drivers = NAMES(ETNAVIV), .primary = true,
-       .metrics = METRICS(M_BUSY, M_ENGINE, M_CORE_AWAKE, M_MEMORY_USED,
-                          VIV_SENSORS_METRICS),
+       .metrics = METRICS(M_BUSY, M_ENGINE, M_BLOCK_SHADERS, M_BLOCK_NPU,
+                          M_CORE_AWAKE, M_MEMORY_USED, VIV_SENSORS_METRICS),
        .sample_interval_min = SAMPLE_INTERVAL_MIN,
        .state_size = sizeof(struct etnaviv), .scan = scan, .power = power,
        .sample = sample, .read = read_gpu);
@@ -259,6 +348,13 @@ READER(usage_counts, .name = "usage_count", .priority = PRIORITY_KERNEL,
        .metrics = METRICS(M_BUSY, M_ENGINE, M_BUSY_SUSPECT),
        .state_size = sizeof(struct usage_counts), .scan = scan_usage_counts,
        .sample = sample_usage_counts, .read = read_usage_counts);
+
+READER(units, .name = "etnaviv_units", .priority = PRIORITY_COUNTERS,
+       .drivers = NAMES(ETNAVIV), .group = G_IDLE_REGISTER,
+       .metrics = METRICS(M_BLOCK_SHADERS, M_BLOCK_NPU),
+       .sample_interval_min = SAMPLE_INTERVAL_MIN,
+       .state_size = sizeof(struct etnaviv), .scan = scan_several_cores,
+       .power = power, .sample = sample_units);
 
 /* etnaviv has fdinfo from Linux 6.14. Checked against Linux 7.2. */
 DRM_CLIENTS_READER(etnaviv, ETNAVIV, METRICS(DRM_PROCESS_METRICS),

@@ -2,25 +2,15 @@
 #include "sources/vivante/formats.h"
 
 #include "sources/util/parse.h"
+#include "sources/vivante/idle_register.h"
 
 #include <string.h>
 
-/* In the idle register a set bit is an idle unit. The front end (bit 0) is
- * ignored because it polls between jobs. The memory controller (bit 14) is
- * ignored because the driver ignores it. Bit 31 is not a unit. */
-#define WORKING_UNITS UINT32_C(0x7fffbffe)
-
-/* The GC300 and GC600 have a clear bit for each unit that they lack. */
-#define WORKING_UNITS_OF_SMALL_CORES UINT32_C(0xfe)
+/* In major_features. */
+#define PIPE_3D UINT32_C(0x4)
 
 /* In minor_features2. */
 #define DYNAMIC_FREQUENCY_SCALING UINT32_C(0x4000)
-
-static bool is_busy(uint64_t model, uint64_t idle) {
-  bool is_small = model == 0x300 || model == 0x600;
-
-  return ~idle & (is_small ? WORKING_UNITS_OF_SMALL_CORES : WORKING_UNITS);
-}
 
 static bool is_heading(const char *line, char name[NAME_SIZE]) {
   return take_word(&line, name, NAME_SIZE) && take_text(&line, "Status:");
@@ -34,12 +24,21 @@ static enum etnaviv_scaling parse_scaling(const char *text) {
   return features & DYNAMIC_FREQUENCY_SCALING ? SCALING_RATE : SCALING_DIVIDER;
 }
 
-static bool names_working_unit(const char *line) {
+static bool lacks_3d_pipe(const char *text) {
+  uint64_t features;
+
+  return take_hex(&text, &features) && at_end(text) && !(features & PIPE_3D);
+}
+
+/* Only the shaders are told apart here: such a kernel drives no NPU. */
+static uint32_t named_working_unit(const char *line) {
   char unit[16];
 
-  return take_word(&line, unit, sizeof unit) &&
-         take_text(&line, "is not idle") &&
-         name_index(NAMES("FE", "MC"), unit) < 0;
+  if (!take_word(&line, unit, sizeof unit) ||
+      !take_text(&line, "is not idle") ||
+      name_index(NAMES("FE", "MC"), unit) >= 0)
+    return 0;
+  return strcmp(unit, "SH") == 0 ? UNIT_SHADERS : UNIT_PIXELS;
 }
 
 /* The mask for the idle register depends on the model. If the file gives no
@@ -67,13 +66,16 @@ const char *etnaviv_parse_gpu(char *text, struct etnaviv_status *status) {
     } else if (take_text(&line, "model:")) {
       if (!take_hex(&line, &core->model) || !at_end(line))
         return "a model is not a number";
+    } else if (take_text(&line, "major_features:")) {
+      core->lacks_shaders = lacks_3d_pipe(line);
     } else if (take_text(&line, "minor_features2:")) {
       core->scaling = parse_scaling(line);
     } else if (take_text(&line, "idle:")) {
       has_register = take_hex(&line, &idle) && at_end(line);
-      core->busy = has_register && core->model && is_busy(core->model, idle);
+      if (has_register && core->model)
+        core->working = working_units(core->model, (uint32_t)idle);
     } else if (!core->model) {
-      core->busy |= names_working_unit(line);
+      core->working |= named_working_unit(line);
     }
   }
   if (!core)

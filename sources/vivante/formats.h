@@ -48,7 +48,8 @@ struct etnaviv_status {
     char name[NAME_SIZE];
     uint64_t model; /* 0 if the kernel is too old to print it */
     enum etnaviv_scaling scaling;
-    bool busy;
+    bool lacks_shaders; /* it is a 2D core */
+    uint32_t working;   /* its units: see idle_register.h */
   } core[BLOCKS_MAX];
 };
 

@@ -10,6 +10,11 @@ from pathlib import Path
 RELEASE = Path(__file__).resolve().parent / "release"
 PROJECT = RELEASE.parents[2]
 
+# Vivante sends this name by default, so it has left AMD's group. AMD still sends it only with
+# amd_blocks, and no configuration of the release can skip the new group.
+MOVED = {"percent-block_shaders group=amd_blocks unit=%":
+         "percent-block_shaders group=blocks unit=%"}
+
 
 def lines(name):
     text = (RELEASE / name).read_text(encoding="utf-8").replace("\\\n", " ")
@@ -28,7 +33,8 @@ def record_identifiers(build):
 
 
 def check_identifiers(build, strict):
-    old, now = set(lines("identifiers.txt")), set(identifiers(build))
+    old = {MOVED.get(line, line) for line in lines("identifiers.txt")}
+    now = set(identifiers(build))
     yield from (f"no longer in the catalogue: {line}" for line in sorted(old - now))
     if strict:
         yield from (f"new in the catalogue: {line}" for line in sorted(now - old))

@@ -1,4 +1,5 @@
 """The plugin on the kernel's etnaviv: one core and three, 64 bits and 32, Linux 6.1 and 6.12."""
+import re
 from statistics import mean
 
 import pytest
@@ -15,6 +16,7 @@ pytestmark = [machines(ONE_CORE, THREE_CORES, IMX6), pytest.mark.usefixtures("qu
 DRIVER = "etnaviv-gpu"
 CORES = "38000000_gpu", "38008000_gpu", "38500000_npu"
 BUSY = "vivante0/percent-busy"
+SHADERS = "vivante0/percent-block_shaders"
 
 # As in the machines' device trees. The i.MX6's does not name its chip, so the user names the clock.
 MHZ = {"imx8mn-etnaviv": {"core": 400, "engine_shader": 600},
@@ -29,10 +31,11 @@ def each_source(request):
         request.getfixturevalue("no_usage_count")
 
 
-def check_load(shape, collectd, load, core=0, user="root", minutes=5):
+def check_load(shape, collectd, load, core=0, user="root", minutes=5, also=()):
+    """The jobs keep the shaders at work for all of their time."""
     jobs, daemon = load("etnaviv", core=core, **LOADS[shape]), collectd(user=user)
     truth = assert_follows_load(daemon, jobs, BUSY, f"vivante0/percent-engine_{CORES[core]}",
-                                minutes=minutes)
+                                *also, minutes=minutes)
     assert truth == pytest.approx(int(shape[:2]), abs=2)
     others = [f"vivante0/percent-engine_{name}" for name in CORES if name != CORES[core]]
     assert not any(report.get(name) for report in daemon.reports for name in others)
@@ -47,7 +50,7 @@ def mean_of(daemon, name):
 @machines(ONE_CORE)
 @each_load
 def test_busy_from_the_idle_register(shape, no_usage_count, collectd, load):
-    check_load(shape, collectd, load)
+    check_load(shape, collectd, load, also=[SHADERS])
 
 
 @machines(THREE_CORES)
@@ -55,6 +58,8 @@ def test_busy_from_the_idle_register(shape, no_usage_count, collectd, load):
 def test_busy_of_one_core_in_three(shape, collectd, load):
     core = list(LOADS).index(shape) % len(CORES)
     daemon = check_load(shape, collectd, load, core)
+    assert all(report.get("vivante0/percent-engine_npu") ==
+               report.get(f"vivante0/percent-engine_{CORES[2]}") for report in daemon.reports)
     assert all(f"vivante0/percent-engine_{name}" in daemon.reports[-1] for name in CORES)
     assert mean_of(daemon, "gauge-busy_suspect") == 0
 
@@ -72,13 +77,46 @@ def test_busy_from_the_usage_count_needs_no_root(collectd, load):
 @machines(THREE_CORES)
 def test_the_idle_register_wakes_the_other_cores_for_a_fifth_of_the_time(
         no_usage_count, collectd, load):
-    daemon = check_load("90-steady", collectd, load, core=2)
+    daemon = check_load("90-steady", collectd, load, core=2, also=[
+        "vivante0/percent-engine_npu", "vivante0/percent-block_npu_shaders"])
+    assert mean_of(daemon, "percent-block_shaders") == 0
     assert 15 < mean_of(daemon, f"percent-awake_{CORES[0]}") < 25
 
 
 @machines(IMX6)
 def test_busy_on_32_bits(each_source, collectd, load):
     check_load("10-bursts", collectd, load, minutes=2)
+
+
+@machines(ONE_CORE)
+def test_one_core_gives_its_shaders_beside_a_usage_count(collectd, load):
+    check_load("10-bursts", collectd, load, minutes=2, also=[SHADERS])
+
+
+@machines(THREE_CORES)
+def test_the_group_idle_register_gives_the_units_beside_usage_counts(collectd, load):
+    jobs, daemon = load("etnaviv", **LOADS["90-steady"]), collectd('Collect "idle_register"')
+    assert_follows_load(daemon, jobs, BUSY, SHADERS, minutes=2)
+    assert mean_of(daemon, "percent-block_npu_shaders") == 0
+
+    # Its reads hold the idle cores awake, but too briefly to pass for their jobs.
+    assert mean_of(daemon, "percent-engine_npu") < 2
+
+
+@machines(THREE_CORES)
+def test_the_npus_units_are_those_that_the_driver_names(guest, no_usage_count, collectd, cleanup):
+    control = f"/sys/bus/platform/drivers/{DRIVER}/38500000.npu/power/control"
+    guest.run(f"echo on >{control}")
+    cleanup.callback(guest.run, f"poke 0x500000 4=0x7fffffff; echo auto >{control}; usleep 500000")
+    daemon = collectd(interval=2)
+    units = {"NN": "neural", "TP": "tensor", "SH": "shaders"}
+    for bit in 3, 17, 18:
+        guest.run(f"poke 0x500000 4={0x7fffffff & ~(1 << bit)}")
+        [named] = re.findall(r"(\w+) is not idle", guest.read("/sys/kernel/debug/dri/0/gpu"))
+        values = daemon.next_whole_report().of("vivante0")
+        assert {name for name, value in values.items() if "block" in name and value} == {
+            f"percent-block_npu_{units.pop(named)}"}
+        assert values["percent-engine_npu"] == 100
 
 
 @machines(ONE_CORE)
@@ -184,7 +222,7 @@ def test_without_root_sleep_is_not_sent_as_a_load_of_0(no_usage_count, collectd,
     jobs.stop()
     daemon.next_reports(3)
     assert not {name for report in daemon.reports for name in report
-                if "busy" in name or "engine" in name or "frequency" in name}
+                if re.search("busy|engine|block|frequency", name)}
 
 
 def test_the_driver_can_be_reloaded(guest, collectd, load):

@@ -106,6 +106,7 @@ def test_real_idle_cores_read_as_idle(capture, engines, captures, unpacked, coll
     daemon = collectd(root, interval=0.3)
     assert readings(daemon.wait_for(lambda report: BUSY in report).of("vivante0")) == {
         "gauge-up": 1, "gauge-awake": 1, "percent-awake": 100, "percent-busy": 0,
+        "percent-block_shaders": 0,
         **{f"percent-engine_{name}": 0 for name in engines}}
 
 

@@ -193,6 +193,103 @@ TEST(each_model_has_its_mask) {
   }
 }
 
+#define SHADERS "vivante0/percent-block_shaders"
+#define NPU "vivante0/percent-block_npu_"
+
+static void set_idle_registers(unsigned gpu_3d, unsigned npu) {
+  rig_change("file " GPU_FILE " 38000000.gpu Status:\n| model: 0x7000\n"
+             "| idle: %#x\n| 38500000.npu Status:\n| model: 0x8000\n"
+             "| idle: %#x",
+             gpu_3d, npu);
+}
+
+TEST(each_unit_is_its_own_bit_of_its_own_core) {
+  static const struct {
+    unsigned gpu_3d, npu;
+    double shaders, npu_busy, neural, tensor, npu_shaders;
+  } cases[] = {
+      {0x7ffffff6, 0x7ffffffe, 100, 0, 0, 0, 0},
+      {0x7ffffffa, 0x7ffffffe, 0, 0, 0, 0, 0},
+      {0x7ffffffe, 0x7ffdfffe, 0, 100, 100, 0, 0},
+      {0x7ffffffe, 0x7ffbfffe, 0, 100, 0, 100, 0},
+      {0x7ffffffe, 0x7ffffff6, 0, 100, 0, 0, 100},
+      {0x7ff9fffe, 0x7ffffffe, 0, 0, 0, 0, 0},
+  };
+
+  rig_start(BOARD);
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    set_idle_registers(cases[i].gpu_3d, cases[i].npu);
+    rig_read(10);
+    assert_value(SHADERS, cases[i].shaders);
+    assert_value("vivante0/percent-engine_npu", cases[i].npu_busy);
+    assert_value(NPU "neural", cases[i].neural);
+    assert_value(NPU "tensor", cases[i].tensor);
+    assert_value(NPU "shaders", cases[i].npu_shaders);
+    assert_int_equal(rig_opened("/gpu"), 1);
+  }
+}
+
+TEST(a_2d_core_has_no_shaders_and_an_old_kernel_names_them) {
+  rig_start(BOARD);
+  rig_change("file " GPU_FILE " 38000000.gpu Status:\n| model: 0x320\n"
+             "| major_features: 0xe02c2ee9\n| idle: 0x7ffffff8");
+  rig_read(10);
+  assert_value(BUSY, 100);
+  assert_absent(SHADERS);
+  rig_change("file " GPU_FILE " 38000000.gpu Status:\n| idle: 0xf6\n"
+             "| SH is not idle");
+  rig_read(10);
+  assert_value(SHADERS, 100);
+}
+
+static void set_jobs(int of_3d_core) {
+  rig_change("file " CORE_3D "/power/runtime_usage %d\n"
+             "file " CORE_3D "/power/control auto",
+             of_3d_core);
+}
+
+static void check_units_are_read_for_jobs_only(void) {
+  set_jobs(1);
+  rig_read(10);
+  rig_read(10);
+  assert_value(SHADERS, 100);
+  assert_int_equal(rig_opened("/gpu"), 1);
+  set_jobs(0);
+  rig_read(10);
+  assert_value(SHADERS, 0);
+  assert_int_equal(rig_opened("/gpu"), 0);
+
+  /* The zeros would be all that is left of the series. */
+  set_jobs(1);
+  rig_change("error " GPU_FILE " EIO");
+  rig_read(10);
+  set_jobs(0);
+  rig_read(10);
+  assert_absent(SHADERS);
+}
+
+TEST(with_a_usage_count_a_single_core_gives_its_units) {
+  rig_start(BOARD);
+  rig_change("remove " CORES "38008000.gpu\nremove " CORES "38500000.npu");
+  check_units_are_read_for_jobs_only();
+  assert_absent(NPU "neural");
+}
+
+TEST(with_usage_counts_the_units_of_several_cores_must_be_asked_for) {
+  rig_start(BOARD);
+  rig_change("file " CORES "38008000.gpu/power/runtime_usage 0\n"
+             "file " CORES "38500000.npu/power/runtime_usage 0");
+  set_jobs(1);
+  rig_read(10);
+  rig_read(10);
+  assert_absent(SHADERS);
+  assert_int_equal(rig_opened("/gpu"), 0);
+
+  rig_restart();
+  rig_option("Collect", "idle_register");
+  check_units_are_read_for_jobs_only();
+}
+
 TEST(the_clock_allows_for_heat_once) {
   static const struct {
     const char *features;
@@ -286,6 +383,10 @@ int main(void) {
       SIMULATION(an_idle_core_beside_a_busy_one_sleeps_most_of_the_time),
       SIMULATION(samples_of_sleep_alone_are_no_load),
       RIG_TEST(each_model_has_its_mask),
+      RIG_TEST(each_unit_is_its_own_bit_of_its_own_core),
+      RIG_TEST(a_2d_core_has_no_shaders_and_an_old_kernel_names_them),
+      RIG_TEST(with_a_usage_count_a_single_core_gives_its_units),
+      RIG_TEST(with_usage_counts_the_units_of_several_cores_must_be_asked_for),
       RIG_TEST(the_clock_allows_for_heat_once),
       RIG_TEST(time_powered_is_not_a_load),
       RIG_TEST(a_sleeping_gpu_has_memory_and_temperature),
