@@ -2,6 +2,7 @@
 # make FAMILIES="tegra powervr"      the same, for those families of GPUs only
 # make install        honours DESTDIR, PREFIX and PLUGINDIR; so does uninstall
 # make deps deb       builds the Debian packages
+# make deps jetpack6  gathers them for JetPack 6, with the collectd that it lacks
 # make deps demo      shows values through a real collectd
 # make deps test      runs the tests; test-packages and test-cross have more
 # make deps lint      checks format, warnings and static analysis
@@ -35,7 +36,7 @@ include mk/families.mk  # which families to build; reads sources/*/build.mk
 include mk/top.mk       # whether the command gets its `top`
 include mk/plugin.mk    # gpu.so and the collectd-gpu command
 include mk/bridges.mk   # the parts that need a vendor's SDK
-include mk/install.mk   # install, uninstall and deb
+include mk/install.mk   # install, uninstall, deb and jetpack6
 include mk/scripts.mk   # demo, docs and dashboards
 include mk/test.mk      # unit tests, system tests and coverage
 include $(sort $(wildcard tests/*/build.mk))  # stand-ins, and the other suites

@@ -39,6 +39,9 @@ can_link = $(shell echo 'int main(void) { return 0; }' | \
 
 SYSROOT := $(shell $(CC) -print-sysroot 2>/dev/null)
 
+# $(call on_device,PATH) is where a file of the compiler's sysroot is at run time.
+on_device = $(patsubst $(SYSROOT)/%,/%,$(patsubst $(realpath $(SYSROOT))/%,/%,$(1)))
+
 # $(call on_this_machine,PATH) is empty for a cross compiler: an SDK in its usual
 # place is this machine's, and not the target's.
 ifeq ($(shell $(CC) -dumpmachine 2>/dev/null),$(shell cc -dumpmachine 2>/dev/null))

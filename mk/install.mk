@@ -66,3 +66,14 @@ GIVEN_SDKS = $(foreach sdk,$(SDK_VARIABLES), \
 
 deb:
 	@$(GIVEN_SDKS) packaging/build-deb $(BUILD)/deb$(DEB_ARCH:%=/%) $(DEB_ARCH)
+
+# JetPack 6 has no collectd, so it gets Debian 12's beside our packages.
+PACKAGES_jetpack6 += $(PACKAGES_deb) $(cross_packages_arm64)
+UNPACKED_jetpack6 += $(addsuffix :arm64,collectd collectd-core $(NCURSES_PACKAGES))
+
+.PHONY: jetpack6
+jetpack6:
+	@$(MAKE) --no-print-directory deb DEB_ARCH=arm64
+	@packaging/gather-jetpack6 $(BUILD)/jetpack6 \
+		$(patsubst %,$(BUILD)/servers/arm64/%_*.deb,collectd collectd-core) \
+		$(patsubst %,$(BUILD)/deb/arm64/%_*.deb,collectd-gpu collectd-gpu-bridges)

@@ -12,7 +12,7 @@ amdgpu-status_LIBS := $(LIBDRM_LIBS)
 
 SDK_VARIABLES += ROCM_PATH
 ROCM_PATH ?= $(call on_this_machine,/opt/rocm)
-ROCPROFILER_LIBS ?= -L$(ROCM_PATH)/lib -Xlinker -rpath=$(ROCM_PATH)/lib \
+ROCPROFILER_LIBS ?= -L$(ROCM_PATH)/lib -Xlinker -rpath=$(call on_device,$(ROCM_PATH)/lib) \
 	-lrocprofiler-sdk -lhsa-runtime64
 
 # This header came with version 1.0, in ROCm 7.

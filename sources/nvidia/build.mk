@@ -21,7 +21,7 @@ nvml_LIBS := -ldl
 CUPTI_ROOT ?= $(CUDA)$(if $(wildcard $(CUDA)/extras/CUPTI/include),/extras/CUPTI)
 cupti_library = $(foreach dir,$(realpath $(firstword $(wildcard $(1)/lib64 $(1)/lib))), \
 	$(lastword $(sort $(wildcard $(dir)/libcupti.so.[0-9][0-9]))))
-CUPTI_LIBRARY ?= $(call cupti_library,$(CUPTI_ROOT))
+CUPTI_LIBRARY ?= $(call on_device,$(call cupti_library,$(CUPTI_ROOT)))
 
 # $(call cupti_flags,ROOT,LIBRARY)
 cupti_flags = -isystem $(1)/include -isystem $(CUDA)/include \
@@ -41,7 +41,7 @@ trace_SOURCES := $(addprefix sources/nvidia/trace/,inject.c outbox.c)
 trace_HEADER := cupti_activity.h
 trace_CPPFLAGS := $(addprefix -isystem $(CUDA)/,include extras/CUPTI/include)
 trace_LIBS := $(foreach dir,$(wildcard $(addprefix $(CUDA)/,lib64 lib extras/CUPTI/lib64)), \
-	-L$(dir) -Wl,-rpath,$(dir)) -lcupti -ldl
+	-L$(dir) -Wl,-rpath,$(call on_device,$(dir))) -lcupti -ldl
 
 # The library stays mapped for the sake of its thread and its exit handler.
 trace_LDFLAGS := -shared -Wl,--version-script=sources/nvidia/trace/exports.map,-z,nodelete,-z,defs

@@ -1,4 +1,4 @@
-"""A throwaway copy of this machine under its own systemd, with a board for its /sys."""
+"""A throwaway copy of a system under its own systemd, with a board for its /sys."""
 import os
 import shutil
 import subprocess
@@ -7,21 +7,20 @@ from pathlib import Path
 
 import pytest
 
-from daemon import eventually
+from daemon import BUILD, eventually
 
 HOST = "edge7"
+MINIMAL = BUILD / "servers/minimal"  # made by `bootstrap`
 NAMESPACES = ["--mount", "--pid", "--net", "--uts", "--ipc", "--cgroup"]
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "HOME": "/home/user", "LANG": "C.UTF-8"}
 
-# Only the packages in /tmp/archive can be had, and nobody answers questions.
+# Only the packages in /srv/archive can be had, and nobody answers questions.
 NEW_USER = """
 useradd --no-user-group --create-home --home-dir /home/user newcomer
 echo 'newcomer ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers
-echo 'Defaults env_keep += DEBIAN_FRONTEND' >>/etc/sudoers
-rm -rf /etc/apt/sources.list.d/* /etc/apt/apt.conf.d/* /var/lib/apt/lists/* /var/lib/man-db
-rm -rf /etc/collectd/collectd.conf.d/* /var/lib/collectd/*
+echo 'Defaults env_keep += "DEBIAN_FRONTEND CFLAGS FAMILIES"' >>/etc/sudoers
 echo 'APT::Get::Assume-Yes "true"; DPkg::Use-Pty "false";' >/etc/apt/apt.conf
-echo 'deb [trusted=yes] file:/tmp/archive ./' >/etc/apt/sources.list
+echo 'deb [trusted=yes] file:/srv/archive ./' >/etc/apt/sources.list
 apt-get -qq update
 """
 
@@ -35,13 +34,13 @@ def own_cgroup():
 
 
 class Machine:
-    def __init__(self, directory, sys):
+    def __init__(self, directory, root, sys):
         self.cgroup = Path(tempfile.mkdtemp(prefix="collectd-gpu-test-", dir=own_cgroup()))
         self.cgroup.chmod(0o755)
         self.pid = None
         self.process = subprocess.Popen(
             ["setpriv", "--pdeathsig", "KILL", "unshare", *NAMESPACES, "--kill-child",
-             Path(__file__).with_name("boot"), directory, sys],
+             Path(__file__).with_name("boot"), directory, root, sys, MINIMAL / "archive"],
             stdin=subprocess.DEVNULL, env=ENVIRONMENT,
             preexec_fn=lambda: (self.cgroup / "cgroup.procs").write_text("0"))
 
@@ -56,10 +55,10 @@ class Machine:
         eventually(lambda: self.attempt("systemctl is-active basic.target", "root").returncode == 0,
                    "basic.target was not reached")
 
-    def welcome(self, archive):
-        """Makes the user, and the packages in that directory all that apt knows of."""
-        shutil.copytree(archive, self.path("/tmp/archive"))
-        self.run(NEW_USER, "root")
+    def save(self, root):
+        """Leaves the files in that directory, for other machines to boot from."""
+        subprocess.run(["cp", "--archive", "--one-file-system", f"{self.path('/')}/.", root],
+                       check=True)
 
     def path(self, inside):
         assert self.pid

@@ -32,7 +32,8 @@ def test_lintian_finds_nothing():
 
 def test_the_base_needs_no_vendor_library():
     depends = output("dpkg-deb", "--field", package("collectd-gpu"), "Depends")
-    assert {entry.split()[0] for entry in depends.split(",")} == {"collectd-core", "libc6"}
+    assert {entry.split()[0] for entry in depends.split(",")} == {
+        "collectd-core", "libc6", "libncursesw6", "libtinfo6"}
     assert "libexec" not in output("dpkg-deb", "--contents", package("collectd-gpu"))
 
 

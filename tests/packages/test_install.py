@@ -5,7 +5,7 @@ import subprocess
 import pages
 from boards import expected_values, readings
 from daemon import PROJECT, eventually
-from machine import HOST
+from machine import HOST, NEW_USER
 
 BOARD = "amd-navi23"
 CSV = """
@@ -43,9 +43,23 @@ def assert_it_reports(machine):
                lambda: recorded(machine))
 
 
+def assert_it_runs_without_the_plugin(machine, earlier_starts):
+    eventually(lambda: starts(machine) > earlier_starts, "collectd was not restarted", pause=0.5)
+    machine.run("sudo systemctl is-active collectd")
+    pid = machine.run("sudo systemctl show --value -p MainPID collectd").strip()
+    assert "gpu.so" not in machine.run(f"sudo cat /proc/{pid}/maps")
+
+
+def assert_top_works(machine):
+    """`script` is its terminal, and q is pressed once the load is on the screen."""
+    machine.run("""rm -f screen
+        (timeout 60 sh -c 'until grep -qs 42% screen; do sleep 0.5; done'; printf q) |
+            TERM=xterm script -qefc 'stty rows 24 cols 80; collectd-gpu top' screen""")
+    assert re.search(r"amd0.*42%", machine.path("/home/user/screen").read_text(), re.S)
+
+
 def test_the_package_from_install_to_removal(installed):
     machine = installed(BOARD)
-    assert re.search(r"percent-busy +42", machine.shown)
     assert_it_reports(machine)
 
     before = starts(machine)
@@ -54,19 +68,41 @@ def test_the_package_from_install_to_removal(installed):
 
     before = starts(machine)
     machine.run(pages.install("Remove it"))
-    eventually(lambda: starts(machine) > before, "collectd was not restarted", pause=0.5)
-    machine.run("sudo systemctl is-active collectd")
-    pid = machine.run("sudo systemctl show --value -p MainPID collectd").strip()
-    assert "gpu.so" not in machine.run(f"sudo cat /proc/{pid}/maps")
+    assert_it_runs_without_the_plugin(machine, before)
 
 
-def test_from_a_clone_that_is_then_deleted(boot, tmp_path):
+def test_top_and_completion_from_the_package(installed):
+    machine = installed(BOARD)
+    assert_top_works(machine)
+    machine.run("sudo apt install --no-install-recommends bash-completion")
+    offered = machine.run("""set +e
+        source /usr/share/bash-completion/bash_completion
+        _completion_loader collectd-gpu
+        COMP_WORDS=(collectd-gpu ex) COMP_CWORD=1
+        _collectd_gpu collectd-gpu ex
+        echo "${COMPREPLY[*]}" """)
+    assert offered == "explain\n"
+
+
+def test_from_a_clone_to_uninstall(boot, minimal_root, tmp_path):
     subprocess.run(["git", "clone", "-q", PROJECT, tmp_path], check=True)
-    machine = boot(BOARD)
+    machine = boot(minimal_root, BOARD)
+    machine.run(NEW_USER, "root")
     machine.give(tmp_path, "/home/user/clone")
-    shown = machine.run("cd clone\n" + pages.install("From source") + "cd\nrm -rf clone")
+    # These make the build short. The .deb has every family, and the usual flags.
+    shown = machine.run("cd clone\nexport FAMILIES=amd CFLAGS=-O0\n" + pages.install("From source"))
     assert re.search(r"percent-busy +42", shown)
+    assert machine.path("/usr/libexec/collectd-gpu/amdgpu-status").exists()
+
+    # What was installed must not depend on the clone.
+    machine.run("mv clone moved")
     assert_it_reports(machine)
+    assert_top_works(machine)
+
+    before = starts(machine)
+    machine.run("cd moved\n" + pages.install("Uninstall"))
+    assert_it_runs_without_the_plugin(machine, before)
+    assert machine.run("find /etc /usr -name 'collectd-gpu*' -o -name 'gpu.*'", "root") == ""
 
 
 def test_without_root(installed):

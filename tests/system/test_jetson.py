@@ -72,6 +72,7 @@ def test_the_shipped_configuration_adds_cpu_and_swap(unpacked, collectd):
     eventually(lambda: wanted <= arrived(), lambda: f"{wanted - arrived()}\n{daemon.log}")
     daemon.wait_for(lambda report: report.get("tegra0/percent-busy") == 99)
     assert daemon.logged('plugin "cpufreq" successfully loaded')
+    assert {value["dstypes"][0] for value in daemon.other_values} == {"gauge"}
     assert not daemon.logged("[error]")
 
 

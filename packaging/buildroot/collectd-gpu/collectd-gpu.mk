@@ -1,4 +1,4 @@
-# This recipe has not been run. It builds the checkout that holds this tree.
+# Builds the checkout that holds this tree: see docs/install.md.
 
 COLLECTD_GPU_SITE = $(BR2_EXTERNAL_COLLECTD_GPU_PATH)/../..
 COLLECTD_GPU_SITE_METHOD = local

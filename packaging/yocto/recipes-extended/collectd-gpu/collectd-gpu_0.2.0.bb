@@ -1,25 +1,34 @@
-# This recipe has not been run. It builds the source tree that this layer is in.
+# Builds the source tree that this layer is in: see docs/install.md.
 
 SUMMARY = "GPU plugin for collectd"
 LICENSE = "MIT"
 LIC_FILES_CHKSUM = "file://LICENSE;md5=20a2ae71070b5565a89e47d6555d9078"
 
 inherit externalsrc bash-completion
-EXTERNALSRC = "${COLLECTD_GPU_CHECKOUT}"
+EXTERNALSRC = "${@os.path.normpath(d.getVar('COLLECTD_GPU_CHECKOUT'))}"
+EXTERNALSRC_SYMLINKS = ""
 
-# The bridge to libdrm_amdgpu, and the command's top, are each built if their
-# library is in the sysroot.
+# make builds whatever it finds a library for. An option that names its file as
+# a goal fails, and is not silently left out. cupti and nvml need meta-tegra.
 PACKAGECONFIG ??= "top"
 PACKAGECONFIG[top] = ",,ncurses,ncurses-terminfo-base"
-PACKAGECONFIG[amdgpu] = ",,libdrm"
+PACKAGECONFIG[amdgpu] = "${B}/bridges/amdgpu-status,,libdrm"
+PACKAGECONFIG[cupti] = "${B}/libcollectd-gpu-trace.so,,cuda-cupti,cuda-cupti"
+PACKAGECONFIG[nvml] = "${B}/bridges/nvml,,cuda-nvml,tegra-libraries-nvml"
 
-EXTRA_OEMAKE = "-C ${S} BUILD=${B} CUDA= ROCM_PATH= PREFIX=${prefix} \
-                PLUGINDIR=${libdir}/collectd BRIDGEDIR=${libexecdir}/${BPN}"
+# meta-tegra builds CUDA for its own package architecture.
+WITH_CUDA = "${@bb.utils.filter('PACKAGECONFIG', 'cupti nvml', d)}"
+CUDA_DIR = "${STAGING_DIR_HOST}${prefix}/local/cuda-${CUDA_VERSION}"
+PACKAGE_ARCH = "${@d.getVar('WITH_CUDA') and d.getVar('TEGRA_PKGARCH') or d.getVar('TUNE_PKGARCH')}"
+
+EXTRA_OEMAKE = "-C ${S} BUILD=${B} PREFIX=${prefix} PLUGINDIR=${libdir}/collectd \
+                BRIDGEDIR=${libexecdir}/${BPN} ROCM_PATH= \
+                CUDA=${@d.getVar('CUDA_DIR') if d.getVar('WITH_CUDA') else ''}"
 
 do_configure[noexec] = "1"
 
 do_compile() {
-    oe_runmake
+    oe_runmake left-out all ${PACKAGECONFIG_CONFARGS}
 }
 
 do_install() {
