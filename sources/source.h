@@ -113,6 +113,10 @@ struct reader {
    * collectd's thread, so it must not read a file. */
   const char *(*unsupported)(const struct gpu *gpu, const char *model);
 
+  /* For where only a file can tell that. The primary reader then emits those of
+   * this one's metrics as absent, with the reason. */
+  bool ruled_out_by_primary;
+
   /* Looks for files. It is called before the first read and again after each
    * discovery, with the state as it was. Returns false if there is nothing to
    * read for now. */

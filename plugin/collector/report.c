@@ -180,6 +180,14 @@ static bool has_labelled(const struct values *values, enum metric metric) {
   return false;
 }
 
+static bool is_ruled_out(const struct values *values,
+                         const struct reader *reader, enum metric metric) {
+  const struct value *value =
+      reader->ruled_out_by_primary ? values_find(values, metric, "") : NULL;
+
+  return value && is_never_given(value);
+}
+
 static void add_not_emitted(struct values *values, const struct device *device,
                             const struct settings *settings) {
   bool asleep = values_number(values, M_AWAKE) == 0;
@@ -194,10 +202,9 @@ static void add_not_emitted(struct values *values, const struct device *device,
         .cause = why_not_emitted(reader, device, settings, asleep)};
 
     for (const enum metric *metric = reader->metrics; *metric; metric++) {
-      const struct value *given = values_find(values, *metric, "");
-
       value.metric = *metric;
-      if (!has_labelled(values, *metric) && !(given && is_never_given(given)))
+      if (!has_labelled(values, *metric) &&
+          !is_ruled_out(values, reader, *metric))
         values_put(values, &value);
     }
   }

@@ -184,7 +184,7 @@ static void emit_units(struct reader_ctx *ctx, const struct cores *cores,
                        const struct etnaviv_status *status) {
   if (cores->count > 1 || !has_npu(cores))
     emit(ctx, M_BLOCK_SHADERS, unit_now(status, false, UNIT_SHADERS));
-  for (size_t i = 0; has_npu(cores) && i < COUNT_OF(npu_units); i++)
+  for (size_t i = 0; has_npu(cores) && i < NPU_UNITS; i++)
     emit_labelled(ctx, M_BLOCK_NPU, npu_units[i].label,
                   unit_now(status, true, npu_units[i].bit));
 }
@@ -351,6 +351,7 @@ READER(usage_counts, .name = "usage_count", .priority = PRIORITY_KERNEL,
 
 READER(units, .name = "etnaviv_units", .priority = PRIORITY_COUNTERS,
        .drivers = NAMES(ETNAVIV), .group = G_IDLE_REGISTER,
+       .ruled_out_by_primary = true,
        .metrics = METRICS(M_BLOCK_SHADERS, M_BLOCK_NPU),
        .sample_interval_min = SAMPLE_INTERVAL_MIN,
        .state_size = sizeof(struct etnaviv), .scan = scan_several_cores,

@@ -8,6 +8,7 @@
  *   info     the cores' models
  *   version  for the differences between releases that no other file shows
  *
+ * For the other cores' load, see galcore_registers.c.
  * For the files that NXP adds to the driver's directory, see galcore_clocks.c.
  * Only `load` wakes the GPU. `clk` would too, and is never read. */
 #include "sources/vivante/galcore.h"
@@ -34,22 +35,28 @@ bool galcore_read_version(struct reader_ctx *ctx, const struct galcore *galcore,
   return text && file_accept(ctx, gc_parse_version(text, version));
 }
 
+bool galcore_is_in_sysfs(struct reader_ctx *ctx) {
+  char path[PATH_SIZE];
+
+  return file_first(ctx, path, ctx->gpu->dir, ".", "meminfo");
+}
+
 static bool scan(struct reader_ctx *ctx) {
   struct galcore *galcore = ctx->state;
   struct viv_sensors *sensors = &galcore->sensors;
-  char path[PATH_SIZE];
 
-  galcore->in_sysfs = file_first(ctx, path, ctx->gpu->dir, ".", "meminfo");
-  galcore->dir = galcore->in_sysfs ? ctx->gpu->dir : DEBUGFS "/gc";
+  galcore->in_sysfs = galcore_is_in_sysfs(ctx);
+  galcore->dir = galcore->in_sysfs ? ctx->gpu->dir : GC_DEBUGFS;
 
   /* In sysfs, each core's lines overwrite those of the one before. */
   if (!galcore->in_sysfs)
     find_model(ctx, galcore);
-  if (!wanted(ctx, M_CORE_LOAD))
-    galcore_scan_load(ctx, galcore);
+  galcore_scan_route(ctx, galcore->in_sysfs, &galcore->route);
   cores_scan(ctx, &galcore->cores, CORE_DRIVER);
   viv_sensors_scan(ctx, sensors);
   gc_divider_scan(ctx, &galcore->divider);
+  if (!wanted(ctx, M_CORE_LOAD))
+    galcore_scan_load(ctx, galcore);
 
   /* With NXP's driver, a cooling state alone does not tell the GPU's speed. */
   if (galcore->divider.present)
@@ -90,6 +97,7 @@ static void read_gpu(struct reader_ctx *ctx) {
     emit_memory(ctx, galcore->dir);
   if (wanted(ctx, M_BUSY))
     galcore_emit_busy(ctx, galcore);
+  galcore_explain_route(ctx, &galcore->route);
   if (galcore->no_load.fault)
     emit(ctx, M_CORE_LOAD, with_cause(ctx, galcore->no_load, NAN));
   if (wanted(ctx, M_CORE_LOAD) && galcore_emit_load(ctx, galcore) &&
@@ -109,6 +117,6 @@ READER(galcore, .name = "galcore", .priority = PRIORITY_DRIVER,
        .metrics = METRICS(M_BUSY, M_BUSY_SUSPECT, M_CORE_LOAD, M_CORE_AWAKE,
                           M_MEMORY_USED, M_MEMORY_FREE, M_MEMORY_TOTAL,
                           M_MEMORY_VIRTUAL, M_MEMORY_CONTIGUOUS,
-                          VIV_SENSORS_METRICS),
+                          GC_REGISTER_METRICS, VIV_SENSORS_METRICS),
        .state_size = sizeof(struct galcore), .scan = scan, .power = power,
        .sample = sample, .read = read_gpu);

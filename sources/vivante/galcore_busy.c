@@ -5,7 +5,8 @@
  * With power management off, the driver counts all time as On. So a load of
  * 100 % is withheld if the module's parameter says that it is off. Otherwise
  * 100 % is sent, since a saturated GPU looks the same, and is flagged as
- * suspect after 5 minutes. */
+ * suspect after 5 minutes. With the group idle_register, galcore_registers.c
+ * replaces either kind of 100 %. */
 #include "sources/vivante/galcore.h"
 
 #define PARAMETERS "/sys/module/galcore/parameters"
@@ -15,6 +16,12 @@
   "galcore's power management is off, so it reads 100 % busy whatever runs. "  \
   "For a true figure, load it with powerManagement=1 (if built in: "           \
   "galcore.powerManagement=1 on the kernel's command line)"
+
+#define FALSE_100_USE_REGISTER                                                 \
+  "galcore's power management is off, so it reads 100 % busy whatever runs. "  \
+  "For a true figure, Collect \"idle_register\", or load it with "             \
+  "powerManagement=1 (if built in: galcore.powerManagement=1 on the kernel's " \
+  "command line)"
 
 #define LONG_100                                                               \
   "100 % busy for 5 minutes: either the GPU is saturated, or a profiler has "  \
@@ -96,23 +103,29 @@ static bool is_false_100(struct reader_ctx *ctx, const struct gc_timers *timers,
   return false;
 }
 
-static void emit_window(struct reader_ctx *ctx, struct gc_timers *timers,
+static void emit_window(struct reader_ctx *ctx, struct galcore *galcore,
                         struct idle_window window, double elapsed) {
+  struct gc_timers *timers = &galcore->timers;
+  bool has_route = galcore->route.chip.cores;
+  bool is_replaced =
+      has_route && (ctx->settings->groups & group_bit(G_IDLE_REGISTER));
+  const char *why_false =
+      has_route && !is_replaced ? FALSE_100_USE_REGISTER : FALSE_100;
   bool is_false = is_false_100(ctx, timers, window);
 
   timers->on_for = window.on < window.all ? 0 : timers->on_for + elapsed;
 
   bool is_suspect = is_false || timers->on_for >= SUSPECT_SECONDS;
 
-  if (is_false && !timers->was_false)
-    reader_log(ctx, LEVEL_WARNING, "no percent-busy: %s", FALSE_100);
-  else if (is_suspect && !is_false)
+  if (is_false && !timers->was_false && !is_replaced)
+    reader_log(ctx, LEVEL_WARNING, "no percent-busy: %s", why_false);
+  else if (is_suspect && !is_false && !is_replaced)
     reader_log(ctx, LEVEL_INFO, "%s", LONG_100);
   timers->was_false = is_false;
-  set_false_load(ctx, is_false ? FALSE_100 : NULL);
+  set_false_load(ctx, is_false && !is_replaced ? why_false : NULL);
 
   if (is_false)
-    withhold(ctx, M_BUSY, FALSE_100);
+    withhold(ctx, M_BUSY, why_false);
   else if (window.resets && window.all < elapsed / 2)
     withhold(ctx, M_BUSY, CUT_SHORT);
   else
@@ -126,7 +139,7 @@ void galcore_emit_busy(struct reader_ctx *ctx, struct galcore *galcore) {
   struct idle_window window = read_window(ctx, galcore);
 
   if (window.all > 0) {
-    emit_window(ctx, timers, window, timers->read_at - since);
+    emit_window(ctx, galcore, window, timers->read_at - since);
   } else {
     emit(ctx, M_BUSY, NAN);
     emit(ctx, M_BUSY_SUSPECT, NAN);

@@ -20,6 +20,9 @@
 #define OVERFLOWS                                                              \
   "NXP's gc/load overflows, unless the core's clock is known to be "           \
   "400 MHz or less"
+#define USE_REGISTER                                                           \
+  OVERFLOWS "; Collect \"idle_register\" gives each core's load as "           \
+            "percent-engine_*"
 #define NO_COUNTER "the core has no cycle counter that gc/load can read"
 
 /* By slot: the 3D core, then the NPU of an i.MX 8M Plus, then any other. */
@@ -43,14 +46,30 @@ static const char *why_unusable(const struct galcore *galcore,
   return NULL;
 }
 
+static const char *overflow_reason(const struct galcore *galcore) {
+  return galcore->route.chip.cores ? USE_REGISTER : OVERFLOWS;
+}
+
+/* False if a clock is not known. */
+static bool all_cores_overflow(struct reader_ctx *ctx,
+                               const struct galcore *galcore) {
+  const char *npu = galcore->sensors.clocks->npu;
+
+  return galcore_configured_clock(ctx, galcore) > SAFE_CLOCK &&
+         (!npu || debugfs_clock(ctx, npu) > SAFE_CLOCK);
+}
+
 void galcore_scan_load(struct reader_ctx *ctx, struct galcore *galcore) {
   struct gc_version version;
-  const char *reason = galcore_read_version(ctx, galcore, &version)
-                           ? why_unusable(galcore, &version)
-                           : NULL;
+  bool is_known = galcore_read_version(ctx, galcore, &version);
+  const char *origin = take_cause(ctx).origin;
+  const char *reason = is_known ? why_unusable(galcore, &version) : NULL;
 
-  galcore->no_load = (struct cause){reason ? FAULT_ABSENT : FAULT_NONE,
-                                    take_cause(ctx).origin, reason};
+  if (is_known && !reason && version.has_patch_level &&
+      all_cores_overflow(ctx, galcore))
+    reason = overflow_reason(galcore);
+  galcore->no_load =
+      (struct cause){reason ? FAULT_ABSENT : FAULT_NONE, origin, reason};
 }
 
 /* Marks the cores that are too slow to overflow. If there is none, reports why
@@ -69,20 +88,20 @@ static bool find_slow_cores(struct reader_ctx *ctx,
     reader_log(ctx, LEVEL_INFO, "no percent-core*_load: %s", OVERFLOWS);
     emit(ctx, M_CORE_LOAD, NAN);
   } else {
-    withhold(ctx, M_CORE_LOAD, OVERFLOWS);
+    withhold(ctx, M_CORE_LOAD, overflow_reason(galcore));
   }
   return false;
 }
 
-static void emit_core(struct reader_ctx *ctx, const struct gc_core_load *core,
-                      const bool safe[SLOTS]) {
+static void emit_core(struct reader_ctx *ctx, const struct galcore *galcore,
+                      const struct gc_core_load *core, const bool safe[SLOTS]) {
   char label[LABEL_SIZE];
 
   snprintf(label, sizeof label, "%" PRIu64, core->slot);
   if (safe[core->slot < SLOT_OTHER ? core->slot : SLOT_OTHER])
     emit_labelled(ctx, M_CORE_LOAD, label, (double)core->percent);
   else
-    withhold_labelled(ctx, M_CORE_LOAD, label, OVERFLOWS);
+    withhold_labelled(ctx, M_CORE_LOAD, label, overflow_reason(galcore));
 }
 
 static void read_load(struct reader_ctx *ctx, struct galcore *galcore,
@@ -97,7 +116,7 @@ static void read_load(struct reader_ctx *ctx, struct galcore *galcore,
     withhold(ctx, M_CORE_LOAD, NO_COUNTER);
   } else {
     for (size_t i = 0; i < load.cores; i++)
-      emit_core(ctx, &load.core[i], safe);
+      emit_core(ctx, galcore, &load.core[i], safe);
   }
 }
 

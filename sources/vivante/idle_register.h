@@ -16,13 +16,15 @@ enum {
   UNIT_TENSOR = 1 << 18, /* TP */
 };
 
+enum { NPU_UNITS = 3 };
+
 /* As in percent-block_npu_LABEL. */
 static const struct npu_unit {
   char label[8];
   uint32_t bit;
-} npu_units[] = {{"neural", UNIT_NEURAL},
-                 {"tensor", UNIT_TENSOR},
-                 {"shaders", UNIT_SHADERS}};
+} npu_units[NPU_UNITS] = {{"neural", UNIT_NEURAL},
+                          {"tensor", UNIT_TENSOR},
+                          {"shaders", UNIT_SHADERS}};
 
 /* In the register a set bit is an idle unit. The front end (bit 0) is ignored
  * because it polls between jobs. The memory controller (bit 14) is ignored
