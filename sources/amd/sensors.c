@@ -90,15 +90,14 @@ static void read_apu_power(struct reader_ctx *ctx, const struct amd *amd) {
     emit(ctx, M_POWER_SHARED, watts);
 }
 
-/* 0 is from a chip with no counter, or from the second die of an MI250. */
+/* 0 is from a chip with no counter, or from the second die of an MI250. Without
+ * a counter in a known unit, the collector sums the power. */
 static void read_energy(struct reader_ctx *ctx, const struct amd *amd,
                         enum metric metric) {
   double count = from_table(ctx, table_number(&amd->table, F_ENERGY));
+  bool is_usable = count > 0 && table_counts_joules(&amd->table);
 
-  if (count > 0 && !table_counts_joules(&amd->table))
-    withhold(ctx, metric, "the unit of this chip's counter is not known");
-  else
-    emit(ctx, metric, count > 0 ? count * 0x1p-16 : NAN);
+  emit(ctx, metric, is_usable ? count * 0x1p-16 : NAN);
 }
 
 /* A card's graphics rail can really be off. On an APU, 0 means that the driver

@@ -25,8 +25,8 @@ static const struct cause never_timed = {
     FAULT_UNAVAILABLE, FDINFO_ORIGIN,
     "no client has shown that the driver times jobs"};
 
-static const struct cause unfinished = {
-    FAULT_UNAVAILABLE, "/proc", "a client has not been found yet"};
+static const struct cause unfinished = {FAULT_UNAVAILABLE, "/proc",
+                                        "a client has not been found yet"};
 
 bool drm_clients_scan(struct reader_ctx *ctx, const struct drm_quirks *quirks) {
   struct drm_clients *drm = ctx->state;

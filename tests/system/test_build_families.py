@@ -27,7 +27,7 @@ def test_a_wrong_family_is_named_beside_the_right_ones(families, message):
 
 def test_a_family_brings_those_that_it_needs_and_only_its_own_bridges():
     assert words_of("$(BUILT_FAMILIES)", "FAMILIES=nvidia") == ["nvidia", "tegra"]
-    assert words_of("$(BRIDGES) $(LEFT_OUT)", "FAMILIES=vivante powervr") == ["pvrscope"]
+    assert words_of("$(BRIDGES) $(LEFT_OUT)", "FAMILIES=mali powervr") == ["pvrscope"]
 
 
 def test_each_family_needs_no_other_than_its_build_mk_says(tmp_path):

@@ -41,11 +41,14 @@ def test_debians_configuration_with_all_that_we_ship(tmp_path):
     config.write_text(config.read_text().replace('"/etc/collectd/', f'"{etc}/'))
     Check(config, *on_board(ORIN)).expect((0, "loads the plugin", "LoadPlugin gpu"))
 
-    for shipped in (PROJECT / "conf").glob("*.conf"):
+    metered = PROJECT / "conf/metered.conf"  # which takes the place of collectd.conf
+    for shipped in set((PROJECT / "conf").glob("*.conf")) - {metered}:
         shutil.copy(shipped, etc / "collectd.conf.d")
-    result = Check(config, *on_board(ORIN))
-    assert not result.problems and not result.notes
-    assert "gpu.conf:2 loads the plugin" in result.output
+    for text in config.read_text(), metered.read_text().replace('"/etc/collectd/', f'"{etc}/'):
+        config.write_text(text)
+        result = Check(config, *on_board(ORIN))
+        assert not result.problems and not result.notes
+        assert "gpu.conf:2 loads the plugin" in result.output
 
 
 def test_no_board_raises_a_false_alarm(check):

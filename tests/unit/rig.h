@@ -13,6 +13,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -83,6 +84,13 @@ enum fault rig_fault(const char *identifier);
 size_t rig_logged(const char *text);   /* how many lines hold it */
 size_t rig_raised(const char *text);   /* the same, for events */
 size_t rig_opened(const char *ending); /* how many paths end in it */
+
+/* For a machine's `ask`: would this set a bridge to work? */
+static inline bool rig_is_bridge_request(const struct channel *channel,
+                                         const char *request) {
+  return starts_with(channel->board_dir, "/bridges/") &&
+         strcmp(request, CHANNEL_EXISTS) != 0;
+}
 
 /* Did the last read search for GPUs? */
 #define rig_searched() rig_opened("/sys/bus/pci/drivers/amdgpu")

@@ -153,7 +153,7 @@ static struct machine plain;
 
 static int count_question(struct machine *m, struct channel *channel,
                           const char *request, struct buffer *answer) {
-  questions += strcmp(request, CHANNEL_EXISTS) != 0;
+  questions += rig_is_bridge_request(channel, request);
   return plain.ask(m, channel, request, answer);
 }
 

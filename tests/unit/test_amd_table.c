@@ -239,16 +239,18 @@ TEST(one_status_bit_has_different_meanings_on_the_two_vegas) {
   assert_no_amd("percent-throttled");
 }
 
-TEST(an_energy_of_0_or_in_an_unknown_unit_is_no_series) {
+TEST(a_counter_of_0_or_in_an_unknown_unit_gives_way_to_summed_power) {
   navi();
   table_set("energy", 0);
   start_with("");
   assert_amd("power-gpu", 49);
-  assert_no_amd("energy-gpu_total");
+  rig_read(10);
+  assert_amd("energy-gpu_total", 49 * 10);
+
   table_set("energy", 17691682);
-  card_change(table_file());
-  assert_no_amd("energy-gpu_total");
-  assert_int_equal(rig_logged("no energy-gpu_total: the unit"), 1);
+  start_with("");
+  rig_read(10);
+  assert_amd("energy-gpu_total", 49 * 10);
 }
 
 TEST(the_second_die_of_an_mi250_has_no_power_energy_or_fan) {
@@ -379,7 +381,7 @@ int main(void) {
       RIG_TEST(the_hotspot_bit_counts_only_when_it_is_hot),
       RIG_TEST(limits_on_an_apus_cpu_do_not_throttle_its_gpu),
       RIG_TEST(one_status_bit_has_different_meanings_on_the_two_vegas),
-      RIG_TEST(an_energy_of_0_or_in_an_unknown_unit_is_no_series),
+      RIG_TEST(a_counter_of_0_or_in_an_unknown_unit_gives_way_to_summed_power),
       RIG_TEST(the_second_die_of_an_mi250_has_no_power_energy_or_fan),
       RIG_TEST(an_mi300a_shares_its_power_and_energy_with_its_cpu),
       RIG_TEST(engines_keep_their_names_in_every_partition_mode),

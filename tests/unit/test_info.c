@@ -152,7 +152,7 @@ TEST(the_group_can_be_switched_off) {
   rig_read(10);
   assert_int_equal(
       sent_like("host/gauge-info") + sent_like("tegra0/gauge-info"), 0);
-  assert_int_equal(rig_opened("release"), 0);
+  assert_int_equal(rig_opened("osrelease") + rig_opened("os-release"), 0);
 }
 
 int main(void) {

@@ -264,9 +264,11 @@ TEST(a_new_power_mode_brings_its_name) {
   rig_read(0.5);
   assert_value("tegra0/gauge-power_mode", 3);
   assert_value("tegra0/gauge-power_mode_25w", 1);
-  assert_absent("tegra0/gauge-power_mode_maxn_super");
+  assert_value("tegra0/gauge-power_mode_maxn_super", 0);
 
   rig_change("file /var/lib/nvpmodel/status pmode:0010");
+  rig_read(10);
+  assert_value("tegra0/gauge-power_mode_25w", 0);
   rig_read(10);
   assert_value("tegra0/gauge-power_mode", 10);
   assert_int_equal(sent("tegra0/gauge-power_mode_"), 0);

@@ -56,17 +56,18 @@ static void feed(struct appetite wanted) {
   assert_value("greedy0/gauge-up", 1);
 }
 
+/* Two of them are gauge-up and count-outages_total. */
 TEST(a_gpu_has_1024_values) {
-  feed((struct appetite){.zones = 1000, .rails = 23});
-  assert_value("greedy0/power-rail_22", 50);
+  feed((struct appetite){.zones = 1000, .rails = 22});
+  assert_value("greedy0/power-rail_21", 50);
   assert_int_equal(rig_logged("warning"), 0);
 
-  feed((struct appetite){.zones = 1000, .rails = 24});
-  assert_label_absent("greedy0/power-rail_23");
+  feed((struct appetite){.zones = 1000, .rails = 23});
+  assert_label_absent("greedy0/power-rail_22");
   assert_int_equal(rig_logged("more than 1024"), 1);
 
   feed((struct appetite){.zones = 1025});
-  assert_value("greedy0/temperature-zone_1022", 50);
+  assert_value("greedy0/temperature-zone_1021", 50);
   assert_int_equal(rig_logged("more than 1024"), 1);
 }
 

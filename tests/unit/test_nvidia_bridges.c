@@ -18,7 +18,7 @@ static int counted_ask(struct machine *m, struct channel *channel,
                        const char *request, struct buffer *answer) {
   struct bridge *bridge = (struct bridge *)channel;
 
-  if (strcmp(request, CHANNEL_EXISTS) != 0) {
+  if (rig_is_bridge_request(channel, request)) {
     asked++;
     starts += !bridge->process.pending;
     bridge->process.pending = true;
