@@ -10,7 +10,7 @@
  */
 static const struct pci_id_range {
   uint16_t first, last;
-  const char *name;
+  char name[20];
   unsigned traits;
 } ranges[] = {
     {0x1304, 0x131d, "Kaveri", CHIP_APU | CHIP_BEFORE_VEGA},

@@ -30,9 +30,9 @@ static const char *const pmu_names[PMU_COUNT] = {"amdgpu", "amdgpu_df"};
 
 static const struct xgmi_event {
   int pmu;
-  const char *name;
+  char name[28];
   enum metric metric;
-  const char *link;
+  char link[2];
 } events[] = {
     {PMU_XGMI, "xgmi_link0_data_outbound", M_XGMI_TX, "0"},
     {PMU_XGMI, "xgmi_link1_data_outbound", M_XGMI_TX, "1"},

@@ -103,7 +103,7 @@ void throttling_sample(struct reader_ctx *ctx) {
 /* The counters of throttled ticks. `reason` is for gauge-throttled_REASON. */
 static const struct residency {
   enum field field;
-  const char *label;
+  char label[20];
   enum reason reason;
 } residencies[] = {{F_PROCHOT_TICKS, "prochot", THERMAL},
                    {F_PPT_TICKS, "power", POWER},

@@ -78,6 +78,10 @@ const struct group_info groups[GROUP_COUNT] = {
 #include "sources/core/all.def"
 };
 
+#define GROUP(id, text, ...)                                                   \
+  _Static_assert(sizeof(text) <= sizeof groups->name, text " is too long");
+#include "sources/core/all.def"
+
 void metric_name(char name[NAME_SIZE], enum metric metric, const char *label) {
   const char *pattern = catalogue[metric].name;
   const char *star = *label ? strchr(pattern, '*') : NULL;

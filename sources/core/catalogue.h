@@ -38,8 +38,8 @@ enum metric_flag {
 };
 
 struct value_kind {
-  const char *type; /* a stock collectd GAUGE */
-  const char *unit;
+  char type[16]; /* a stock collectd GAUGE */
+  char unit[8];
   double min, max;
 };
 
@@ -52,7 +52,7 @@ struct metric_info {
 };
 
 struct group_info {
-  const char *name;
+  char name[23];
   bool on_by_default;
 };
 

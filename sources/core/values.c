@@ -6,7 +6,7 @@
 #include <string.h>
 
 const char *fault_text(enum fault fault) {
-  static const char *const texts[] = {
+  static const char texts[][36] = {
       [FAULT_NONE] = "no fault",
       [FAULT_ABSENT] = "not there",
       [FAULT_NO_BRIDGE] = "not there",

@@ -33,9 +33,10 @@ enum engine_kind { VIDEO, DLA, PVA };
 /* The first row that matches a device is used. The order matters, because Orin
  * calls both its NVJPGs "nvjpg". */
 static const struct engine_type {
-  const char *name, *pattern;
+  char name[8], pattern[16];
   enum engine_kind kind;
-  const char *clock, *older_clock;
+  char clock[12];
+  const char *older_clock;
 } engine_types[] = {
     {"nvenc1", "*.nvenc1", VIDEO, "nvenc1"},
     {"nvenc", "*.nvenc", VIDEO, "nvenc"},
