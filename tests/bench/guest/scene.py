@@ -83,7 +83,7 @@ class Scene:
         self.client = Load(guest, driver, busy=60, period=100, frames=13, pause=800, mib=8)
 
     def add_processes(self, count, descriptors=3):
-        self.guest.run(f"crowd {count} {descriptors}")
+        self.guest.run(f"echo 30000 >/proc/sys/kernel/threads-max; crowd {count} {descriptors}")
 
     def measure(self, command, warm_up=WARM_UP_SECONDS, seconds=SECONDS):
         figures = self.guest.run(f"{ENVIRONMENT} measure {warm_up} {seconds} /tmp/screen "
