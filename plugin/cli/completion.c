@@ -54,7 +54,7 @@ static void offer_groups(const char *typed) {
 static void offer_names(const char *typed) {
   char identifier[2 * NAME_SIZE];
 
-  for (enum metric metric = M_NONE + 1; metric < METRIC_COUNT; metric++) {
+  for (enum metric metric = M_NONE + 1; metric != METRIC_COUNT; metric++) {
     const char *name = catalogue[metric].name;
 
     snprintf(identifier, sizeof identifier, "%s-%.*s", kind_of(metric)->type,

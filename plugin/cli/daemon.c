@@ -158,7 +158,7 @@ static void take_value(const struct gpu *gpu, struct values *values,
 }
 
 static void take_values(const struct gpu *gpu, struct values *values) {
-  for (enum metric metric = M_NONE + 1; metric < METRIC_COUNT; metric++) {
+  for (enum metric metric = M_NONE + 1; metric != METRIC_COUNT; metric++) {
     uint64_t key = shared_value_key(gpu, metric);
 
     for (size_t i = 0; i < copy.count; i++)

@@ -120,7 +120,7 @@ void selection_check(const char *name) {
   char start[COMMON_START + 1];
 
   pattern_init(&pattern, name);
-  for (enum metric metric = M_NONE + 1; metric < METRIC_COUNT; metric++)
+  for (enum metric metric = M_NONE + 1; metric != METRIC_COUNT; metric++)
     if (has_name(&(struct value){.metric = metric}, pattern.name))
       return;
 

@@ -92,7 +92,8 @@ static void write_one_cause(struct sheet *sheet, const struct value **unknown,
   char text[MESSAGE_SIZE];
 
   for (size_t i = 0; i < count; i++) {
-    if (!unknown[i] || !same_cause(&unknown[i]->cause, &first->cause))
+    if (i > 0 &&
+        (!unknown[i] || !same_cause(&unknown[i]->cause, &first->cause)))
       continue;
 
     struct words name = identifier_of(unknown[i]);

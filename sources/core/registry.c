@@ -215,7 +215,7 @@ static bool check_readers(char error_text[MESSAGE_SIZE]) {
 }
 
 static bool check_catalogue(char error_text[MESSAGE_SIZE]) {
-  for (enum metric a = M_NONE + 1; a < METRIC_COUNT; a++)
+  for (enum metric a = M_NONE + 1; a != METRIC_COUNT; a++)
     for (enum metric b = M_NONE + 1; b < a; b++)
       if (strcmp(catalogue[a].name, catalogue[b].name) == 0 &&
           strcmp(kind_of(a)->type, kind_of(b)->type) == 0)

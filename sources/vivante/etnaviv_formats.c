@@ -41,6 +41,16 @@ static uint32_t named_working_unit(const char *line) {
   return strcmp(unit, "SH") == 0 ? UNIT_SHADERS : UNIT_PIXELS;
 }
 
+static bool parse_idle_register(const char *text, struct etnaviv_core *core) {
+  uint64_t idle;
+
+  if (!take_hex(&text, &idle) || !at_end(text))
+    return false;
+  if (core->model)
+    core->working = working_units(core->model, (uint32_t)idle);
+  return true;
+}
+
 /* The mask for the idle register depends on the model. If the file gives no
  * model, the lines "UNIT is not idle" are used instead. They are the second
  * choice because old kernels name only twelve of the units. */
@@ -51,7 +61,6 @@ const char *etnaviv_parse_gpu(char *text, struct etnaviv_status *status) {
   status->cores = 0;
   for (const char *line; (line = next_line(&text));) {
     struct etnaviv_core next = {0};
-    uint64_t idle;
 
     if (is_heading(line, next.name)) {
       if (!has_register)
@@ -71,9 +80,7 @@ const char *etnaviv_parse_gpu(char *text, struct etnaviv_status *status) {
     } else if (take_text(&line, "minor_features2:")) {
       core->scaling = parse_scaling(line);
     } else if (take_text(&line, "idle:")) {
-      has_register = take_hex(&line, &idle) && at_end(line);
-      if (has_register && core->model)
-        core->working = working_units(core->model, (uint32_t)idle);
+      has_register = parse_idle_register(line, core);
     } else if (!core->model) {
       core->working |= named_working_unit(line);
     }

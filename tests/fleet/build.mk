@@ -15,10 +15,6 @@ fleet: $(BUILD)/gpu.so $(BUILD)/tools/unpack
 picture: $(BUILD)/gpu.so $(BUILD)/tools/unpack
 	$(TEST_PYTHON) tests/fleet/picture.py docs/fleet.png
 
-# tests/packages follows docs/store-and-forward.md.
-PACKAGES_test-packages += openssl
-UNPACKED_test-packages += victoria-metrics
-
 # The tests that take a minute, because they wait for real servers. They mostly
 # sleep, so each file gets a worker, and all run side by side.
 PACKAGES_test-fleet += $(PACKAGES_test) iproute2 openssl

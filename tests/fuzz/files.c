@@ -136,7 +136,9 @@ static void run_reader(const uint8_t *data, size_t size) {
 }
 
 static struct discovery search(const uint8_t *data, size_t size) {
-  struct discovery discovery = {.context.machine = &current.board->machine};
+  struct discovery discovery = {
+      .context = {.reader.settings = current.settings,
+                  .machine = &current.board->machine}};
 
   content = data;
   content_size = size;

@@ -96,9 +96,9 @@ static int map_sms(uint64_t argument) {
 
   if (!copy_from_user(&address, argument, sizeof address))
     return -EFAULT;
-  for (uint8_t sm = 0; sm < 32; sm++)
-    for (uint8_t gpc = 0; gpc < GPCS; gpc++) {
-      uint8_t entry[6] = {gpc, 3, 3, 3, sm % 2, 3};
+  for (unsigned sm = 0; sm < 32; sm++)
+    for (unsigned gpc = 0; gpc < GPCS; gpc++) {
+      uint8_t entry[6] = {(uint8_t)gpc, 3, 3, 3, sm % 2, 3};
 
       if (sm >= item_of("gpcs", gpc))
         continue;

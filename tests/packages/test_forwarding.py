@@ -123,9 +123,6 @@ def test_store_and_forward_from_a_device_that_starts_offline(machine):
     [server], (device, _), [query] = (
         pages.blocks("store-and-forward.md", heading)
         for heading in ("The server", "Each device", "Ask VictoriaMetrics"))
-    [package] = (BUILD / "servers").glob("victoria-metrics_*.deb")
-    shutil.copy(package, machine.path("/tmp/archive"))
-    machine.run("cd /tmp/archive && dpkg-scanpackages . >Packages && apt-get -qq update", "root")
     # The shipped delays would make this test wait for two minutes.
     machine.run("sed -i s/latencyOffset=1m/latencyOffset=1s/ conf/receivers/victoria-metrics\n"
                 "sudo sed -i s/Interval=30s/Interval=1s/ /usr/share/collectd-gpu/conf/vmagent/*")
@@ -143,7 +140,7 @@ def test_store_and_forward_from_a_device_that_starts_offline(machine):
 
 def test_a_metered_device_sends_only_the_gpu_and_at_its_own_interval(machine):
     server, device = pages.forwarding("InfluxDB")
-    machine.run("sudo sed -i 's/^Interval 60/Interval 3/' /usr/share/collectd-gpu/conf/metered.conf")
+    machine.run("sudo sed -i '/^Interval/s/60/3/' /usr/share/collectd-gpu/conf/metered.conf")
     follow(machine, *pages.blocks("traffic.md", "Metered links"), server, device)
 
     def times():

@@ -168,7 +168,7 @@ def test_one_run_covers_a_jetsons_load_and_its_warp_masks(check_xavier):
     ("load", dict(BUSY="900"), "load 1 busy 100.000 90.000", 2),
     ("warp_masks", dict(WARPS="0"), "warp_masks 1 shader_active_estimate 16.667 absent", 9),
     ("warp_masks", dict(HALF_DUTY="32"), "warp_masks 6 active, half the time 50.000 100.000", 1),
-    ("warp_masks", dict(KERNEL_SAYS="nvgpu: pri error"), "warp_masks lines in the kernel log 0 5", 1),
+    ("warp_masks", dict(KERNEL_SAYS="nvgpu: error"), "warp_masks lines in the kernel log 0 5", 1),
 ], ids=["low load", "empty masks", "stale masks", "kernel log"])
 def test_each_way_in_which_a_jetson_may_differ_fails(check_xavier, route, env, first, count):
     result = check_xavier("--route", route, **env)

@@ -26,7 +26,7 @@ def working(units):
     return 0x7fffffff & ~(units | FE)
 
 
-def board(release, cores, power_management=1):
+def board(release, cores, power_management=1, seconds_on=10):
     info = "".join(f"| gpu      : {slot}\n| model    : {model:4}\n| revision : 6204\n"
                    f"| product  : {product:4}\n| eco      :    0\n| \n"
                    for slot, (model, product) in cores.items())
@@ -37,12 +37,18 @@ file /sys/module/galcore/parameters/powerManagement {power_management}
 file {GC}/version {release} built at builder
 file {GC}/idle Start:   5021000000000 ns
 | End:     5031000000000 ns
-| On:      10000000000 ns
-| Off:     0 ns
+| On:      {seconds_on * 10**9} ns
+| Off:     {(10 - seconds_on) * 10**9} ns
 | Idle:    0 ns
 | Suspend: 0 ns
 file {GC}/info
 {info}"""
+
+
+def advice(text, name):
+    report = json.loads(command_on_board(text, "explain", "--json").stdout)
+    value = report["vivante0"]["values"][name]
+    return value.get("reason", "") + value.get("cure", "")
 
 
 class Chip:
@@ -133,8 +139,7 @@ def test_a_driver_of_another_release_has_no_register_read(chip, named, build, co
     ("6.4.0.p2.234062", IMX8MP[MIDDLE])])
 def test_cores_whose_numbers_are_in_doubt_are_not_asked(chip, release, cores):
     doubtful = chip(release, cores)
-    report = json.loads(command_on_board(board(release, cores), "explain", "--json").stdout)
-    assert "not known for sure" in report["vivante0"]["values"]["percent-block_shaders"]["reason"]
+    assert "not known for sure" in advice(board(release, cores), "percent-block_shaders")
     if release in IMX8MP:  # which the model knows
         assert "not known for sure" in doubtful.answers()[0]["!"]
         assert not doubtful.cores_read()
@@ -172,14 +177,13 @@ def test_collectd_gives_the_npus_load_and_a_true_busy_without_power_management(c
 
 @pytest.mark.parametrize("release, is_offered", [(NEW, True), ("6.4.13.420194", False)])
 def test_explain_offers_the_group_only_where_it_can_work(release, is_offered):
-    report = json.loads(command_on_board(board(release, IMX8MP[NEW], 0), "explain", "--json").stdout)
     for name in "percent-busy", "percent-block_shaders":
-        value = report["vivante0"]["values"][name]
-        assert ("idle_register" in value.get("reason", "") + value.get("cure", "")) == is_offered
+        assert ("idle_register" in advice(board(release, IMX8MP[NEW], 0), name)) == is_offered
 
 
 def test_an_exact_load_from_gc_idle_is_kept():
-    values = shown_on_board(board(NEW, IMX8MP[NEW]).replace(
-        "On:      10000000000", "On:      3000000000").replace("Off:     0", "Off:     7000000000")
-        + f"option {COLLECT}\nfile /bridges/{BRIDGE}/40000000.mix_gpu_ml/sample percent-engine_3d 0")
+    values = shown_on_board(board(NEW, IMX8MP[NEW], seconds_on=3) + f"""
+option {COLLECT}
+file /bridges/{BRIDGE}/40000000.mix_gpu_ml/sample percent-engine_3d 0
+""")
     assert (values["vivante0/percent-busy"], values["vivante0/percent-engine_3d"]) == (30, 0)

@@ -3,8 +3,11 @@
 
 #include <drm/etnaviv_drm.h>
 #include <err.h>
+#include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <time.h>
 
 enum { IDLE_REGISTER = 4, FIRST_INTERRUPT = 200, CORE_2D = 1 };
 
@@ -35,6 +38,21 @@ static bool others_want_to_run(void) {
     err(1, "/proc/loadavg");
   fclose(file);
   return running > 1;
+}
+
+static bool ends_soon(int device, const struct drm_etnaviv_gem_submit *job) {
+  struct timespec time;
+
+  clock_gettime(CLOCK_MONOTONIC, &time);
+
+  long long limit = time.tv_nsec + 10000000LL;
+  struct drm_etnaviv_wait_fence wait = {
+      .pipe = job->pipe,
+      .fence = job->fence,
+      .timeout = {time.tv_sec + limit / 1000000000, limit % 1000000000}};
+
+  return ioctl(device, DRM_IOCTL_ETNAVIV_WAIT_FENCE, &wait) == 0 ||
+         errno != ETIMEDOUT;
 }
 
 void run_frame(int device, const struct frame *frame) {
@@ -70,5 +88,9 @@ void run_frame(int device, const struct frame *frame) {
   *idle = ALL_IDLE;
   record_work(began);
   last_ended = now();
-  raise_interrupt(FIRST_INTERRUPT + frame->core);
+
+  /* An interrupt is lost if it comes before the driver has started the job. */
+  do
+    raise_interrupt(FIRST_INTERRUPT + frame->core);
+  while (!ends_soon(device, &job));
 }
