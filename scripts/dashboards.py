@@ -86,7 +86,7 @@ DEVICE = [
           "valu_active block_shaders",
           "How full the shader cores are, and what kind of work they do. On most GPUs these "
           "values are off by default: see shader-use.md."),
-    Panel("Engines", "percent", "percent", "engine_* core*_load npu_active",
+    Panel("Engines", "percent", "percent", "engine_* core*_load npu_active block_npu_*",
           "Engines work at the same time, so do not add up their loads. The cores of an NPU are "
           "engines, and so is an NPU that the GPU's driver reports."),
     Panel("Load by process", "percent", "percent", "process_*", 'Needs Collect "processes".'),

@@ -276,7 +276,7 @@ static void put_engines(struct pen *pen, const struct values *values) {
 }
 
 static bool is_shader_detail(const struct value *value) {
-  if (strcmp(catalogue[value->metric].name, "block_shaders") == 0)
+  if (value->metric == M_BLOCK_SHADERS)
     return is_known(value);
   return is_of(value, G_SHADERS, "percent") &&
          value->metric != M_SHADER_ACTIVE &&
@@ -320,6 +320,9 @@ static void put_npu(struct pen *pen, const struct values *values) {
   put_value(pen, "columns", values_find(values, M_NPU_ACTIVE, ""));
   put_value(pen, "", values_find(values, M_ENGINE_CLOCK, "npu"));
   put_value(pen, "", values_find(values, M_POWER_NPU, ""));
+  for (size_t i = 0; i < values->count; i++)
+    if (values->item[i].metric == M_BLOCK_NPU)
+      put_value(pen, values->item[i].label, &values->item[i]);
 }
 
 static const struct row {

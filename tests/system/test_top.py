@@ -88,6 +88,11 @@ def test_an_npu_that_is_an_engine_has_its_own_row(played):
         r"^ npu +■{13}· 92% +columns 45% +1800 MHz +1\.0 W")
 
 
+def test_vivantes_units_are_shown(played):
+    played(board_text("imx8mp-etnaviv")).wait_for(
+        r"^ npu .* 0% .*neural 0% +tensor 0% +shaders 0%", r"^ shaders +block_shaders 100%")
+
+
 def test_unknown_throttling_is_not_drawn_as_no(played):
     played(ORIN + "file load 500").wait_for("busy 50%", r"^ throttled \?", r"^ temp +\?")
 
