@@ -61,9 +61,9 @@ SILENT = Panel("Silent", "none", "count", "gpus",
                "Devices that are in the database but sent nothing in this time range.")
 HOTTEST = Panel("Hottest", "celsius", "temperature",
                 "core zone_cpu_thermal zone_soc_thermal zone_main0_thermal zone_x86_pkg_temp "
-                "zone_imx_thermal_zone",
-                "Mean temperature of the GPU's core. The chip's sensor is used instead if it is "
-                "higher, or if the GPU has no sensor.")
+                "zone_imx_thermal_zone junction",
+                "Mean temperature of the GPU's core. Its hottest spot or the chip's sensor is used "
+                "instead if that is higher, or if the core has no sensor.")
 BUSIEST = Panel("Busiest", "percent", "percent", "busy",
                 "Mean share of time during which the GPU had any work.")
 THROTTLED = Panel("Throttled", "percent", "percent", "throttled",

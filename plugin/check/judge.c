@@ -298,9 +298,32 @@ static void judge_collect(struct judge *j, enum group g) {
                    group->available ? "only part" : "none", obstacle->problem),
                "%s", obstacle->cure);
   }
-  if (!has_source && !groups[g].on_by_default)
-    set_cure(report_value(j, "Collect", name, never),
-             "remove the group from this machine's configuration");
+  if (has_source || groups[g].on_by_default)
+    return;
+
+  struct finding *finding = report_value(j, "Collect", name, never);
+
+  /* A mixed fleet shares one configuration, and the line does no harm. */
+  if (g == G_PROCESSES)
+    finding->level = FINDING_NOTE;
+  set_cure(finding, "remove the group from this machine's configuration");
+}
+
+static void judge_process_options(struct judge *j) {
+  const struct config *config = j->setup->config;
+
+  if (j->settings->groups & group_bit(G_PROCESSES))
+    return;
+  for (size_t i = 0; i < config->lines; i++) {
+    const struct item *item = config->line[i].item;
+
+    if (config->line[i].applied &&
+        (item_is(item, "ProcessesBy") || item_is(item, "TopProcesses")))
+      set_cure(add_finding(j->findings, FINDING_PROBLEM, item->place,
+                           "%s has no effect: the group processes is off",
+                           item->key),
+               "add Collect \"processes\"");
+  }
 }
 
 /* Makes one finding of all the groups that have the same cure. No line has
@@ -354,6 +377,7 @@ void judge_options(struct setup *setup, const struct survey *survey) {
   for (enum group g = G_HEALTH + 1; g < GROUP_COUNT; g++)
     if (is_asked_for(&j, g))
       judge_collect(&j, g);
+  judge_process_options(&j);
   for (size_t i = 0; i < survey->inventory.count; i++) {
     judge_default_groups(&j, &survey->gpu[i], false);
     judge_default_groups(&j, &survey->gpu[i], true);

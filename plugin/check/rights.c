@@ -149,10 +149,10 @@ bool may_run_bridge(const struct bridge_command *command,
   int error = test_access(program, X_OK);
 
   if (error == ENOENT)
-    return refuse(
-        obstacle,
-        "install it (`make left-out` says what it needs), or set BridgeDir",
-        "the bridge %s is not installed", program);
+    return refuse(obstacle,
+                  "install collectd-gpu-bridges (if it lacks this one, see "
+                  "`make left-out`), or set BridgeDir",
+                  "the bridge %s is not installed", program);
   if (!error)
     error = bridge_check_trust(program, distrust);
   if (error == EPERM)

@@ -167,12 +167,33 @@ static void take_values(const struct gpu *gpu, struct values *values) {
   }
 }
 
-static void fill_in(const struct gpu *gpu, struct values *values) {
-  if (!any_is_left(values))
-    return;
+/* collectd has counted for longer than the command. Whoever logs in after an
+ * alert must not be told that nothing has happened. */
+static void take_higher_total(const struct gpu *gpu, struct values *values,
+                              enum metric metric) {
+  struct value *own = values_find(values, metric, "");
+  uint64_t key = shared_value_key(gpu, metric);
 
+  for (size_t i = 0; own && i < copy.count; i++) {
+    const struct shared_value *shared = &copy.value[i];
+
+    if (shared->key == key && is_sound(shared, metric) &&
+        (isnan(own->number) || shared->number > own->number))
+      *own = (struct value){.metric = metric,
+                            .number = shared->number,
+                            .cause.origin = last_report};
+  }
+}
+
+static void fill_in(const struct gpu *gpu, struct values *values) {
   const char *problem = copy_report();
 
+  if (!problem) {
+    take_higher_total(gpu, values, M_OUTAGES);
+    take_higher_total(gpu, values, M_RESETS);
+  }
+  if (!any_is_left(values))
+    return;
   gave_way = true;
   if (!problem)
     take_values(gpu, values);

@@ -20,6 +20,7 @@ static const struct field {
     {M_SHADER_ACTIVE_ESTIMATE, true, "used ~", "%", 1},
     {M_MEMORY_FULL, false, "mem ", "%", 0},
     {M_TEMPERATURE_CORE, false, "", "C", 0},
+    {M_TEMPERATURE_JUNCTION, true, "junction ", "C", 0},
     {M_POWER_GPU, false, "", "W", 1},
     {M_POWER_SHARED, true, "shared ", "W", 1},
     {M_POWER_BOARD, true, "board ", "W", 1},

@@ -150,7 +150,9 @@ int show_run(struct setup *setup) {
   setup_stop(setup, make_reports(setup, NULL));
   for (size_t i = 0; i < arguments->names; i++)
     if (!view.name_found[i]) {
-      print_warning("%s: no GPU here has such a value; `collectd-gpu explain` "
+      print_warning("%s: no GPU here has such a value. The plugin has no way "
+                    "to read it from their drivers, unless the instance or "
+                    "label is misspelt. `collectd-gpu explain` "
                     "lists all that they have",
                     arguments->name[i]);
       status = EXIT_FAILURE;

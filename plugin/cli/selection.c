@@ -24,6 +24,10 @@ static const char *const screen_words[][2] = {
     {"clock", "frequency-core*"},
     {"mem", "percent-memory_full"},
     {"temp", "temperature"},
+    {"npu", "*npu*"},
+    {"outages", "count-outages_total"},
+    {"resets", "count-resets_total"},
+    {"energy", "energy-*"},
 };
 
 static bool is_instance(const char *word) {

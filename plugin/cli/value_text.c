@@ -10,8 +10,8 @@ static const struct {
 } faults[] = {
     [FAULT_NONE] = {"", NULL},
     [FAULT_ABSENT] = {"absent", NULL},
-    [FAULT_NO_BRIDGE] = {"absent",
-                         "install it; `make left-out` says what it needs"},
+    [FAULT_NO_BRIDGE] = {"absent", "install collectd-gpu-bridges; if it lacks "
+                                   "this one, see `make left-out`"},
     [FAULT_VANISHED] = {"vanished", "look in the kernel's log for a reset"},
     [FAULT_UNMOUNTED] = {"unmounted", "mount -t debugfs none " DEBUGFS},
     [FAULT_DENIED] = {"denied", "run as root"},

@@ -72,6 +72,11 @@ void health_raise_events(struct device *device, double now,
     log_add(&device->states.log, now, LEVEL_WARNING, WAS_RESET);
   episode_update(&device->episodes, EPISODE_RESET, was_reset ? WAS_RESET : NULL,
                  device->instance, sink);
-  episode_update(&device->episodes, EPISODE_FALSE_LOAD, device->false_load,
-                 device->instance, sink);
+
+  /* Another reader may have replaced the false load by a true one. */
+  bool is_replaced = values_number(values, M_BUSY_SUSPECT) == 0;
+
+  episode_update(&device->episodes, EPISODE_FALSE_LOAD,
+                 is_replaced ? NULL : device->false_load, device->instance,
+                 sink);
 }

@@ -2,6 +2,7 @@
 
 #include "sources/core/registry.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,12 +18,27 @@ static bool link_name(struct reader_ctx *ctx, char name[NAME_SIZE],
   return true;
 }
 
-static bool is_registered(const char *name) {
+/* Of the names in a driver's directory, only addresses begin with a digit. */
+static bool has_a_device(struct reader_ctx *ctx, const struct driver *driver) {
+  char dir[PATH_SIZE];
+  struct buffer names = {0};
+  bool found = false;
+
+  path_format(dir, "/sys/bus/%s/drivers/%s", driver->bus, driver->name);
+  if (untracked_list(ctx, dir, &names) == 0)
+    for (size_t at = 0; at < names.size; at += strlen(names.data + at) + 1)
+      found |= isdigit((unsigned char)names.data[at]) != 0;
+  buffer_free(&names);
+  return found;
+}
+
+static bool is_read(struct reader_ctx *ctx, const char *name) {
   const struct driver *driver;
 
   for (size_t i = 0; (driver = driver_at(i)); i++)
     if (strcmp(driver->name, name) == 0 ||
-        (driver->covers && strcmp(driver->covers, name) == 0))
+        (driver->covers && strcmp(driver->covers, name) == 0 &&
+         has_a_device(ctx, driver)))
       return true;
   return false;
 }
@@ -36,7 +52,7 @@ void passed_over_add(struct reader_ctx *ctx, char list[MESSAGE_SIZE],
   path_join(path, dir, "driver");
   if (!link_name(ctx, driver, path))
     snprintf(item, sizeof item, " %.63s (no driver)", address);
-  else if (!is_registered(driver))
+  else if (!is_read(ctx, driver))
     snprintf(item, sizeof item, " %.63s (driver %s)", address, driver);
   else
     return;

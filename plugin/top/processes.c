@@ -193,7 +193,8 @@ static void draw_row(struct cells cells, const struct row *row) {
  * if they are known on all. */
 static const struct value *why_incomplete(const struct model *model) {
   static const struct value not_told = {
-      .cause = {FAULT_NONE, NULL, "the driver does not list them"}};
+      .cause = {FAULT_NONE, NULL,
+                "the plugin cannot list them for this driver"}};
   const struct value *reason = NULL;
 
   for (int i = 0; i < model->devices; i++) {

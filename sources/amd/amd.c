@@ -62,8 +62,8 @@ static bool scan(struct reader_ctx *ctx) {
   npu_scan(ctx);
   if (!amd->has_model)
     amd->has_model = read_model(ctx);
-  if (!amd->has_model && pci_id_name(amd->chip.id))
-    set_model(ctx, pci_id_name(amd->chip.id));
+  if (!amd->has_model)
+    set_model_from_id(ctx, amd->chip.id);
   amd->top_clock.known = amd->top_link_speed.known = false;
   amd->hotspot_limit.known = false;
   memset(amd->pool_size, 0, sizeof amd->pool_size);

@@ -2,6 +2,7 @@
  * list for chips after RDNA 2, so those rows are wide ranges. */
 #include "sources/amd/pci_id.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define OLD_CARD (CHIP_BEFORE_VEGA | CHIP_PCIE_COUNTERS)
@@ -71,9 +72,13 @@ static const struct pci_id_range *find_id(uint64_t id) {
   return NULL;
 }
 
+static bool is_named(const char *model, const char *name) {
+  return starts_with(model, name) && starts_with(model + strlen(name), " ID ");
+}
+
 static const struct pci_id_range *find_model(const char *model) {
   for (size_t i = 0; i < COUNT_OF(ranges); i++)
-    if (strcmp(model, ranges[i].name) == 0)
+    if (is_named(model, ranges[i].name))
       return &ranges[i];
   return NULL;
 }
@@ -88,6 +93,17 @@ const char *pci_id_name(uint64_t id) {
   const struct pci_id_range *range = find_id(id);
 
   return range ? range->name : NULL;
+}
+
+/* One name covers many chips, so the ID follows it. */
+void set_model_from_id(struct reader_ctx *ctx, uint64_t id) {
+  const char *name = pci_id_name(id);
+  char model[NAME_SIZE];
+
+  if (!name)
+    return;
+  snprintf(model, sizeof model, "%s ID %04x", name, (unsigned)id);
+  set_model(ctx, model);
 }
 
 bool model_has(const char *model, unsigned traits) {

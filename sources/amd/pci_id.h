@@ -28,8 +28,11 @@ bool pci_id_has(uint64_t id, unsigned traits);
 /* The chip's code name or generation, or NULL. */
 const char *pci_id_name(uint64_t id);
 
+/* Sets a model such as "Polaris ID 67df", if the ID is known. */
+void set_model_from_id(struct reader_ctx *ctx, uint64_t id);
+
 /* For a reader's `unsupported`, which has only the GPU's model. Both are false
- * unless the model came from pci_id_name(). */
+ * unless the model came from set_model_from_id(). */
 bool model_has(const char *model, unsigned traits);
 bool model_lacks(const char *model, unsigned traits);
 

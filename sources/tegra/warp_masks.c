@@ -18,8 +18,10 @@
 enum { MUCH_WORK = 50 }; /* percent; with less, samples may well miss it all */
 
 /* One burst may show more than the load, which is from a moment earlier. But
- * over this many bursts, chance accounts for only about 2 points. */
-enum { BURSTS_COMPARED = 256, EXCESS_MAX = 20 };
+ * over this many bursts, chance accounts for only about 2 points, and for less
+ * at a low load. There the limit is lower too, so that a single SM whose mask
+ * never empties is noticed. */
+enum { BURSTS_COMPARED = 256, EXCESS_MAX = 20, EXCESS_MAX_WHEN_IDLE = 5 };
 
 static const enum metric estimates[] = {M_SHADER_ACTIVE_ESTIMATE,
                                         M_SHADER_OCCUPANCY_ESTIMATE, M_NONE};
@@ -30,7 +32,7 @@ static const struct bridge_type masks_bridge = {"warp-masks", estimates,
 struct warp_masks {
   struct bridge bridge;
   const char *unsupported;
-  double excess; /* a moving mean of shader use minus load, in points */
+  double load, excess; /* moving means; the second of shader use minus load */
 };
 
 static const char *unsupported(const struct gpu *gpu, const char *model) {
@@ -63,8 +65,10 @@ static void ask_bridge(struct reader_ctx *ctx, struct warp_masks *masks,
 
   double excess = emitted(ctx, M_SHADER_ACTIVE_ESTIMATE) - load;
 
-  if (load > 0 && !isnan(excess))
+  if (load > 0 && !isnan(excess)) {
+    masks->load += (load - masks->load) / BURSTS_COMPARED;
     masks->excess += (excess - masks->excess) / BURSTS_COMPARED;
+  }
 
   /* This counts only if the bridge gave neither a value nor a reason. */
   withhold_estimates(ctx, "no warp has been seen yet: no shader has run, or "
@@ -88,7 +92,8 @@ static void sample(struct reader_ctx *ctx) {
     withhold_estimates(ctx, masks->unsupported);
     return;
   }
-  if (masks->excess > EXCESS_MAX) {
+  if (masks->excess > EXCESS_MAX ||
+      masks->excess > EXCESS_MAX_WHEN_IDLE + masks->load / 2) {
     withhold_estimates(ctx, "the warp masks showed more work than the GPU had, "
                             "so they are no longer read; please report this");
     return;

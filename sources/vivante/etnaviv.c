@@ -260,11 +260,16 @@ static void sample_status(struct reader_ctx *ctx, struct etnaviv *etnaviv) {
   }
 }
 
+/* Skipping these two groups stops every read of `gpu`, and so the units too. */
+static bool samples_load(const struct reader_ctx *ctx) {
+  return wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE);
+}
+
 static void sample(struct reader_ctx *ctx) {
   struct etnaviv *etnaviv = ctx->state;
   struct cause unread = {0};
 
-  if (wanted(ctx, M_BUSY) || wanted(ctx, M_ENGINE)) {
+  if (samples_load(ctx)) {
     sample_status(ctx, etnaviv);
     unread = take_cause(ctx);
   }
@@ -294,6 +299,12 @@ static void read_gpu(struct reader_ctx *ctx) {
     emit(ctx, M_BLOCK_NPU, file_not_found(ctx, ETNAVIV_DIR, NO_NPU));
   else if (etnaviv->cores.count == 1)
     emit(ctx, M_BLOCK_SHADERS, file_not_found(ctx, ETNAVIV_DIR, NO_3D_CORE));
+  if (!samples_load(ctx)) {
+    with_cause(ctx, (struct cause){FAULT_SWITCHED_OFF, NULL, "engines"}, NAN);
+    emit(ctx, M_BLOCK_SHADERS, NAN);
+    if (has_npu(&etnaviv->cores))
+      emit(ctx, M_BLOCK_NPU, NAN);
+  }
 }
 
 static bool scan_several_cores(struct reader_ctx *ctx) {

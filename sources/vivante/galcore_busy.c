@@ -122,7 +122,7 @@ static void emit_window(struct reader_ctx *ctx, struct galcore *galcore,
   else if (is_suspect && !is_false && !is_replaced)
     reader_log(ctx, LEVEL_INFO, "%s", LONG_100);
   timers->was_false = is_false;
-  set_false_load(ctx, is_false && !is_replaced ? why_false : NULL);
+  set_false_load(ctx, is_false ? why_false : NULL);
 
   if (is_false)
     withhold(ctx, M_BUSY, why_false);

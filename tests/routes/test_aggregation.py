@@ -24,7 +24,7 @@ def last(values):
 def right_way(metric):
     """From what the catalogue says of the value, not from the patterns under test."""
     name = f'{metric["type"]}-{metric["name"]}'
-    if name in ("gauge-up", "count-gpus", "count-npus"):
+    if name in ("gauge-up", "count-gpus", "count-npus", "count-main_devices"):
         return min
     if name in ("gauge-power_mode", "gauge-pcie_speed", "gauge-pcie_speed_max",
                 "count-pcie_lanes"):

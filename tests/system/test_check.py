@@ -119,6 +119,8 @@ def test_every_fault_is_listed_with_its_file_line_and_cure(tmp_path):
      [(3, "does not use the option", "remove")]),
     ("amd-polaris", ['Clock "gpu"'], [(3, "debugfs is not mounted", "mount -t debugfs")]),
     ("amd-polaris", ['Collect "pvrscope" "ecc"'], [(3, "no selected GPU has a source", "remove")]),
+    ("nvidia-pc", ['Collect "processes"', 'ProcessesBy "container"'], []),
+    ("amd-polaris", ['ProcessesBy "container"'], [(3, "no effect", 'Collect "processes"')]),
     ("amd-polaris", ['Collect "pvrscope"', 'Skip "pvrscope"'], []),
     ("orin-nx-r39", ['Collect "warp_masks"'], [(3, "warp_masks needs /etc/nv_tegra", "remove")]),
     ("nano-r32", ['Collect "pm_sampling"'], [(3, '"cuda_trace" gives an estimate', "remove")]),

@@ -74,6 +74,7 @@ def explained_names(*arguments, board="orin-nx-r36"):
     (["percent-shader_active"], ["tegra0/percent-shader_active"]),
     (["used"], ["tegra0/percent-shader_active", "tegra0/percent-shader_active_estimate"]),
     (["tegra0/clock"], [f"tegra0/frequency-core{end}" for end in ("", "_max", "_limit")]),
+    (["outages"], ["tegra0/count-outages_total"]),
     (["mem", "memory-used"], ["tegra0/percent-memory_full", "tegra0/memory-used"]),
 ])
 def test_explain_takes_names_as_people_have_them(names, identifiers):
@@ -112,5 +113,18 @@ def test_missing_lists_exactly_what_is_missing():
     assert explained_names("--missing", "busy") == {}
 
 
+def test_an_amd_npu_is_listed_as_unread_only_without_its_gpu():
+    alone = HAILO.replace("hailo", "amdxdna")
+    assert "(driver amdxdna)" in command_on_board(alone, "explain", "--missing").stdout
+    beside = alone + "device pci amdgpu /sys/devices/pci0000:00/0000:c4:00.0\n"
+    assert "(driver amdxdna)" not in command_on_board(beside, "explain", "--missing").stdout
+
+
 def test_missing_names_a_device_that_is_not_read_at_all():
     assert "0000:01:00.0 (driver hailo)" in command_on_board(HAILO, "explain", "--missing").stdout
+
+
+def test_etnavivs_units_name_the_skipped_group_that_they_depend_on():
+    values = explained_names("--skip", "load", "--skip", "engines", "blocks",
+                             board="imx8mp-etnaviv")
+    assert [value["cure"] for value in values.values()] == ['Collect "engines"'] * 2

@@ -11,6 +11,7 @@ from nodes import harmless_use_of
 
 BRIDGE = "galcore-idle"
 COLLECT = 'Collect "idle_register"'
+SUSPECT = "vivante0/gauge-busy_suspect"
 GC = "/sys/kernel/debug/gc"
 OLD, MIDDLE, NEW = "6.2.4.p4.190076", "6.4.3.p4.398061", "6.4.11.p3.1049711"
 
@@ -166,13 +167,15 @@ def test_collectd_gives_the_npus_load_and_a_true_busy_without_power_management(c
 
     imx8mp.driver.set(idle0=working(SH))
     daemon.wait_for(lambda report: report.get("vivante0/percent-busy") == 100)
-    assert not daemon.logged("no percent-busy")
+    earlier = daemon.notified(SUSPECT)  # the bridge may have taken a report to start
+    assert earlier[-1:] in ([], ["OKAY"])
 
     imx8mp.driver.set(ioctl_error=errno.EIO)
     eventually(lambda: daemon.logged("Input/output error"), lambda: daemon.log)
     values = daemon.wait_for(lambda report: "vivante0/percent-engine_npu" not in report)
     assert "vivante0/percent-busy" not in values
-    assert (values["vivante0/gauge-busy_suspect"], values["vivante0/gauge-up"]) == (1, 1)
+    assert (values[SUSPECT], values["vivante0/gauge-up"]) == (1, 1)
+    eventually(lambda: daemon.notified(SUSPECT) == [*earlier, "WARNING"], lambda: daemon.log)
 
 
 @pytest.mark.parametrize("release, is_offered", [(NEW, True), ("6.4.13.420194", False)])

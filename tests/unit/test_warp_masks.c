@@ -66,9 +66,11 @@ TEST(masks_that_stay_empty_on_a_busy_gpu_are_withheld) {
 }
 
 /* The excess is 70 x (1 - (255/256)^n), which passes 20 when n is 86. */
+/* After n bursts, a moving mean has reached 1 - (255/256)^n of its value. Here
+ * 70 - 30 / 2 times that exceeds 5 from n = 25. */
 TEST(masks_that_keep_ended_warps_are_no_longer_read) {
   start();
-  for (int burst = 1; burst <= 86; burst++) {
+  for (int burst = 1; burst <= 25; burst++) {
     report(300, 100);
     assert_value(ACTIVE, 100);
   }
@@ -77,6 +79,16 @@ TEST(masks_that_keep_ended_warps_are_no_longer_read) {
   report(0, 0);
   assert_absent(ACTIVE);
   assert_int_equal(rig_logged("more work than the GPU had"), 1);
+}
+
+/* 16 - 1 / 2 times that share exceeds 5 from n = 100. */
+TEST(one_stale_mask_in_six_is_noticed_at_a_low_load) {
+  start();
+  for (int burst = 1; burst <= 100; burst++)
+    report(10, 17);
+  assert_value(ACTIVE, 17);
+  report(10, 17);
+  assert_absent(ACTIVE);
 }
 
 TEST(single_bursts_may_show_more_than_the_load) {
@@ -144,6 +156,7 @@ int main(void) {
       RIG_TEST(without_the_load_nothing_is_known),
       RIG_TEST(masks_that_stay_empty_on_a_busy_gpu_are_withheld),
       RIG_TEST(masks_that_keep_ended_warps_are_no_longer_read),
+      RIG_TEST(one_stale_mask_in_six_is_noticed_at_a_low_load),
       RIG_TEST(single_bursts_may_show_more_than_the_load),
       RIG_TEST(
           the_masks_outrank_a_trace_and_neither_withholds_the_others_value),
