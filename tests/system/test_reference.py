@@ -49,3 +49,18 @@ def test_links_between_pages_lead_somewhere():
              for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())]
     assert links
     assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+
+
+def anchors(page):
+    text = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", text, re.M)}
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    links = [(page, page.parent / path if path else page, anchor)
+             for page in [PROJECT / "README.md", *PROJECT.glob("docs/*.md")]
+             for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text())]
+    assert len(links) > 100
+    assert [(page.name, target.name, anchor) for page, target, anchor in links
+            if not target.exists() or anchor and anchor not in anchors(target)] == []
